@@ -1,0 +1,1 @@
+"""A speech recogniser for a new language from minutes of transcribed speech."""

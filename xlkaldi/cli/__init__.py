@@ -1,0 +1,1 @@
+"""The `xlkaldi` command: parse, call, print."""

@@ -1,0 +1,1 @@
+"""Installs Kaldi and wraps it. Nothing outside this package imports `_kalpy`."""

@@ -1,0 +1,1 @@
+"""Errors, files, progress and workers: what every other layer runs on."""

@@ -1,0 +1,21 @@
+"""Progress bars and notices, all on standard error."""
+
+import logging
+import sys
+from collections.abc import Iterable, Iterator
+from typing import TypeVar
+
+T = TypeVar("T")
+
+log = logging.getLogger("xlkaldi")
+
+
+def track(items: Iterable[T], description: str, total: int | None = None) -> Iterator[T]:
+    """Yield `items`, with a bar when a person is watching."""
+    if not sys.stderr.isatty():
+        yield from items
+        return
+    from rich.console import Console
+    from rich.progress import track as track_with_bar
+
+    yield from track_with_bar(items, description, total=total, console=Console(stderr=True), transient=True)
