@@ -1,0 +1,179 @@
+"""Reading ARPA files, strictly enough that Kaldi can compile whatever passes."""
+
+import gzip
+import math
+import re
+import shutil
+import tempfile
+import zlib
+from array import array
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+
+from xlkaldi.lm.ngrams import ABSENT, LOG10_ZERO, Floats, Integers, NgramTable, find_rows, pack
+from xlkaldi.lm.symbols import MARKERS, SENTENCE_END, SENTENCE_START, check_word
+from xlkaldi.runtime.errors import InputError
+from xlkaldi.text import clean, read_lines
+
+_COUNT = re.compile(r"ngram\s+(\d{1,4})\s*=\s*(\d{1,18})")
+# Writers' rounding can put a probability of one just over it.
+_LARGEST_LOG10_PROBABILITY = 1e-3
+_LARGEST_LOG10_BACKOFF = 100.0
+_REBUILD = "Correct the line, or build the language model again"
+
+
+def read_arpa(path: Path, encoding: str) -> tuple[list[str], list[NgramTable]]:
+    """The symbols and the tables of the model in `path`."""
+    lines = _read_gzipped_lines(path, encoding) if path.suffix.lower() == ".gz" else read_lines(path, encoding)
+    return _Parser(path, lines).parse()
+
+
+def _read_gzipped_lines(path: Path, encoding: str) -> list[str]:
+    with tempfile.TemporaryDirectory() as folder:
+        plain = Path(folder, "model.arpa")
+        try:
+            with gzip.open(path) as source, plain.open("wb") as target:
+                shutil.copyfileobj(source, target)
+        except (gzip.BadGzipFile, EOFError, zlib.error):
+            fix = "Copy it again; if it is plain text, take .gz off its name"
+            raise InputError(path, "this is not a whole gzip file", fix) from None
+        except OSError as error:
+            raise InputError(path, f"cannot be unpacked ({error.strerror})", "Check the path") from None
+        try:
+            return read_lines(plain, encoding)
+        except InputError as error:
+            raise InputError(error.place.replace(str(plain), str(path)), error.problem, error.fix) from None
+
+
+class _Parser:
+    """Walks the lines once. `line` is the one in hand, cleaned, and `number` is its line number."""
+
+    def __init__(self, path: Path, lines: list[str]) -> None:
+        self.path = path
+        self.lines = lines
+        self.number = 0
+        self.line = ""
+        self.ids: dict[str, int] = {}
+        self.symbols: list[str] = []
+        self.tables: list[NgramTable] = []
+
+    def parse(self) -> tuple[list[str], list[NgramTable]]:
+        counts = self._read_header()
+        for order, count in enumerate(counts, 1):
+            self._expect(f"\\{order}-grams:")
+            self.tables.append(self._read_section(order, count, is_highest=order == len(counts)))
+        self._expect("\\end\\")
+        for number, line in enumerate(self.lines[self.number :], self.number + 1):
+            if clean(line).strip():
+                raise self._error("there is text after \\end\\", "Keep one model in a file", number)
+        return self.symbols, self.tables
+
+    def _error(self, problem: str, fix: str = _REBUILD, number: int | None = None) -> InputError:
+        return InputError(f"{self.path}:{number or self.number}", problem, fix)
+
+    def _advance(self) -> None:
+        self.line = ""
+        while not self.line:
+            if self.number == len(self.lines):
+                raise self._error("the file stops before \\end\\", "It may be cut short: copy or build it again")
+            self.line = clean(self.lines[self.number]).strip()
+            self.number += 1
+
+    def _expect(self, heading: str) -> None:
+        if self.line != heading:
+            raise self._error(f"expected {heading} but found '{self.line[:60]}'")
+
+    def _read_header(self) -> list[int]:
+        # The format allows any remarks before \data\.
+        starts = (number for number, line in enumerate(self.lines, 1) if clean(line).strip() == "\\data\\")
+        self.number = next(starts, 0)
+        if not self.number:
+            raise self._error("there is no \\data\\ line", "Give a language model in the ARPA text format", 1)
+        counts: list[int] = []
+        self._advance()
+        while not (counts and self.line.startswith("\\")):
+            match = _COUNT.fullmatch(self.line)
+            if not match or int(match[1]) != len(counts) + 1:
+                raise self._error(f"expected 'ngram {len(counts) + 1}=COUNT' but found '{self.line[:60]}'")
+            counts.append(int(match[2]))
+            self._advance()
+        return counts
+
+    def _read_section(self, order: int, count: int, is_highest: bool) -> NgramTable:
+        heading = self.number
+        ids, numbers, probabilities, backoffs = array("q"), array("q"), array("d"), array("d")
+        for probability, words, backoff in self._entries(order, is_highest):
+            ids.extend([self._add_symbol(words[0])] if order == 1 else map(self._symbol_id, words))
+            numbers.append(self.number)
+            probabilities.append(probability)
+            backoffs.append(backoff)
+        if len(numbers) != count:
+            problem = f"the header says 'ngram {order}={count}' but this section has {len(numbers)}"
+            raise self._error(problem, "Correct the header, or build the language model again", heading)
+        if order == 1:
+            self._settle_markers(heading)
+        ngrams = np.array(ids, np.int64).reshape(-1, order)
+        return self._table(ngrams, np.array(numbers, np.int64), np.array(probabilities), np.array(backoffs))
+
+    def _entries(self, order: int, is_highest: bool) -> Iterator[tuple[float, list[str], float]]:
+        self._advance()
+        while not self.line.startswith("\\"):
+            fields = self.line.split()
+            has_backoff = len(fields) == order + 2
+            if not has_backoff and len(fields) != order + 1:
+                raise self._error(f"expected a log probability, a {order}-gram and at most a back-off weight")
+            probability = self._weight(fields[0], "log probability", _LARGEST_LOG10_PROBABILITY)
+            backoff = self._weight(fields[-1], "back-off weight", _LARGEST_LOG10_BACKOFF) if has_backoff else 0.0
+            if backoff and is_highest:
+                raise self._error("an n-gram of the highest order has a back-off weight")
+            yield min(probability, 0.0), fields[1 : order + 1], backoff
+            self._advance()
+
+    def _weight(self, field: str, name: str, largest: float) -> float:
+        try:
+            value = float(field)
+        except ValueError:
+            value = math.nan
+        if not value <= largest:  # true of NaN too
+            raise self._error(f"{field[:60]!r} is not a {name}")
+        return max(value, LOG10_ZERO)
+
+    def _add_symbol(self, word: str) -> int:
+        check_word(word, f"{self.path}:{self.number}")
+        return self.ids.setdefault(word, len(self.ids))
+
+    def _symbol_id(self, word: str) -> int:
+        if word not in self.ids:
+            raise self._error(f"{word!r} is not among the 1-grams")
+        return self.ids[word]
+
+    def _settle_markers(self, heading: int) -> None:
+        # Models in capitals often have their markers in capitals too.
+        capitals = {marker.upper(): marker for marker in MARKERS if marker not in self.ids}
+        self.symbols = [capitals.get(word, word) for word in self.ids]
+        for marker in (SENTENCE_START, SENTENCE_END):
+            if marker not in self.symbols:
+                fix = f"Build the language model with {SENTENCE_START} and {SENTENCE_END} around each sentence"
+                raise self._error(f"the 1-grams lack {marker}", fix, heading)
+
+    def _table(self, ngrams: Integers, numbers: Integers, probabilities: Floats, backoffs: Floats) -> NgramTable:
+        # Some writers list n-grams such as "<s> <s>" and "</s> <s>", which no sentence can reach.
+        start, end = self.symbols.index(SENTENCE_START), self.symbols.index(SENTENCE_END)
+        rows = np.flatnonzero((ngrams[:, 1:] != start).all(axis=1) & (ngrams[:, :-1] != end).all(axis=1))
+        histories = find_rows(self.tables, ngrams[rows, :-1])
+        if (histories == ABSENT).any():
+            orphan = rows[np.argmax(histories == ABSENT)]
+            history = " ".join(self.symbols[index] for index in ngrams[orphan, :-1])
+            problem = f"the history {history!r} is not among the {len(self.tables)}-grams"
+            raise self._error(problem, number=numbers[orphan])
+        keys = pack(histories, ngrams[rows, -1])
+        ranking = np.argsort(keys, kind="stable")
+        keys, rows = keys[ranking], rows[ranking]
+        repeats = np.flatnonzero(keys[1:] == keys[:-1])
+        if len(repeats):
+            first, second = numbers[rows[repeats[0] : repeats[0] + 2]]
+            fix = "Remove one; if they differ only in Unicode form, normalise the text to NFC and build the model again"
+            raise self._error(f"this n-gram is also on line {first}", fix, second)
+        return NgramTable(keys, probabilities[rows], backoffs[rows])

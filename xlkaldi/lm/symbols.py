@@ -1,0 +1,19 @@
+"""The symbols of a language model that are not words, and what a word may look like."""
+
+from xlkaldi.runtime.errors import InputError
+
+SENTENCE_START = "<s>"
+SENTENCE_END = "</s>"
+UNKNOWN_WORD = "<unk>"
+MARKERS = (SENTENCE_START, SENTENCE_END, UNKNOWN_WORD)
+
+# Kaldi labels empty and back-off arcs with these, and stops at a model that has them as words.
+_KALDI_LABELS = ("<eps>", "#0")
+
+
+def check_word(word: str, place: object) -> None:
+    """Raise `InputError` unless `word` can stand in an ARPA file that Kaldi compiles."""
+    if word in _KALDI_LABELS:
+        raise InputError(place, f"Kaldi reserves {word!r}, so it cannot be a word", "Remove or respell it")
+    if word.split() != [word] or "\0" in word:
+        raise InputError(place, f"the word {word!r} is empty or has a space or a null in it", "Remove or respell it")

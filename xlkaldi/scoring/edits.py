@@ -1,0 +1,80 @@
+"""Counting the edits that turn a reference into a hypothesis."""
+
+import math
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, fields
+from typing import Any
+
+import kaldialign
+
+
+@dataclass(frozen=True)
+class ErrorCounts:
+    """The errors in some utterances. `words` and `characters` count the reference."""
+
+    utterances: int
+    words: int
+    substitutions: int
+    deletions: int
+    insertions: int
+    characters: int
+    character_errors: int
+
+    @property
+    def errors(self) -> int:
+        return self.substitutions + self.deletions + self.insertions
+
+    @property
+    def wer(self) -> float:
+        """Word error rate in percent; NaN if the reference has no words."""
+        return 100 * self.errors / self.words if self.words else math.nan
+
+    @property
+    def cer(self) -> float:
+        """Character error rate in percent, spaces aside; NaN if the reference has no characters."""
+        return 100 * self.character_errors / self.characters if self.characters else math.nan
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "wer": self.wer if self.words else None,
+            "cer": self.cer if self.characters else None,
+            "errors": self.errors,
+            **{field.name: getattr(self, field.name) for field in fields(ErrorCounts)},
+        }
+
+
+def word_errors(reference: Sequence[str], hypothesis: Sequence[str]) -> int:
+    """The fewest substitutions, deletions and insertions that turn one sequence of words into the other."""
+    return _word_edits(reference, hypothesis)["total"]
+
+
+def count_errors(reference: Sequence[str], hypothesis: Sequence[str]) -> ErrorCounts:
+    """The word and character errors of one utterance."""
+    edits = _word_edits(reference, hypothesis)
+    characters = "".join(reference)
+    return ErrorCounts(
+        utterances=1,
+        words=len(reference),
+        substitutions=edits["sub"],
+        deletions=edits["del"],
+        insertions=edits["ins"],
+        characters=len(characters),
+        character_errors=_edits(characters, "".join(hypothesis))["total"],
+    )
+
+
+def summed(counts: Collection[ErrorCounts]) -> dict[str, int]:
+    """The total of each field."""
+    return {field.name: sum(getattr(each, field.name) for each in counts) for field in fields(ErrorCounts)}
+
+
+def _word_edits(reference: Sequence[str], hypothesis: Sequence[str]) -> dict[str, int]:
+    if isinstance(reference, str) or isinstance(hypothesis, str):
+        raise TypeError("a transcript is a sequence of words, not a string: split it first")
+    return _edits(reference, hypothesis)
+
+
+def _edits(reference: Sequence[str], hypothesis: Sequence[str]) -> dict[str, int]:
+    if not reference:  # kaldialign also gives a rate, which has no meaning here
+        return {"sub": 0, "del": 0, "ins": len(hypothesis), "total": len(hypothesis)}
+    return kaldialign.edit_distance(reference, hypothesis)

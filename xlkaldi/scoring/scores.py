@@ -1,0 +1,97 @@
+"""Scoring one set of transcripts, and comparing two."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from xlkaldi.runtime.errors import InputError
+from xlkaldi.scoring.bootstrap import bootstrap_interval
+from xlkaldi.scoring.edits import ErrorCounts, count_errors, summed, word_errors
+
+Transcripts = Mapping[str, Sequence[str]]
+
+_NO_SPEAKER = "(unknown)"
+_IDS_SHOWN = 3
+
+
+@dataclass(frozen=True)
+class Score(ErrorCounts):
+    """The errors of a whole test set."""
+
+    interval: tuple[float, float]  # 95%, of the WER
+    by_speaker: Mapping[str, ErrorCounts]
+    missing: tuple[str, ...]  # ids that have no hypothesis
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            **super().to_json(),
+            "interval": list(self.interval),
+            "missing": list(self.missing),
+            "by_speaker": {speaker: counts.to_json() for speaker, counts in self.by_speaker.items()},
+        }
+
+    def __str__(self) -> str:
+        low, high = self.interval
+        interval = f" (95% interval {low:.2f} to {high:.2f})" if self.utterances > 1 else ""
+        lines = [
+            f"WER {self.wer:.2f}%{interval}",
+            f"CER {self.cer:.2f}%",
+            f"{_counted(self.errors, 'error')} in {_counted(self.words, 'word')} "
+            f"of {_counted(self.utterances, 'utterance')}: "
+            f"{self.substitutions} substituted, {self.deletions} deleted, {self.insertions} inserted",
+        ]
+        if self.missing:
+            shown = ", ".join(self.missing[:_IDS_SHOWN]) + (", ..." if len(self.missing) > _IDS_SHOWN else "")
+            lines.append(f"No hypothesis for {_counted(len(self.missing), 'utterance')}, counted as deleted: {shown}")
+        if len(self.by_speaker) > 1:
+            lines += ["", f"{'WER':>7} {'CER':>7} {'words':>7}  speaker"]
+            for speaker, counts in self.by_speaker.items():
+                rates = f"{counts.wer:7.2f} {counts.cer:7.2f}" if counts.words else f"{'-':>7} {'-':>7}"
+                lines.append(f"{rates} {counts.words:7}  {speaker}")
+        return "\n".join(lines)
+
+
+def score(references: Transcripts, hypotheses: Transcripts, speakers: Mapping[str, str] | None = None) -> Score:
+    """Score words exactly as they are spelt. All three mappings are by utterance id.
+
+    An utterance with no hypothesis counts as deleted; a hypothesis with no reference is an `InputError`.
+    """
+    _check(references, hypotheses)
+    counts = {key: count_errors(words, hypotheses.get(key, ())) for key, words in references.items()}
+    groups = defaultdict(list)
+    if speakers:
+        for key, each in counts.items():
+            groups[speakers.get(key, _NO_SPEAKER)].append(each)
+    utterances = counts.values()
+    return Score(
+        **summed(utterances),
+        interval=bootstrap_interval([each.errors for each in utterances], [each.words for each in utterances]),
+        by_speaker={speaker: ErrorCounts(**summed(groups[speaker])) for speaker in sorted(groups)},
+        missing=tuple(key for key in references if key not in hypotheses),
+    )
+
+
+def paired_interval(references: Transcripts, first: Transcripts, second: Transcripts) -> tuple[float, float]:
+    """The 95% paired bootstrap interval of `first`'s WER minus `second`'s, in points: below zero, `first` is better."""
+    _check(references, first)
+    _check(references, second)
+    differences = [
+        word_errors(words, first.get(key, ())) - word_errors(words, second.get(key, ()))
+        for key, words in references.items()
+    ]
+    return bootstrap_interval(differences, [len(words) for words in references.values()])
+
+
+def _check(references: Transcripts, hypotheses: Transcripts) -> None:
+    if not any(references.values()):
+        raise InputError("reference", "it has no words", "Score against speech that has transcripts")
+    for key in hypotheses:
+        if key not in references:
+            raise InputError(
+                "hypotheses", f"the id {key!r} is not in the reference", "Score against the corpus that was transcribed"
+            )
+
+
+def _counted(count: int, noun: str) -> str:
+    return f"{count} {noun}" if count == 1 else f"{count} {noun}s"
