@@ -1,5 +1,7 @@
 """Reading text, and matching the words of transcripts to a vocabulary."""
 
+from xlkaldi.text.characters import clean
 from xlkaldi.text.files import read_lines
+from xlkaldi.text.normalizer import Normalizer
 
-__all__ = ["read_lines"]
+__all__ = ["Normalizer", "clean", "read_lines"]

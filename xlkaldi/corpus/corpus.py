@@ -1,0 +1,138 @@
+"""The utterances of one language."""
+
+import math
+import os
+from collections.abc import Collection, Iterable, Iterator
+from dataclasses import replace
+from pathlib import Path
+
+from xlkaldi.corpus.layout import corpus_folder, is_split_list, read_split, read_utterances, split_list
+from xlkaldi.corpus.utterance import Utterance
+from xlkaldi.runtime.errors import InputError
+from xlkaldi.runtime.progress import log, track
+from xlkaldi.text import Normalizer
+
+_MOST_NOTICES = 20
+
+
+class Corpus:
+    """Utterances with distinct ids. `origin` is the file or folder that they were read from."""
+
+    def __init__(self, utterances: Iterable[Utterance], language: str, origin: Path) -> None:
+        self.utterances = tuple(utterances)
+        self.language = language
+        self.origin = Path(origin)
+        self._by_id: dict[str, Utterance] = {}
+        for utterance in self.utterances:
+            if other := self._by_id.get(utterance.id):
+                raise InputError(
+                    utterance.origin, f"the id {utterance.id!r} is also at {other.origin}", "Rename or remove one"
+                )
+            self._by_id[utterance.id] = utterance
+
+    @classmethod
+    def read(
+        cls,
+        path: str | os.PathLike[str],
+        *,
+        split: str | None = None,
+        language: str | None = None,
+        encoding: str = "utf-8",
+        channel: int | None = None,
+        allow_commands: bool = False,
+    ) -> "Corpus":
+        """Read a table, a split list, a Kaldi data directory, a folder of audio or one audio file.
+
+        Utterances are sorted by id, so the order of the input never changes a model. No audio is opened and no
+        command is run. `language` defaults to the name of the corpus's folder.
+        """
+        path = Path(path)
+        try:
+            path.stat()
+        except OSError as error:
+            raise InputError(path, f"cannot be opened ({error.strerror})", "Check the path") from None
+        if channel is not None and channel < 0:
+            raise InputError(path, f"has no channel {channel}", "Give --channel 0 for the first (left) channel")
+        folder = corpus_folder(path)
+        listing = split_list(path, split) if split else path if is_split_list(path) else None
+        utterances = read_utterances(folder if is_split_list(path) else path, encoding, channel, allow_commands)
+        corpus = cls(sorted(utterances, key=lambda utterance: utterance.id), language or folder.name, listing or path)
+        if listing is None:
+            return corpus
+        ids = read_split(listing, encoding)
+        for name, place in ids.items():
+            if name not in corpus._by_id:
+                raise InputError(place, f"the corpus has no utterance {name!r}", "Correct the id, or delete the line")
+        return corpus.subset(ids)
+
+    @property
+    def folder(self) -> Path:
+        """Where the corpus's own files, such as lexicon.txt, lie."""
+        return corpus_folder(self.origin)
+
+    @property
+    def sentences(self) -> list[tuple[str, ...]]:
+        """The words of each utterance that has any."""
+        return [utterance.words for utterance in self if utterance.words]
+
+    @property
+    def speakers(self) -> tuple[str, ...]:
+        """The distinct speakers, sorted."""
+        return tuple(sorted({utterance.speaker for utterance in self}))
+
+    @property
+    def seconds(self) -> float:
+        """The length of all the audio. Raises InputError if some is unreadable, which `readable` prevents."""
+        return math.fsum(utterance.audio.seconds for utterance in self)
+
+    def subset(self, ids: Iterable[str]) -> "Corpus":
+        """The utterances with these ids, in the corpus's order."""
+        wanted = set(ids)
+        if unknown := wanted - self._by_id.keys():
+            raise InputError(self.origin, f"has no utterance {min(unknown)!r}", "Check the id")
+        return self._with(utterance for utterance in self if utterance.id in wanted)
+
+    def normalized(self, vocabulary: Collection[str]) -> "Corpus":
+        """The corpus with its transcripts spelled as `vocabulary` spells words; see `Normalizer`."""
+        normalizer = Normalizer(vocabulary)
+        return self._with(
+            replace(utterance, words=normalizer.words(utterance.words)) if utterance.words else utterance
+            for utterance in self
+        )
+
+    def readable(self) -> "Corpus":
+        """The utterances whose audio has a sound header. The rest are logged, unless they are most of the corpus."""
+        kept, faults = [], []
+        for utterance in track(self.utterances, "Checking audio", len(self)):
+            try:
+                _ = utterance.audio.seconds
+            except InputError as error:
+                faults.append((utterance, error))
+            else:
+                kept.append(utterance)
+        if not self.utterances:
+            raise InputError(self.origin, "holds no utterances", "Give a corpus with some speech")
+        if len(kept) < len(faults):
+            utterance, fault = faults[0]
+            if len(self) == 1:
+                raise fault
+            count = f"{len(faults)} of {len(self)} utterances have no usable audio"
+            raise InputError(utterance.origin, f"{count}, starting with {fault.place}: {fault.problem}", fault.fix)
+        for index, (utterance, fault) in enumerate(faults):
+            notice = log.warning if index < _MOST_NOTICES else log.debug
+            notice("%s: left out %r. %s", utterance.origin, utterance.id, fault)
+        if len(faults) > _MOST_NOTICES:
+            log.warning("%s: left out %d more with no usable audio", self.origin, len(faults) - _MOST_NOTICES)
+        return self._with(kept)
+
+    def _with(self, utterances: Iterable[Utterance]) -> "Corpus":
+        return Corpus(utterances, self.language, self.origin)
+
+    def __iter__(self) -> Iterator[Utterance]:
+        return iter(self.utterances)
+
+    def __len__(self) -> int:
+        return len(self.utterances)
+
+    def __repr__(self) -> str:
+        return f"<Corpus of {len(self)} {self.language} utterances from {self.origin}>"

@@ -1,0 +1,84 @@
+"""A corpus as a Kaldi data directory."""
+
+import os
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+from typing import NamedTuple
+
+from xlkaldi.corpus.audio import Audio
+from xlkaldi.corpus.cells import parse_channel, parse_span
+from xlkaldi.corpus.utterance import Utterance, clean_id, split_words
+from xlkaldi.runtime.errors import InputError
+from xlkaldi.runtime.progress import log
+from xlkaldi.text import read_lines
+
+
+class _Line(NamedTuple):
+    value: str
+    place: str
+
+
+def read_kaldi_data(folder: Path, encoding: str, channel: int | None, allow_commands: bool) -> Iterator[Utterance]:
+    recordings = _read_keyed(folder / "wav.scp", encoding)
+    texts, speakers, segments = (
+        _read_keyed(folder / name, encoding) if (folder / name).is_file() else {}
+        for name in ("text", "utt2spk", "segments")
+    )
+    audio = {key: _audio(line, folder, channel, allow_commands) for key, line in recordings.items()}
+    utterances = segments or recordings
+    if orphans := [key for key in texts if key not in utterances]:
+        place, listing = texts[orphans[0]].place, "segments" if segments else "wav.scp"
+        if len(orphans) == len(texts):
+            raise InputError(place, f"no id here, such as {orphans[0]!r}, is in {listing}", "Use the same ids in both")
+        log.warning("%s: left out %r and all other ids not in %s (%d in all)", place, orphans[0], listing, len(orphans))
+    for key, line in utterances.items():
+        recording, stretch = _segment(line, audio) if segments else (key, audio[key])
+        yield Utterance(
+            id=key,
+            speaker=(clean_id(speakers[key].value) if key in speakers else "") or recording,
+            audio=stretch,
+            words=split_words(texts[key].value) if key in texts else None,
+            origin=texts.get(key, line).place,
+        )
+
+
+def _read_keyed(path: Path, encoding: str) -> dict[str, _Line]:
+    lines: dict[str, _Line] = {}
+    for number, line in enumerate(read_lines(path, encoding), 1):
+        first, *rest = line.split(maxsplit=1) or [""]
+        if not (key := clean_id(first)):
+            continue
+        if key in lines:
+            raise InputError(f"{path}:{number}", f"the id {key!r} is also at {lines[key].place}", "Keep one of them")
+        lines[key] = _Line("".join(rest).strip(), f"{path}:{number}")
+    return lines
+
+
+def _audio(line: _Line, folder: Path, channel: int | None, allow_commands: bool) -> Audio:
+    folder = folder.resolve()
+    if not line.value.rstrip("| "):
+        raise InputError(line.place, "the line names no audio", "Write the file's path after the id")
+    if line.value.endswith("|"):
+        if not allow_commands:
+            raise InputError(line.place, "the audio comes from a command", "If you trust it, pass --allow-commands")
+        return Audio(folder / "wav.scp", channel=channel, command=line.value[:-1].strip())
+    if re.search(r"\.ark:[0-9]+$", line.value):
+        raise InputError(line.place, "the audio is inside a Kaldi archive", "Extract it with Kaldi's wav-copy")
+    name = re.sub(r"""^(["'])(.*)\1$""", r"\2", line.value)
+    # Kaldi's paths start from the recipe's folder, which is the current one or lies above data/train.
+    paths = [base / name for base in (Path.cwd(), folder, folder.parent, folder.parent.parent)]
+    return Audio(next(filter(os.path.exists, paths), paths[0]), channel=channel)
+
+
+def _segment(line: _Line, recordings: dict[str, Audio]) -> tuple[str, Audio]:
+    fields = line.value.split()
+    if len(fields) not in (3, 4):
+        raise InputError(line.place, "the line is not a segment", "Give an id, a recording, a start and an end")
+    recording = clean_id(fields[0])
+    if recording not in recordings:
+        raise InputError(line.place, f"the recording {recording!r} is not in wav.scp", "Add it, or delete this line")
+    start, end = parse_span(fields[1], fields[2], line.place)
+    channel = parse_channel(fields[3], line.place) if fields[3:] else recordings[recording].channel
+    return recording, replace(recordings[recording], start=start, end=end, channel=channel)

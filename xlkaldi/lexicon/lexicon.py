@@ -1,0 +1,65 @@
+"""Words and how they are said."""
+
+import os
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import cached_property
+from pathlib import Path
+
+from xlkaldi.lexicon.pronunciation import Pronunciation
+from xlkaldi.lexicon.reading import read_pronunciations
+from xlkaldi.phonology import Phone
+from xlkaldi.runtime.files import atomic_file
+
+
+class Lexicon(Mapping[str, tuple[Pronunciation, ...]]):
+    """A read-only mapping from words, in sorted order, to their distinct pronunciations, in the order given."""
+
+    def __init__(self, entries: Mapping[str, Sequence[Pronunciation]]) -> None:
+        self._entries = {word: _distinct(entries[word]) for word in sorted(entries)}
+
+    @classmethod
+    def read(cls, path: str | os.PathLike[str], encoding: str = "utf-8") -> "Lexicon":
+        """Read one pronunciation a line. Kaldi's special words and words that are only silence are left out."""
+        return cls(read_pronunciations(Path(path), encoding))
+
+    def write(self, path: str | os.PathLike[str]) -> None:
+        """Write "word<TAB>phones" lines, with a column of probabilities between them if there is need of one."""
+        entries = [(word, pronunciation) for word in self for pronunciation in self[word]]
+        # A first phone named 1 would read back as a probability.
+        weighted = any(entry.probability != 1 or entry.phones[:1] == (Phone("1"),) for _, entry in entries)
+        with atomic_file(Path(path)) as partial, partial.open("w", encoding="utf-8", newline="\n") as file:
+            for word, entry in entries:
+                probability = f"{float(entry.probability)}\t" if weighted else ""
+                file.write(f"{word}\t{probability}{' '.join(map(str, entry.phones))}\n")
+
+    @cached_property
+    def phones(self) -> tuple[Phone, ...]:
+        """Every phone that some word has, sorted."""
+        return tuple(sorted({phone for variants in self.values() for entry in variants for phone in entry.phones}))
+
+    def restricted_to(self, words: Iterable[str]) -> "Lexicon":
+        """The entries of those `words` that the lexicon has."""
+        return Lexicon({word: self[word] for word in words if word in self})
+
+    def __getitem__(self, word: str) -> tuple[Pronunciation, ...]:
+        return self._entries[word]
+
+    def __contains__(self, word: object) -> bool:
+        return word in self._entries
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._entries)
+
+    def __len__(self) -> int:
+        return len(self._entries)
+
+    def __repr__(self) -> str:
+        return f"<Lexicon of {len(self)} words and {len(self.phones)} phones>"
+
+
+def _distinct(pronunciations: Sequence[Pronunciation]) -> tuple[Pronunciation, ...]:
+    best: dict[tuple[Phone, ...], Pronunciation] = {}
+    for entry in pronunciations:
+        if entry.phones not in best or entry.probability > best[entry.phones].probability:
+            best[entry.phones] = entry
+    return tuple(best.values())

@@ -1,0 +1,74 @@
+"""From a lexicon file's entries to each word's pronunciations."""
+
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+from pathlib import Path
+
+from xlkaldi.lexicon.entries import Entry, read_entries
+from xlkaldi.lexicon.pronunciation import Pronunciation
+from xlkaldi.phonology.spelling import SILENCE_NAMES
+from xlkaldi.phonology.transcription import parse_tokens, spans_phones, split_unspaced
+from xlkaldi.runtime.errors import InputError
+from xlkaldi.runtime.progress import log
+
+_SPECIAL_WORD = re.compile(r"<eps>|</?s>|#[0-9]+|<unk>|!sil", re.IGNORECASE)
+_VARIANT_NUMBER = re.compile(r"(?<=\S) ?\([0-9]+\)$")
+_ENCLOSED = re.compile(r"/([^/]*)/|\[([^\[\]]*)\]")
+_LONGEST_PHONE_NAME = 3
+
+
+def read_pronunciations(path: Path, encoding: str) -> dict[str, list[Pronunciation]]:
+    entries = [entry for entry in read_entries(path, encoding) if not _SPECIAL_WORD.fullmatch(entry.word)]
+    spoken = [entry for entry in entries if not _is_silent(entry)]
+    unspaced = 2 * sum(_looks_unspaced(_variants(entry.transcription)[0]) for entry in spoken) > len(spoken)
+    if unspaced:
+        # Without spaces, sil is also how a real word may sound.
+        spoken += [entry for entry in entries if entry.transcription == "sil" and entry.word.isalpha()]
+    pronunciations = defaultdict(list)
+    phrases = []
+    for entry in spoken:
+        word = _VARIANT_NUMBER.sub("", entry.word)
+        if not word:
+            raise InputError(entry.place, "the entry has no word", "Add the word, or delete the line")
+        if len(word.split()) > 1:
+            phrases.append(entry)
+            continue
+        for tokens in _variants(entry.transcription):
+            if unspaced or (len(tokens) == 1 and spans_phones(tokens[0])):
+                tokens = [piece for token in tokens for piece in split_unspaced(token)]
+            phones = parse_tokens(tokens)
+            if not phones:
+                raise InputError(
+                    entry.place, f"{word!r} has no phones", "Write them after the word, or delete the line"
+                )
+            pronunciations[word].append(Pronunciation(phones, entry.probability))
+    if not pronunciations:
+        raise InputError(path, "the lexicon has no words", "Give one word a line, then a tab, then its phones")
+    if phrases:
+        log.warning(
+            "%s: left out %r and every other entry of several words (%d in all), as transcripts are split at spaces",
+            phrases[0].place,
+            phrases[0].word,
+            len(phrases),
+        )
+    return pronunciations
+
+
+def _is_silent(entry: Entry) -> bool:
+    phones = set(entry.transcription.lower().split())
+    return bool(phones) and phones <= SILENCE_NAMES
+
+
+def _variants(transcription: str) -> list[list[str]]:
+    """The tokens of each pronunciation on a line: "/a/, /b/" has two."""
+    enclosed = _ENCLOSED.findall(transcription)
+    if enclosed and not _ENCLOSED.sub("", transcription).strip(" ,;~"):
+        return [(slashed or bracketed).split() for slashed, bracketed in enclosed]
+    return [variant.split() for variant in re.split(r"[,;] ", transcription)]
+
+
+def _looks_unspaced(tokens: Sequence[str]) -> bool:
+    if len(tokens) == 1 and sum(map(str.isalpha, tokens[0])) > _LONGEST_PHONE_NAME:
+        return True
+    return bool(tokens) and 2 * sum(map(spans_phones, tokens)) > len(tokens)

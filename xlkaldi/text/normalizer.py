@@ -1,0 +1,134 @@
+"""From tokens as people type them to the words of a vocabulary."""
+
+import re
+import unicodedata
+from collections.abc import Collection, Iterator, Sequence
+
+from xlkaldi.text.characters import clean
+
+# Orthographies write glottal stops, length, tone and clitics with these.
+_LETTER_LIKE = "':-=?"
+_NEVER_LETTERS = '.,;"()[]'
+_JOINERS = "\u200c\u200d"
+_SILENCE = frozenset({"<s>", "</s>", "<eps>", "<sil>", "[sil]", "[silence]", "!sil"})
+_EVENT_TAG = re.compile(r"<[\w/-]+>|\[(unk|[\w-]*noise|laugh\w*|cough\w*|breath\w*|music|inaudible)\]", re.IGNORECASE)
+_LOOSE_SPELLING = str.maketrans("ʼʻꞌ`´", "'''''", _JOINERS)
+# No word has more marks than this at one edge; the limit keeps a row of dashes cheap.
+_MOST_EDGE_MARKS = 3
+
+
+class Normalizer:
+    """Drops capitals and punctuation, except where the vocabulary spells words with them."""
+
+    def __init__(self, vocabulary: Collection[str]) -> None:
+        self._exact = {clean(word): word for word in sorted(vocabulary)} | {word: word for word in vocabulary}
+        # Lower-case spellings come last, so that they win over names.
+        by_case = sorted(self._exact, key=lambda word: (word == word.lower(), word))
+        self._by_lower_case = {_loose(word): self._exact[word] for word in by_case}
+        self._by_upper_case = {_loose(word).upper(): self._exact[word] for word in by_case}
+        spellings = [word for word in self._exact if any(map(str.isalpha, word)) and not _EVENT_TAG.fullmatch(word)]
+        self._initials = {word[0] for word in spellings} - set(_NEVER_LETTERS)
+        self._finals = {word[-1] for word in spellings} - set(_NEVER_LETTERS)
+        self._medials = {letter for word in spellings for letter in word[1:-1]} - set(_NEVER_LETTERS)
+        self._has_inner_capitals = any(_has_inner_capital(word) for word in spellings)
+        self._seen: dict[str, tuple[str, ...]] = {}
+
+    def words(self, tokens: Sequence[str]) -> tuple[str, ...]:
+        """The words of `tokens`, in the vocabulary's own spelling. Unknown words stay, in lower case."""
+        for token in tokens:
+            if token not in self._seen:
+                self._seen[token] = tuple(word for part in clean(token).split() for word in self._resolve(part))
+        return tuple(word for token in tokens for word in self._seen[token])
+
+    def _resolve(self, token: str) -> list[str]:
+        if token in self._exact:
+            return [self._exact[token]]
+        if token.lower() in _SILENCE:
+            return []
+        if tag := _EVENT_TAG.fullmatch(token.rstrip(".,;!?")):
+            return [self._known(tag[0]) or tag[0]]
+        letters = [index for index, character in enumerate(token) if not _is_punctuation(character)]
+        if not letters:
+            return []
+        start, end = letters[0], letters[-1] + 1
+        for spelling in _trimmings(token, start, end):
+            if word := self._known(spelling):
+                return [word]
+        for index in range(start, end):
+            if self._separates_words(token, index):
+                pieces = re.split(f"{re.escape(token[index])}+", token)
+                return [word for piece in pieces for word in self._resolve(piece)]
+        if parts := self._known_parts(token[start:end]):
+            return parts
+        if start and token[start - 1] in self._initials:
+            start -= 1
+        if token[end : end + 1] in self._finals:
+            end += 1
+        return [self._without_capitals(token[start:end])]
+
+    def _known(self, spelling: str) -> str | None:
+        word = (
+            self._exact.get(spelling)
+            or self._exact.get(_lower(spelling[:1]) + spelling[1:])
+            or self._by_lower_case.get(_loose(spelling))
+        )
+        if word is None and spelling != spelling.lower():
+            # A capital can stand for several letters: I for Turkish ı, SS for German ß.
+            return self._by_upper_case.get(_loose(spelling).upper())
+        return word
+
+    def _separates_words(self, token: str, index: int) -> bool:
+        mark = token[index]
+        if not _is_punctuation(mark) or mark in _JOINERS:
+            return False
+        if token[index : index + 2] == "--":
+            return True
+        in_number = token[index - 1].isdigit() and token[index + 1].isdigit()
+        return not (in_number or mark in _LETTER_LIKE or mark in self._medials)
+
+    def _known_parts(self, spelling: str) -> list[str]:
+        """The known words that a compound or a contraction consists of, or nothing."""
+        pieces = re.split(f"([{re.escape(_LETTER_LIKE)}])", spelling)
+        parts, marks = pieces[::2], pieces[1::2]
+        # A mark that the vocabulary spells with tells words apart, so dropping it could give another word.
+        if not self._medials.intersection(marks) and (word := self._known("".join(parts))):
+            return [word]
+        words = []
+        for before, part, after in zip(["", *marks], parts, [*marks, ""], strict=True):
+            word = self._known(part + after) or self._known(before + part)
+            if word is None and not self._medials.intersection({before, after} - {"-"}):
+                word = self._known(part)
+            if word is None:
+                return []
+            words.append(word)
+        return words
+
+    def _without_capitals(self, word: str) -> str:
+        if self._has_inner_capitals and _has_inner_capital(word):
+            return _lower(word[0]) + word[1:]
+        return _lower(word)
+
+
+def _trimmings(token: str, start: int, end: int) -> Iterator[str]:
+    """`token` with ever more punctuation cut from its edges, down to `token[start:end]`."""
+    firsts = range(max(0, start - _MOST_EDGE_MARKS), start + 1)
+    lasts = range(end, min(len(token), end + _MOST_EDGE_MARKS) + 1)
+    yield from sorted((token[first:last] for first in firsts for last in lasts), key=len, reverse=True)
+
+
+def _is_punctuation(character: str) -> bool:
+    category = unicodedata.category(character)
+    # Sk is left out because it holds the tone letters.
+    return category[0] == "P" or category in ("Sm", "Sc", "So", "Cc", "Cf") or character in "`´"
+
+
+def _has_inner_capital(word: str) -> bool:
+    return not word.isupper() and any(map(str.isupper, word[1:]))
+
+
+def _lower(word: str) -> str:
+    return unicodedata.normalize("NFC", word.replace("İ", "i").lower())
+
+
+def _loose(word: str) -> str:
+    return _lower(word).translate(_LOOSE_SPELLING)
