@@ -1,6 +1,7 @@
 """Interpolated modified Kneser-Ney smoothing."""
 
 from collections.abc import Collection, Iterable, Sequence
+from itertools import pairwise
 
 import numpy as np
 
@@ -48,7 +49,7 @@ def train(
 def _adjusted_counts(counts: Sequence[NgramCounts]) -> list[Integers]:
     """Below the highest order, an n-gram counts once for each distinct symbol that comes before it."""
     adjusted = []
-    for ngrams, longer in zip(counts, counts[1:], strict=False):
+    for ngrams, longer in pairwise(counts):
         predecessors = np.bincount(longer.suffixes, minlength=len(ngrams.keys))
         # Nothing precedes an n-gram that opens with <s>, so it keeps its own count.
         adjusted.append(np.where(predecessors > 0, predecessors, ngrams.occurrences))

@@ -9,6 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
+from xlkaldi.lm.arpa_reader import read_arpa
 from xlkaldi.lm.arpa_writer import arpa_chunks
 from xlkaldi.lm.ngrams import ABSENT, NgramTable, pack, unpack
 from xlkaldi.lm.symbols import MARKERS, SENTENCE_END, SENTENCE_START, UNKNOWN_WORD, check_word
@@ -45,8 +46,6 @@ class LanguageModel:
     @classmethod
     def read(cls, path: str | Path, encoding: str = "utf-8") -> LanguageModel:
         """Read an ARPA file, plain or gzipped. Raises `InputError` at the first line that is wrong."""
-        from xlkaldi.lm.arpa_reader import read_arpa
-
         return cls(*read_arpa(Path(path), encoding))
 
     def to_arpa(self) -> str:

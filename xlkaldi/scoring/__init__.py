@@ -1,7 +1,17 @@
 """Word and character error rates, with bootstrap intervals."""
 
 from xlkaldi.scoring.edits import ErrorCounts, word_errors
+from xlkaldi.scoring.files import score_files
 from xlkaldi.scoring.lines import line_id, transcript_line
 from xlkaldi.scoring.scores import Score, paired_interval, score
 
-__all__ = ["ErrorCounts", "Score", "line_id", "paired_interval", "score", "transcript_line", "word_errors"]
+__all__ = [
+    "ErrorCounts",
+    "Score",
+    "line_id",
+    "paired_interval",
+    "score",
+    "score_files",
+    "transcript_line",
+    "word_errors",
+]

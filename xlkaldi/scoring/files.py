@@ -1,0 +1,103 @@
+"""Scoring a file of transcripts against a corpus or another such file."""
+
+import os
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from itertools import combinations
+from pathlib import Path
+
+from xlkaldi.corpus import Corpus
+from xlkaldi.corpus.audio_folder import AUDIO_SUFFIXES
+from xlkaldi.corpus.layout import is_split_list
+from xlkaldi.corpus.table import _HEADINGS
+from xlkaldi.runtime.errors import InputError
+from xlkaldi.runtime.progress import log
+from xlkaldi.scoring.lines import line_id
+from xlkaldi.scoring.scores import Score, score
+from xlkaldi.scoring.spelling import spelt_like
+from xlkaldi.text import clean, read_lines
+from xlkaldi.text.tables import find_header
+
+
+@dataclass(frozen=True)
+class _Transcript:
+    id: str  # as a line spells it
+    words: Sequence[str] | None
+    place: str
+    speaker: str | None = None
+
+
+def score_files(reference: Path, hypothesis: Path, encoding: str = "utf-8") -> Score:
+    """Score "id word word" lines in UTF-8 against a corpus, or such lines, in `encoding`.
+
+    Capitals and punctuation in the reference are not errors.
+    """
+    references = _by_id(_read_reference(reference, encoding))
+    hypotheses = _by_id(_read_hypothesis(hypothesis))
+    recognised = {key: each.words or () for key, each in hypotheses.items()}
+    transcribed = {key: each.words for key, each in references.items() if each.words is not None}
+    spoken = spelt_like(transcribed, recognised)
+    if not any(spoken.values()):
+        raise InputError(reference, "the reference has no words", "Give a corpus with transcripts, or 'id word' lines")
+    for key, each in hypotheses.items():
+        if key not in references:
+            raise InputError(
+                each.place,
+                f"the id {key!r} is not in {reference}, whose ids are like {next(iter(references))!r}",
+                "Score against the corpus or split that was transcribed",
+            )
+    if untranscribed := [each for key, each in references.items() if key not in spoken]:
+        first = untranscribed[0]
+        log.warning("%s: has no transcript, so it is not scored (%d such in all)", first.place, len(untranscribed))
+    speakers = {key: each.speaker for key, each in references.items() if each.speaker}
+    return score(spoken, {key: words for key, words in recognised.items() if key in spoken}, speakers)
+
+
+def _read_reference(path: Path, encoding: str) -> list[_Transcript]:
+    is_folder = os.path.isdir(path)  # noqa: PTH112 (never raises)
+    if is_folder or is_split_list(path) or path.name == "wav.scp" or path.suffix.lower() in {".csv", *AUDIO_SUFFIXES}:
+        return _read_corpus(path, encoding)
+    lines = read_lines(path, encoding)
+    return _read_corpus(path, encoding) if _is_table(path, lines) else _parse_lines(path, lines)
+
+
+def _read_hypothesis(path: Path) -> list[_Transcript]:
+    # `transcribe` writes UTF-8, which a reference's legacy encoding would garble without any error.
+    try:
+        return _parse_lines(path, read_lines(path))
+    except InputError as error:
+        if "--encoding" not in error.fix:
+            raise
+        raise InputError(error.place, error.problem, "Save it as UTF-8; --encoding is for the reference") from None
+
+
+def _is_table(path: Path, lines: Sequence[str]) -> bool:
+    # One heading alone could be the only word of an utterance.
+    return any(find_header(path, lines, _HEADINGS, pair) for pair in combinations(("id", "audio", "text"), 2))
+
+
+def _read_corpus(path: Path, encoding: str) -> list[_Transcript]:
+    # Only opening audio runs the commands of a wav.scp, and scoring opens none.
+    corpus = Corpus.read(path, encoding=encoding, allow_commands=True)
+    # Without labels, each recording stands for its speaker, and a row for each utterance would bury the result.
+    unlabelled = len(corpus.speakers) == len(corpus) and all(
+        each.speaker == each.id or each.speaker.endswith(each.audio.path.stem) for each in corpus
+    )
+    return [
+        _Transcript(line_id(each.id), each.words, each.origin, None if unlabelled else each.speaker) for each in corpus
+    ]
+
+
+def _parse_lines(path: Path, lines: Sequence[str]) -> list[_Transcript]:
+    rows = enumerate((clean(line).split() for line in lines), 1)
+    return [_Transcript(fields[0], fields[1:], f"{path}:{number}") for number, fields in rows if fields]
+
+
+def _by_id(transcripts: Iterable[_Transcript]) -> dict[str, _Transcript]:
+    found: dict[str, _Transcript] = {}
+    for each in transcripts:
+        if each.id in found:
+            problem = f"the id {each.id!r} is also at {found[each.id].place}"
+            raise InputError(each.place, problem, "Give each utterance its own id; in a line, write a space as %20")
+        found[each.id] = each
+    return found

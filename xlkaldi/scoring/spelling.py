@@ -1,0 +1,29 @@
+"""Bringing references into the recogniser's spelling."""
+
+import unicodedata
+from collections.abc import Iterable
+
+from xlkaldi.scoring.scores import Transcripts
+from xlkaldi.text import Normalizer
+
+
+def spelt_like(references: Transcripts, hypotheses: Transcripts) -> dict[str, tuple[str, ...]]:
+    """`references` without capitals and punctuation, except where the recogniser uses these as letters."""
+    vocabulary = {word for words in hypotheses.values() for word in words}
+    tokens = {token for words in references.values() for token in words}
+    if _marks(tokens) <= _marks(vocabulary):
+        # Such a reference has no punctuation: "ka:" is a word, even if the recogniser only ever wrote "ka".
+        recognised = {word.lower() for word in vocabulary}
+        vocabulary |= {token for token in tokens - recognised if token.islower() and _marks([token])}
+    normalizer = Normalizer(vocabulary)
+    return {key: normalizer.words(words) for key, words in references.items()}
+
+
+def _marks(words: Iterable[str]) -> set[tuple[str, bool, bool]]:
+    """Each punctuation mark or symbol, with whether it opens and whether it closes its word."""
+    return {
+        (character, index == 0, index == len(word) - 1)
+        for word in words
+        for index, character in enumerate(word)
+        if unicodedata.category(character)[0] in "PS"
+    }
