@@ -1,5 +1,6 @@
 """The form that every preparer writes: utterances.tsv, lexicon.txt and splits/NAME.txt."""
 
+import sys
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -8,6 +9,7 @@ from xlkaldi.runtime.errors import InputError
 from xlkaldi.runtime.files import atomic_file
 
 MARK = ".prepared"
+SUBSET_MINUTES = (5, 15, 45, 90)
 
 
 @dataclass(frozen=True)
@@ -37,10 +39,18 @@ def write_corpus(
     # The table goes first and returns last, so a folder that has one is complete.
     (folder / "utterances.tsv").unlink(missing_ok=True)
     _write_lines(folder / "lexicon.txt", (f"{word}\t{phones}" for word in sorted(lexicon) for phones in lexicon[word]))
+    # A smaller corpus lacks some of the subsets that an earlier run wrote.
+    for minutes in SUBSET_MINUTES:
+        (folder / "splits" / f"train{minutes}.txt").unlink(missing_ok=True)
     for name, members in splits.items():
         _write_lines(folder / "splits" / f"{name}.txt", sorted(row.id for row in members))
     lines = (f"{row.id}\t{row.speaker}\t{row.audio}\t{row.seconds:.2f}\t{row.text}" for row in rows)
     _write_lines(folder / "utterances.tsv", ["id\tspeaker\taudio\tseconds\ttext", *lines])
+
+
+def report(folder: Path, rows: Sequence[Row], candidates: int) -> None:
+    minutes = sum(row.seconds for row in rows) / 60
+    print(f"{folder}: kept {len(rows)} of {candidates} utterances, {minutes:.1f} minutes", file=sys.stderr)
 
 
 def _write_lines(path: Path, lines: Iterable[str]) -> None:

@@ -1,0 +1,30 @@
+import pytest
+
+from local.espeak import espeak_lexicon, parse_phones
+from xlkaldi.runtime.errors import SetupError
+
+
+@pytest.mark.parametrize(
+    ("ipa", "phones"),
+    [
+        ("ˌu β e  ð ˈo β l e", "u β e ð o β l e"),
+        ("l ə-", "l ə"),
+        ('tʃʲ ˈu" t ʲ ɪ^', "tʃʲ u tʲ ɪ"),
+        ("m ˈaː2", "m aː"),
+        ("(en) b l ˈuː (fr)", ""),
+        ("d ?? k", ""),
+    ],
+)
+def test_only_phones_are_kept(ipa, phones):
+    assert parse_phones(ipa) == phones.split()
+
+
+def test_words_keep_their_own_pronunciations(mock_espeak):
+    long = "ab" * 11
+    assert espeak_lexicon(["sol", "web", long, "y"], "es") == {long: [" ".join(long)], "sol": ["s o l"], "y": ["y"]}
+    assert espeak_lexicon(["myɭ"], "ru") == {"myɭ": ["m ɨ l"]}
+
+
+def test_an_unknown_voice_names_the_fix(mock_espeak):
+    with pytest.raises(SetupError, match=r"'xx'.*--lexicon"):
+        espeak_lexicon(["sol"], "xx")
