@@ -14,6 +14,8 @@ from xlkaldi.runtime.errors import InputError
 _OVERSHOOT_SECONDS = 0.5
 # Lossy codecs overshoot full scale a little; floats far beyond it were saved on another scale.
 _HIGHEST_OVERSHOOT = 2.0
+# An MP3 frame borrows bits from earlier ones, so the first frames after a seek decode as silence.
+_RUN_UP_SECONDS = {"MP3": 1.0}
 
 
 @dataclass(frozen=True)
@@ -47,10 +49,11 @@ class Audio:
         recording = self._recording()
         frames = self._frames(recording)
         with recording.open() as sound:
-            if frames.start:
-                sound.seek(frames.start)
-            channels = sound.read(len(frames), dtype="float32", always_2d=True)
             native_rate = sound.samplerate
+            run_up = min(frames.start, round(_RUN_UP_SECONDS.get(sound.format, 0) * native_rate))
+            if frames.start > run_up:
+                sound.seek(frames.start - run_up)
+            channels = sound.read(run_up + len(frames), dtype="float32", always_2d=True)[run_up:]
         if not len(channels) or len(frames) - len(channels) > _OVERSHOOT_SECONDS * native_rate:
             raise InputError(recording, "the audio is shorter than its header says", "Copy it again, or leave it out")
         if self.channel is not None and channels.shape[1] > 1:

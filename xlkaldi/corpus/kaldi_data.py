@@ -27,14 +27,15 @@ def read_kaldi_data(folder: Path, encoding: str, channel: int | None, allow_comm
         for name in ("text", "utt2spk", "segments")
     )
     audio = {key: _audio(line, folder, channel, allow_commands) for key, line in recordings.items()}
-    utterances = segments or recordings
+    segmented = (folder / "segments").is_file()
+    utterances = segments if segmented else recordings
     if orphans := [key for key in texts if key not in utterances]:
-        place, listing = texts[orphans[0]].place, "segments" if segments else "wav.scp"
+        place, listing = texts[orphans[0]].place, "segments" if segmented else "wav.scp"
         if len(orphans) == len(texts):
             raise InputError(place, f"no id here, such as {orphans[0]!r}, is in {listing}", "Use the same ids in both")
         log.warning("%s: left out %r and all other ids not in %s (%d in all)", place, orphans[0], listing, len(orphans))
     for key, line in utterances.items():
-        recording, stretch = _segment(line, audio) if segments else (key, audio[key])
+        recording, stretch = _segment(line, audio) if segmented else (key, audio[key])
         yield Utterance(
             id=key,
             speaker=(clean_id(speakers[key].value) if key in speakers else "") or recording,

@@ -22,6 +22,8 @@ if TYPE_CHECKING:
 _CONVERT = "Convert it to WAV or FLAC, for example with ffmpeg"
 # What libsndfile reports for a stream whose end it cannot find.
 _UNKNOWN_LENGTH = 2**62
+# Programs that write WAV to a pipe declare a size near 2 or 4 GB.
+_STREAMED_SIZE = 0x7F000000
 _SECOND_NS = 10**9
 _CLOCK_TICK_NS = _SECOND_NS // 50
 
@@ -43,10 +45,10 @@ class Recording:
     @classmethod
     def current(cls, path: Path, command: str | None) -> "Recording":
         if command is None:
-            return cls(path, None, (_stamp(path),))
+            return cls(path, None, (_stamp(_audio_file_status(path)),))
         arguments = ["".join(groups) for groups in re.findall(r"""'([^']*)'|"([^"]*)"|([^\s|<>;]+)""", command)]
         files = [Path(argument) for argument in arguments if os.path.isfile(argument)]  # noqa: PTH113 (never raises)
-        return cls(path, command, tuple(map(_stamp, files)))
+        return cls(path, command, tuple(_stamp(file.stat()) for file in files))
 
     def __str__(self) -> str:
         return f"{self.path} ({self.command} |)" if self.command else str(self.path)
@@ -70,9 +72,17 @@ class Recording:
 @lru_cache(maxsize=65536)
 def header(recording: Recording) -> AudioHeader:
     with recording.open() as sound:
-        if sound.frames >= _UNKNOWN_LENGTH:
-            raise InputError(recording, "has no proper end, so it may be cut short", _CONVERT)
+        if sound.frames >= _UNKNOWN_LENGTH or (not recording.command and _is_cut_short(sound.extra_info)):
+            raise InputError(recording, "the file is cut short", "Copy it again, or export what is left as a new file")
         return AudioHeader(sound.samplerate, sound.frames, sound.channels)
+
+
+def _is_cut_short(parse_log: str) -> bool:
+    """Whether a WAV, AIFF or Ogg file stops before its end. libsndfile tells this only to its log."""
+    if "lacks an end-of-stream bit" in parse_log and "Junk after the last page" in parse_log:
+        return True
+    sizes = re.search(r"(?:data|SSND) : ([0-9]+) \(should be ([0-9]+)\)", parse_log)
+    return sizes is not None and 1.01 * int(sizes[2]) < int(sizes[1]) < _STREAMED_SIZE
 
 
 @lru_cache(maxsize=65536)
@@ -101,8 +111,7 @@ def _output(recording: Recording) -> bytes:
     return result.stdout
 
 
-def _stamp(path: Path) -> tuple[int, ...]:
-    """Figures that change whenever the file does. Unlike the modification time, the change time cannot be set back."""
+def _audio_file_status(path: Path) -> os.stat_result:
     try:
         status = path.stat()
     except (FileNotFoundError, ValueError):
@@ -113,6 +122,11 @@ def _stamp(path: Path) -> tuple[int, ...]:
         raise InputError(path, "is not a file", "Give the path of an audio file")
     if not status.st_size:
         raise InputError(path, "the file is empty", "Copy it again, or leave it out")
+    return status
+
+
+def _stamp(status: os.stat_result) -> tuple[int, ...]:
+    """Figures that change whenever a file does. Unlike the modification time, the change time cannot be set back."""
     # Two writes within one tick of the file system's clock get the same time, so wait for the tick to pass.
     tick = _CLOCK_TICK_NS if status.st_ctime_ns % _SECOND_NS else 2 * _SECOND_NS
     age = time.time_ns() - status.st_ctime_ns

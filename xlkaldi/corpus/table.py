@@ -32,6 +32,8 @@ def read_table(path: Path, encoding: str, channel: int | None) -> Iterator[Utter
             "no header row names an 'audio' column",
             "Start the table with its column names (id, speaker, audio, text), separated by tabs or commas",
         )
+    if "start" in header.columns and "end" not in header.columns:
+        raise InputError(f"{path}:{header.line}", "the table has a 'start' but no 'end' column", "Add it, in seconds")
     folder = path.absolute().parent
     for line, row in named_rows(path, lines, header):
         place = f"{path}:{line}"

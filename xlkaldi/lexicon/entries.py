@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from xlkaldi.phonology.transcription import spans_phones
 from xlkaldi.runtime.errors import InputError
+from xlkaldi.runtime.progress import log
 from xlkaldi.text import clean, read_lines
 from xlkaldi.text.tables import find_header, named_rows, split_rows
 
@@ -20,6 +21,7 @@ _COMMENT = re.compile(r";;;|#+ |#+$")
 _REMARK = re.compile(r"(?<=[A-Z012]) +# [a-z].*")
 _NUMBER = re.compile(r"[-+]?([0-9]+[.,]?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]+)?")
 _SILENCE_COLUMNS = 3
+_MOST_TITLE_LINES = 5
 
 
 class Entry(NamedTuple):
@@ -47,13 +49,23 @@ def read_entries(path: Path, encoding: str) -> list[Entry]:
             Entry(place := f"{path}:{line}", row["word"], _probability(row.get("probability"), place), row["phones"])
             for line, row in named_rows(path, lines, header)
         ]
-    rows = list(_rows(path, lines))
+    rows = list(_rows(path, _without_title(path, lines)))
     if rows and _is_header(rows[0]):
         del rows[0]
     # A bare 1 may be a probability or a numbered phone, and only the whole file can tell which.
     firsts = [row.tokens[0] for row in rows if len(row.tokens) > 1]
     weighted = any(map(_is_decimal, firsts)) or (len(firsts) == len(rows) and set(firsts) == {"1"})
     return [_entry(row, weighted) for row in rows]
+
+
+def _without_title(path: Path, lines: list[str]) -> list[str]:
+    """`lines` with any title blanked: a short first paragraph with one cell a line, above lines that all have more."""
+    widths = [sum(bool(cell.strip()) for cell in line.split("\t")) for line in lines]
+    first = next((index for index, width in enumerate(widths) if width > 1), 0)
+    if not 0 < first <= _MOST_TITLE_LINES or widths[first - 1] or 1 not in widths[:first] or 1 in widths[first:]:
+        return lines
+    log.warning("%s:%d: the entries start here; the lines above are taken for a title", path, first + 1)
+    return [""] * first + lines[first:]
 
 
 def _rows(path: Path, lines: Sequence[str]) -> Iterator[_Row]:
@@ -66,6 +78,9 @@ def _rows(path: Path, lines: Sequence[str]) -> Iterator[_Row]:
             return
     for number, cells in split_rows(path, lines, "\t"):
         word, *rest = [cell for cell in cells if cell]
+        if not rest and not cells[0]:  # phones beside an empty cell
+            yield _Row(f"{path}:{number}", "", [word])
+            continue
         first, *others = word.split()
         if not rest or (others and _NUMBER.fullmatch(others[0])):
             word, rest = first, [" ".join(others), *rest]
@@ -84,7 +99,8 @@ def _entry(row: _Row, weighted: bool) -> Entry:
         probability = tokens.pop(0)
         # The Montreal Forced Aligner follows it with three figures about silence.
         extra, rest = tokens[:_SILENCE_COLUMNS], tokens[_SILENCE_COLUMNS:]
-        if rest and all(map(_NUMBER.fullmatch, extra)) and not all(map(str.isdigit, tokens)):
+        not_phones = any(map(_is_decimal, extra)) or row.cells[1:-1] == extra
+        if rest and not_phones and all(map(_NUMBER.fullmatch, extra)):
             tokens = rest
     columns = [cell for cell in row.cells if not all(map(_NUMBER.fullmatch, cell.split()))]
     several_columns = len(columns) > 1 and any(" " in cell or spans_phones(cell) for cell in columns)

@@ -43,6 +43,13 @@ def read_pronunciations(path: Path, encoding: str) -> dict[str, list[Pronunciati
                     entry.place, f"{word!r} has no phones", "Write them after the word, or delete the line"
                 )
             pronunciations[word].append(Pronunciation(phones, entry.probability))
+    backwards = [entry for entry in phrases if len(entry.transcription.split()) == 1]
+    if 2 * len(backwards) > len(spoken):
+        raise InputError(
+            backwards[0].place,
+            f"most lines seem to start with phones, such as {backwards[0].word!r}",
+            "Put the word first, or add a header row that names the 'word' and 'phones' columns",
+        )
     if not pronunciations:
         raise InputError(path, "the lexicon has no words", "Give one word a line, then a tab, then its phones")
     if phrases:

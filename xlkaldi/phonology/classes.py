@@ -45,8 +45,8 @@ def natural_classes(symbols: Iterable[str]) -> dict[str, frozenset[str]]:
             for rank, name in edge_names:
                 members[rank + 10, f"{edge} {name}"].add(symbol)
     name_of: dict[frozenset[str], str] = {}
-    for (_, name), phones in sorted(members.items()):
-        name_of.setdefault(frozenset(phones), name)
+    for rank, _, name in sorted((rank, len(name), name) for rank, name in members):
+        name_of.setdefault(frozenset(members[rank, name]), name)
     return {name: phones for phones, name in name_of.items()}
 
 

@@ -22,6 +22,10 @@ _VOICING = 0.55
 _LENGTH = 0.2
 _ROUNDING = 0.55
 _FARTHEST_PLACES = 1.2
+_SECOND_PLACE = 0.35
+# Retroflexes and palatals are neighbours on the chart, but the tongue takes opposite shapes for them.
+_CURLED_TO_DOMED = 0.35
+_PALATAL_PLACES = ("alveolo-palatal", "palatal")
 _UNRELATED_MANNERS = 1.6
 _MANNERS = {
     frozenset(pair.split()): cost
@@ -159,15 +163,19 @@ def _consonant_distance(a: Segment, b: Segment) -> float:
 
 
 def _place_distance(a: Segment, b: Segment) -> float:
-    first, second = ([PLACES[place] for place in (s.place, s.second_place) if place] for s in (a, b))
-    gap = min(abs(one - other) for one in first for other in second)
-    # Lip rounding colours a glide more than a second closure colours a stop.
-    double = 0.35 * (a.second_place != b.second_place) + 0.35 * (len(first) == len(second) == 2 and first != second)
-    # A palatalised consonant is part of the way to a palatal one: nʲ is near ɲ.
-    for plain, marked in ((a, b), (b, a)):
-        if "palatalised" in marked.traits - plain.traits and plain.place in ("palatal", "alveolo-palatal"):
-            gap = max(gap / 2 - _TRAITS["palatalised"] / 2, 0.0)
-    return min(gap, _FARTHEST_PLACES) + 0.05 * gap + double
+    gap = abs(PLACES[a.place] - PLACES[b.place])
+    for one, other in ((a, b), (b, a)):
+        if one.second_place and not other.second_place:
+            gap = min(gap, abs(PLACES[one.second_place] - PLACES[other.place]))
+        if other.place in _PALATAL_PLACES:
+            if one.place == "retroflex":
+                gap += _CURLED_TO_DOMED
+            elif "palatalised" in one.traits - other.traits:
+                gap = max(gap / 2 - _TRAITS["palatalised"], 0.0)  # nʲ is nearly ɲ
+    # Languages swap one r for another, and h for x, across a wide gap.
+    if "rhotic" in a.traits & b.traits or (a.manner == b.manner == "fricative" and "glottal" in (a.place, b.place)):
+        gap *= 0.6
+    return min(gap, _FARTHEST_PLACES) + 0.05 * gap + _SECOND_PLACE * (a.second_place != b.second_place)
 
 
 def _trait_distance(a: Segment, b: Segment) -> float:

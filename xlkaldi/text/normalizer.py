@@ -95,7 +95,7 @@ class Normalizer:
             return [word]
         words = []
         for before, part, after in zip(["", *marks], parts, [*marks, ""], strict=True):
-            word = self._known(part + after) or self._known(before + part)
+            word = (self._known(part + after) if after else None) or (self._known(before + part) if before else None)
             if word is None and not self._medials.intersection({before, after} - {"-"}):
                 word = self._known(part)
             if word is None:

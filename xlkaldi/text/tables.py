@@ -77,9 +77,13 @@ def split_rows(
         strict=True,
     )
     number = first_line
+    previous: list[str] = []
     try:
         for cells in reader:
             cells = [_unquote(cell.strip()) if unquoted else cell.strip() for cell in cells]
+            if unquoted and _continues_a_cell(previous, cells):
+                raise InputError(f"{path}:{number - 1}", "a cell has a line break in it", "Put the row on one line")
+            previous = cells
             if any(cells):
                 yield number, cells
             number = first_line + reader.line_num
@@ -89,6 +93,14 @@ def split_rows(
             f"the row cannot be read ({error})",
             'Close each quoted cell, and write a quote inside one as ""',
         ) from None
+
+
+def _continues_a_cell(previous: list[str], cells: list[str]) -> bool:
+    """Whether a row that ends inside quotes is followed by the rest of that cell, as spreadsheets write it."""
+    if len(previous) < 2 or not cells:
+        return False
+    opens, closes = previous[-1], cells[0]
+    return opens.startswith('"') and closes.endswith('"') and opens.count('"') % 2 == closes.count('"') % 2 == 1
 
 
 def _unquote(cell: str) -> str:
