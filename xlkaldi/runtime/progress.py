@@ -2,12 +2,17 @@
 
 import logging
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import TypeVar
 
 T = TypeVar("T")
 
 log = logging.getLogger("xlkaldi")
+
+
+def some_of(names: Sequence[str], most: int = 20) -> str:
+    """A list for a notice, cut short where it would fill the screen."""
+    return ", ".join(names[:most]) + (f" and {len(names) - most} more" if len(names) > most else "")
 
 
 def track(items: Iterable[T], description: str, total: int | None = None) -> Iterator[T]:

@@ -1,0 +1,91 @@
+"""Kaldi's graph compilers. FSTs come and go as the bytes of OpenFst's vector format."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from xlkaldi.kaldi.hmm import Hmms
+from xlkaldi.kaldi.native import kalpy, pywrapfst
+from xlkaldi.kaldi.objects import as_file, from_bytes, guarded, to_bytes
+from xlkaldi.runtime.errors import InputError, KaldiError
+
+SELF_LOOP_SCALE = 0.1
+_fst = kalpy.fstext
+
+
+def load_fst(content: bytes) -> Any:
+    return from_bytes(_fst.VectorFst, content)
+
+
+def compile_transcripts(
+    hmms: Hmms, lexicon: bytes, disambiguators: Sequence[int], transcripts: Sequence[Sequence[int]]
+) -> list[bytes]:
+    """A graph, with no transition probabilities, for each transcript. Every word id must be in `lexicon`."""
+    options = kalpy.decoder.TrainingGraphCompilerOptions(0.0, 0.0, True)
+    owned_by_compiler = _fst.VectorFst.from_string(lexicon)
+    with guarded("compile the transcripts"):
+        compiler = kalpy.decoder.TrainingGraphCompiler(
+            hmms.native, hmms.native_tree, owned_by_compiler, disambiguators, options
+        )
+        return [to_bytes(graph) for graph in compiler.CompileGraphsFromText(transcripts)]
+
+
+def compile_arpa(arpa: str, words: Sequence[str]) -> bytes:
+    """G. `words` lists the symbols by id, with `#0` for back-off arcs."""
+    symbols = pywrapfst.SymbolTable()
+    for word in words:
+        symbols.add_symbol(word)
+    with guarded("compile the language model"), as_file(arpa.encode()) as path:
+        grammar = pywrapfst.Fst.read_from_string(to_bytes(kalpy.lm.arpa_to_fst(path, symbols)))
+    return grammar.set_input_symbols(None).set_output_symbols(None).write_to_string()
+
+
+def compile_hclg(hmms: Hmms, lexicon: bytes, disambiguators: Sequence[int], grammar: bytes) -> bytes:
+    """The steps of Kaldi's `mkgraph.sh`."""
+    tree = hmms.native_tree
+    with guarded("compile the decoding graph"):
+        graph = _fst.fst_table_compose(load_fst(lexicon), load_fst(grammar))
+        if graph.NumStates() == 0:
+            raise KaldiError("no sentence of the language model can be said with the lexicon's words")
+        _fst.fst_determinize_star(graph, use_log=True)
+        _fst.fst_minimize_encoded(graph)
+        _fst.fst_push_special(graph)
+        graph, _, contexts = _fst.fst_compose_context(
+            graph, disambiguators, tree.ContextWidth(), tree.CentralPosition()
+        )
+        _fst.fst_arc_sort(graph, "ilabel")
+        states, state_disambiguators = kalpy.hmm.make_h_transducer(tree, hmms.native, contexts)
+        graph = _fst.fst_table_compose(states, graph)
+        _fst.fst_determinize_star(graph, use_log=True)
+        _fst.fst_rm_symbols(graph, state_disambiguators)
+        _fst.fst_rm_eps_local(graph)
+        _fst.fst_minimize_encoded(graph)
+        _fst.fst_add_self_loops(graph, hmms.native, [], SELF_LOOP_SCALE)
+    return to_bytes(graph)
+
+
+def add_word_penalty(graph: bytes, word_count: int, penalty: float) -> bytes:
+    """`graph` with `penalty` added to the cost of every word that it puts out."""
+    toll = pywrapfst.VectorFst()
+    toll.set_start(toll.add_state())
+    toll.set_final(0)
+    for word in range(1, word_count):
+        toll.add_arc(0, pywrapfst.Arc(word, word, penalty, 0))
+    return to_bytes(_fst.fst_table_compose(load_fst(graph), load_fst(toll.write_to_string()), "right"))
+
+
+def read_fst(path: Path) -> bytes:
+    """Someone else's FST file. OpenFst's Python module refuses a damaged one, where Kaldi's bindings crash."""
+    try:
+        fst = pywrapfst.convert(pywrapfst.Fst.read_from_string(path.read_bytes()), "vector")
+    except pywrapfst.FstError:
+        raise InputError(path, "this is not a whole FST", "Make it again") from None
+    if fst.arc_type() != "standard" or fst.start() < 0 or not fst.verify():
+        raise InputError(path, "this FST is empty or not one of Kaldi's", "Make it again")
+    return fst.write_to_string()
+
+
+def highest_labels(graph: bytes) -> tuple[int, int]:
+    """On the input side and on the output side."""
+    fst = load_fst(graph)
+    return _fst.HighestNumberedInputSymbol(fst), _fst.HighestNumberedOutputSymbol(fst)

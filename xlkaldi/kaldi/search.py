@@ -1,0 +1,100 @@
+"""Kaldi's searches: forced alignment, the best path and lattices."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from xlkaldi.kaldi.gmm import Gmms, check_dimension
+from xlkaldi.kaldi.graphs import SELF_LOOP_SCALE, load_fst
+from xlkaldi.kaldi.hmm import Hmms
+from xlkaldi.kaldi.native import kalpy
+from xlkaldi.kaldi.objects import Portable, guarded, matrix
+
+
+class Path(NamedTuple):
+    transitions: np.ndarray  # one id a frame; all 0 if the search found nothing
+    words: list[int]
+
+
+@dataclass(frozen=True)
+class SearchSettings:
+    """Acoustic log-likelihoods are divided by `lm_weight`; the beams apply after that."""
+
+    lm_weight: float
+    beam: float
+    max_active: int
+    lattice_beam: float = 5.0
+
+
+def force_align(gmms: Gmms, hmms: Hmms, graph: bytes, frames: np.ndarray, beams: tuple[float, float]) -> np.ndarray:
+    """A transition id for each frame, by the second beam if the first fails; all 0 if both do."""
+    check_dimension(gmms, frames)
+    fst = load_fst(graph)
+    if len(frames) and fst.NumStates():
+        with guarded("align"):
+            result = kalpy.gmm.gmm_align_compiled(
+                hmms.native, gmms, fst, matrix(frames), 0.1, 1.0, SELF_LOOP_SCALE, *beams
+            )
+        if len(result[0]) == len(frames):
+            return np.array(result[0], np.int32)
+    return np.zeros(len(frames), np.int32)
+
+
+@dataclass(frozen=True, eq=False)
+class Searcher(Portable):
+    """Searches one graph. `likelihoods` is (frames, leaves), with at least one frame. Threads may share it."""
+
+    hmms: Hmms
+    graph: bytes
+
+    @cached_property
+    def _graph(self) -> Any:
+        return kalpy.fstext.ConstFst(load_fst(self.graph))
+
+    def best_path(self, likelihoods: np.ndarray, settings: SearchSettings) -> Path:
+        options, graph = kalpy.decoder.FasterDecoderOptions(), self._graph
+        options.beam, options.max_active = settings.beam, settings.max_active
+        decoder = kalpy.decoder.FasterDecoder(graph, options)
+        self._run(decoder, likelihoods, settings)
+        path = _path(decoder.GetBestPath()[1])
+        return path if len(path.transitions) else Path(np.zeros(len(likelihoods), np.int32), [])
+
+    def best_words_by_weight(
+        self, likelihoods: np.ndarray, settings: SearchSettings, weights: Sequence[tuple[float, float]]
+    ) -> list[list[int]]:
+        """The best words of one lattice under each (LM weight, word insertion penalty)."""
+        options, graph = kalpy.decoder.LatticeFasterDecoderConfig(), self._graph
+        options.beam, options.max_active = settings.beam, settings.max_active
+        options.lattice_beam = settings.lattice_beam
+        decoder = kalpy.decoder.LatticeFasterDecoder(graph, options)
+        self._run(decoder, likelihoods, settings)
+        raw, lattice = decoder.GetRawLattice()[1], kalpy.lat.CompactLattice()
+        raw.Connect()
+        if raw.NumStates() == 0:
+            return [[] for _ in weights]
+        with guarded("determinise a lattice"):
+            kalpy.lat.DeterminizeLatticePhonePrunedWrapper(self.hmms.native, raw, settings.lattice_beam, lattice)
+        kalpy.fstext.RemoveAlignmentsFromCompactLattice(lattice)
+        kalpy.lat.TopSortCompactLatticeIfNeeded(lattice)
+        results = []
+        for lm_weight, penalty in weights:
+            copy = kalpy.lat.CompactLattice(lattice)
+            kalpy.lat.AddWordInsPenToCompactLattice(penalty, copy)
+            results.append(_path(kalpy.lat.lattice_best_path(copy, 1.0, settings.lm_weight / lm_weight)).words)
+        return results
+
+    def _run(self, decoder: Any, likelihoods: np.ndarray, settings: SearchSettings) -> None:
+        # Named, because the decodable doesn't keep its arguments alive.
+        scores, transitions = matrix(likelihoods), self.hmms.native
+        with guarded("decode"):
+            decoder.Decode(kalpy.decoder.DecodableMatrixScaledMapped(transitions, scores, 1 / settings.lm_weight))
+
+
+def _path(linear_lattice: Any) -> Path:
+    if linear_lattice.NumStates() == 0:
+        return Path(np.zeros(0, np.int32), [])
+    transitions, words, _ = kalpy.fstext.GetLinearSymbolSequence(linear_lattice)
+    return Path(np.array(transitions, np.int32), words)

@@ -1,0 +1,73 @@
+"""Where a job runs: its workers and its scratch folder."""
+
+import os
+import shutil
+import uuid
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import Executor, ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, TypeVar
+
+from filelock import FileLock, Timeout
+from threadpoolctl import threadpool_limits
+
+from xlkaldi.runtime.cache import trim_features
+from xlkaldi.runtime.files import cache_folder
+from xlkaldi.runtime.progress import track
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Workspace:
+    """Workers, and a folder that lasts as long as the job."""
+
+    folder: Path
+    executor: Executor
+
+    def map(self, function: Callable[..., T], items: Sequence, *others: Iterable[Any], title: str = "") -> Iterator[T]:
+        """Results come in the order of `items`, so their sum is the same on any workers."""
+        results = self.executor.map(function, items, *others)
+        return track(results, title, len(items)) if title else results
+
+    def new_path(self, suffix: str) -> Path:
+        return self.folder / f"{uuid.uuid4().hex}{suffix}"
+
+
+def available_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+@contextmanager
+def open_workspace(workers: int | Executor | None = None) -> Iterator[Workspace]:
+    """`workers` is a number of threads (by default, one a core) or any executor that shares the cache folder."""
+    root = cache_folder() / "scratch"
+    root.mkdir(parents=True, exist_ok=True)
+    _remove_abandoned(root)
+    folder = root / uuid.uuid4().hex
+    with ExitStack() as stack:
+        stack.callback(trim_features)
+        stack.callback(_remove, folder)
+        stack.enter_context(FileLock(folder.with_suffix(".lock")))
+        folder.mkdir()
+        # The workers fill the cores, and one BLAS thread rounds the same way on every machine size.
+        stack.enter_context(threadpool_limits(1, "blas"))
+        if not isinstance(workers, Executor):
+            workers = ThreadPoolExecutor(workers or available_cores())
+            stack.callback(workers.shutdown, cancel_futures=True)
+        yield Workspace(folder, workers)
+
+
+def _remove(folder: Path) -> None:
+    shutil.rmtree(folder, ignore_errors=True)
+    folder.with_suffix(".lock").unlink(missing_ok=True)
+
+
+def _remove_abandoned(root: Path) -> None:
+    """A killed job leaves its folder behind, unlocked."""
+    for folder in root.iterdir():
+        if folder.is_dir():
+            with suppress(Timeout), FileLock(folder.with_suffix(".lock"), timeout=0):
+                _remove(folder)
