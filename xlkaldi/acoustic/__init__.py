@@ -1,0 +1,1 @@
+"""Trees, alignment, GMM training, LDA and fMLLR."""

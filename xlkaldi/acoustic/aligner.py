@@ -1,0 +1,77 @@
+"""Forced alignment of speech with its transcripts."""
+
+import hashlib
+from collections.abc import Sequence
+
+import numpy as np
+
+from xlkaldi.acoustic.alignment import Alignment
+from xlkaldi.acoustic.model import AcousticModel
+from xlkaldi.features.speech import Shard, Speech
+from xlkaldi.kaldi.graphs import compile_transcripts
+from xlkaldi.kaldi.hmm import Hmms
+from xlkaldi.kaldi.search import force_align
+from xlkaldi.lang.lang import Lang
+from xlkaldi.runtime.errors import InputError
+from xlkaldi.runtime.files import atomic_file
+
+BEAMS = (12.0, 100.0)
+
+
+def align(model: AcousticModel, lang: Lang, speech: Speech) -> list[Alignment]:
+    """An alignment for each shard. Raises if most utterances fail, since a model of the rest would mislead."""
+    alignments = list(speech.map(_align, model=model, lang=lang))
+    require_most_aligned(speech, alignments)
+    return alignments
+
+
+def carried_over(alignments: Sequence[Alignment], old: Speech, new: Speech) -> list[Alignment]:
+    """Alignments of `old` laid on `new`, which has the same utterances in other features."""
+    by_id = {
+        utterance: part
+        for shard, alignment in zip(old.shards, alignments, strict=True)
+        for utterance, part in zip(shard.ids, alignment.by_utterance, strict=True)
+    }
+    unaligned = Alignment(np.zeros(1, np.int16), np.zeros(1, np.int8), np.ones(1, bool), np.arange(2))
+    return [
+        Alignment.join([by_id.get(utterance, unaligned) for utterance in shard.ids]).stretched(shard.offsets)
+        for shard in new.shards
+    ]
+
+
+def unaligned_ids(speech: Speech, alignments: Sequence[Alignment]) -> list[str]:
+    return [
+        shard.ids[n]
+        for shard, alignment in zip(speech.shards, alignments, strict=True)
+        for n in np.flatnonzero(~alignment.aligned[shard.offsets[:-1]])
+    ]
+
+
+def require_most_aligned(speech: Speech, alignments: Sequence[Alignment]) -> None:
+    failed, total = unaligned_ids(speech, alignments), sum(len(shard.ids) for shard in speech.shards)
+    if 2 * len(failed) > total:
+        problem = f"{len(failed)} of {total} transcripts, this one among them, don't fit their audio"
+        raise InputError(f"utterance {failed[0]}", problem, "Check that each transcript goes with its recording")
+
+
+def _align(shard: Shard, model: AcousticModel, lang: Lang) -> Alignment:
+    graphs = _graphs(shard, model.hmms, lang)
+    paths = [
+        force_align(model.mixtures.native, model.hmms, graph, frames, BEAMS)
+        for graph, frames in zip(graphs, shard.utterances(), strict=True)
+    ]
+    return Alignment.from_transitions(np.concatenate(paths), shard.offsets, model.hmms)
+
+
+def _graphs(shard: Shard, hmms: Hmms, lang: Lang) -> list[bytes]:
+    """Compiling costs more than aligning, so graphs are kept beside the shard for as long as the tree lasts."""
+    key = hashlib.sha256(hmms.tree + lang.fst + repr(shard.transcripts).encode()).hexdigest()[:32]
+    path = shard.path.with_name(f"{key}.graphs.npz")
+    if path.exists():
+        with np.load(path) as stored:
+            return [part.tobytes() for part in np.split(stored["content"], stored["ends"][:-1])]
+    transcripts = [lang.encode(words) for words in shard.transcripts]
+    graphs = compile_transcripts(hmms, lang.fst, lang.disambiguators, transcripts)
+    with atomic_file(path) as partial, partial.open("wb") as file:
+        np.savez(file, content=np.frombuffer(b"".join(graphs), np.uint8), ends=np.cumsum(list(map(len, graphs))))
+    return graphs

@@ -1,0 +1,120 @@
+"""Kaldi's classic stages, each a short use of the tree builder and the training loop."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from xlkaldi.acoustic.alignment import Alignment
+from xlkaldi.acoustic.estimation import accumulate, maximum_likelihood, single_gaussians, split_gaussians
+from xlkaldi.acoustic.fmllr import refit_fmllr
+from xlkaldi.acoustic.lda import class_scatter
+from xlkaldi.acoustic.mixtures import Mixtures
+from xlkaldi.acoustic.mllt import refit_mllt
+from xlkaldi.acoustic.model import AcousticModel
+from xlkaldi.acoustic.questions import all_questions
+from xlkaldi.acoustic.seeding import seed_alignments
+from xlkaldi.acoustic.settings import TrainingSettings
+from xlkaldi.acoustic.statistics import EventStatistics, Moments
+from xlkaldi.acoustic.training import Trained, Update, iterate
+from xlkaldi.acoustic.tree import CENTRE, Tree
+from xlkaldi.acoustic.tree_builder import grow_tree, hosts_of_rare_phones, monophone_tree
+from xlkaldi.features.space import FeatureSpace
+from xlkaldi.features.speech import Speech
+from xlkaldi.lang.inventory import Inventory
+from xlkaldi.lang.lang import Lang
+from xlkaldi.lexicon import Lexicon
+
+GROWTH_ENDS_AT = 0.7  # the share of a stage's updates after which its mixtures have their full size
+SCHEDULES = dict(mono="au" * 6 + "uau" * 5, tri="uuuuauuua", lda="utuutuautuuua", sat="uutuuautuuautuu")
+
+
+@dataclass(frozen=True, eq=False)
+class Stages:
+    """Training on `speech`, which holds front-end frames."""
+
+    speech: Speech
+    lang: Lang
+    settings: TrainingSettings
+
+    @classmethod
+    def plan(cls, speech: Speech, lexicon: Lexicon, seed: int = 0) -> "Stages":
+        """With a unit for every phone of `lexicon`, and sizes that suit the amount of speech."""
+        spoken = {word for shard in speech.shards for words in shard.transcripts for word in words}
+        lang = Lang.build(Inventory.for_phones(lexicon.phones), lexicon.restricted_to(spoken))
+        return cls(speech, lang, TrainingSettings.for_speech(speech, seed))
+
+    def from_scratch(self) -> Trained:
+        return self.sat(self.lda_mllt(self.triphones(self.monophones())))
+
+    def monophones(self) -> Trained:
+        speech = self.speech.in_space(FeatureSpace(self.speech.front_end))
+        start = self.new_tree(speech, seed_alignments(speech, self.lang), leaves=0)
+        return iterate(
+            start, self.lang, SCHEDULES["mono"], self._growing(self.settings.monophone_gaussians), "Monophones"
+        )
+
+    def triphones(self, previous: Trained) -> Trained:
+        start = self.new_tree(previous.speech, previous.alignments)
+        return iterate(start, self.lang, SCHEDULES["tri"], self._growing(self.settings.gaussians), "Triphones")
+
+    def lda_mllt(self, previous: Trained) -> Trained:
+        start = self.new_tree(self.discriminant_speech(previous.model.tree, previous.alignments), previous.alignments)
+        return iterate(
+            start, self.lang, SCHEDULES["lda"], self._growing(self.settings.gaussians), "LDA+MLLT", refit_mllt
+        )
+
+    def sat(self, previous: Trained) -> Trained:
+        """Speaker-adaptive training."""
+        _, speech = refit_fmllr(previous.model, previous.speech, previous.alignments)
+        start = self.new_tree(speech, previous.alignments)
+        update = self._growing(self.settings.gaussians)
+        trained = iterate(start, self.lang, SCHEDULES["sat"], update, "Speaker adaptation", refit_fmllr)
+        moments = accumulate(trained.model, trained.speech, trained.alignments, trained.speech.with_transforms({}))
+        unadapted = maximum_likelihood(trained.model.mixtures, moments, self.settings.variance_smoothing, prune=False)
+        return replace(trained, model=replace(trained.model, unadapted=unadapted))
+
+    def discriminant_speech(self, classes: Tree, alignments: Sequence[Alignment]) -> Speech:
+        """The speech after LDA."""
+        front_end, settings = self.speech.front_end, self.settings
+        unit_weights = np.where(self.lang.inventory.is_speech, 1.0, settings.silence_weight)
+        unit_weights[0] = 0
+        scatter = class_scatter(self.speech, alignments, classes, unit_weights, front_end.context)
+        projection = scatter.projection(settings.dimension, settings.shrinkage)
+        return self.speech.in_space(FeatureSpace(front_end, projection, front_end.context))
+
+    def new_tree(self, speech: Speech, alignments: Sequence[Alignment], leaves: int | None = None) -> Trained:
+        """A tree grown on aligned speech, with one Gaussian a leaf. With no `leaves` to spare, monophones."""
+        inventory, settings = self.lang.inventory, self.settings
+        leaves = settings.leaves if leaves is None else leaves
+        statistics = EventStatistics.collect(speech, alignments)
+        frames = np.bincount(statistics.events[:, CENTRE], statistics.moments.occupancy, len(inventory.units) + 1)
+        tree = monophone_tree(inventory, hosts_of_rare_phones(inventory, frames, settings.rare_phone_frames))
+        if leaves > tree.leaf_count:
+            tree = grow_tree(
+                tree,
+                statistics,
+                all_questions(inventory, statistics, settings.word_position),
+                max_leaves=leaves,
+                min_occupancy=settings.min_occupancy,
+                variance_smoothing=settings.variance_smoothing,
+                fixed_units=inventory.nonspeech,
+            )
+        by_leaf = statistics.moments.grouped(tree.leaves_of(statistics.events), tree.leaf_count)
+        mixtures = single_gaussians(by_leaf, settings.variance_smoothing)
+        assert speech.space
+        model = AcousticModel.assemble(speech.space, inventory, tree, mixtures, by_leaf.occupancy)
+        return Trained(model, speech, alignments)
+
+    def _growing(self, gaussians: int) -> Update:
+        random = np.random.default_rng(self.settings.seed)
+
+        def update(mixtures: Mixtures, moments: Moments, progress: float) -> Mixtures:
+            occupancy, leaves = mixtures.sum_by_leaf(moments.occupancy), len(mixtures.sizes)
+            mixtures = maximum_likelihood(mixtures, moments, self.settings.variance_smoothing)
+            if progress > GROWTH_ENDS_AT + 0.15:
+                return mixtures
+            total = leaves + round((gaussians - leaves) * min(progress / GROWTH_ENDS_AT, 1))
+            return split_gaussians(mixtures, occupancy, total, random)
+
+        return update

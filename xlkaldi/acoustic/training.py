@@ -1,0 +1,49 @@
+"""The one training loop: accumulate and update, realigning and refitting transforms on a schedule."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from xlkaldi.acoustic.aligner import align
+from xlkaldi.acoustic.alignment import Alignment
+from xlkaldi.acoustic.estimation import accumulate
+from xlkaldi.acoustic.mixtures import Mixtures
+from xlkaldi.acoustic.model import AcousticModel
+from xlkaldi.acoustic.statistics import Moments
+from xlkaldi.features.speech import Speech
+from xlkaldi.lang.lang import Lang
+from xlkaldi.runtime.progress import track
+
+Update = Callable[[Mixtures, Moments, float], Mixtures]  # the last argument runs up to 1 over the iterations
+Refit = Callable[[AcousticModel, Speech, Sequence[Alignment]], tuple[AcousticModel, Speech]]
+
+
+@dataclass(frozen=True, eq=False)
+class Trained:
+    """A model, with its training speech as the model sees it and that speech's alignments."""
+
+    model: AcousticModel
+    speech: Speech
+    alignments: Sequence[Alignment]
+
+
+def iterate(
+    start: Trained, lang: Lang, schedule: str, update: Update, title: str, refit: Refit | None = None
+) -> Trained:
+    """Follow `schedule`, a letter a step: `u` updates the Gaussians, `a` realigns, `t` refits the transform."""
+    model, speech, alignments = start.model, start.speech, start.alignments
+    updates = 0
+    for step in track(schedule, title, len(schedule)):
+        if step == "a":
+            alignments = align(model, lang, speech)
+        elif step == "t" and refit:
+            model, speech = refit(model, speech, alignments)
+        elif step == "u":
+            updates += 1
+            moments = accumulate(model, speech, alignments)
+            mixtures = update(model.mixtures, moments, updates / schedule.count("u"))
+            model = replace(model, mixtures=mixtures, occupancy=model.mixtures.sum_by_leaf(moments.occupancy))
+    paths = [alignment.to_transitions(model.tree, model.hmms) for alignment in alignments]
+    counts = np.bincount(np.concatenate(paths), minlength=len(model.hmms.table.leaf))
+    return Trained(replace(model, hmms=model.hmms.reestimated(counts)), speech, alignments)

@@ -1,0 +1,128 @@
+"""Growing a tree by greedy likelihood gain."""
+
+import heapq
+from collections.abc import Mapping
+from itertools import count
+from typing import NamedTuple
+
+import numpy as np
+
+from xlkaldi.acoustic.questions import Questions
+from xlkaldi.acoustic.statistics import EventStatistics, Moments
+from xlkaldi.acoustic.tree import CENTRE, STATE, Node, Split, Tree, choice
+from xlkaldi.lang.inventory import Inventory
+from xlkaldi.phonology import nearest
+
+
+def hosts_of_rare_phones(inventory: Inventory, frames_by_unit: np.ndarray, fewest_frames: float) -> dict[str, str]:
+    """For each phone heard too little to stand alone, the well-heard phone whose states it shares."""
+    frames = {phone: frames_by_unit[list(ids)].sum() for phone, ids in inventory.by_phone.items()}
+    spoken, silence = inventory.spoken_phones, inventory.unit(inventory.silence).phone
+    fewest_frames = min(fewest_frames, max(frames[phone] for phone in spoken))
+    hosts = {}
+    for phone in (phone for phone in frames if frames[phone] < fewest_frames):
+        candidates = [other for other in spoken if frames[other] >= fewest_frames] if phone in spoken else [silence]
+        candidates = [other for other in candidates if inventory.states_of(other) == inventory.states_of(phone)]
+        if candidates:
+            hosts[phone] = nearest(phone, candidates)[0][0]
+    return hosts
+
+
+def monophone_tree(inventory: Inventory, hosts: Mapping[str, str]) -> Tree:
+    """A leaf for each state of each phone that has no host."""
+    groups: dict[str, frozenset[int]] = {}
+    for phone, ids in inventory.by_phone.items():
+        host = hosts.get(phone, phone)
+        groups[host] = groups.get(host, frozenset()) | ids
+    leaves = count()
+    options = [
+        (ids, choice(STATE, [(frozenset([state]), next(leaves)) for state in range(inventory.states_of(phone))]))
+        for phone, ids in groups.items()
+    ]
+    return Tree(choice(CENTRE, options))
+
+
+class _Candidate(NamedTuple):
+    loss: float  # the gain, negated for the heap
+    node: int
+    key: int
+    values: frozenset[int]
+    rows: np.ndarray
+
+
+def grow_tree(
+    tree: Tree,
+    statistics: EventStatistics,
+    questions: Questions,
+    *,
+    max_leaves: int,
+    min_occupancy: float,
+    variance_smoothing: float = 0.0,
+    fixed_units: frozenset[int] = frozenset(),
+) -> Tree:
+    """Split the leaves of `tree`, best first, while both halves keep `min_occupancy` frames.
+
+    Each leaf is judged as one Gaussian. Events whose centre is in `fixed_units` take no part.
+    """
+    events, moments = statistics.events, statistics.moments
+    leaves = tree.leaves_of(events)
+    pooled = moments.grouped(leaves, tree.leaf_count).pooled_variance
+    answers = {key: _answer_matrix(sets, int(events.max()) + 1) for key, sets in questions.items()}
+
+    def log_likelihood(rows: np.ndarray) -> np.ndarray:
+        parts = Moments(rows)
+        variances = parts.variances(pooled, variance_smoothing)
+        return -0.5 * (parts.occupancy * np.log(variances).sum(1) + (parts.scatter / variances).sum(1))
+
+    heap: list[_Candidate] = []
+
+    def propose(node: int, rows: np.ndarray) -> None:
+        own = moments.rows[rows]
+        total = own.sum(0, keepdims=True)
+        if total[0, 0] < 2 * min_occupancy:
+            return
+        options = []
+        for key, matrix in answers.items():
+            values, groups = np.unique(events[rows, key], return_inverse=True)
+            if len(values) < 2:
+                continue
+            by_value = Moments(own).grouped(groups, len(values))
+            occupancy = matrix[:, values] @ by_value.occupancy
+            allowed = np.flatnonzero(np.minimum(occupancy, total[0, 0] - occupancy) >= max(min_occupancy, 1e-6))
+            if len(allowed):
+                yes = matrix[np.ix_(allowed, values)] @ by_value.rows
+                scores = (log_likelihood(yes) + log_likelihood(total - yes)).round(6)
+                options.append((scores.max(), key, allowed[scores.argmax()]))
+        if options:
+            score, key, question = max(options)
+            if (gain := score - log_likelihood(total)[0]) > 0:
+                heapq.heappush(heap, _Candidate(-gain, node, key, questions[key][question], rows))
+
+    free = ~np.isin(events[:, CENTRE], list(fixed_units))
+    for leaf in range(tree.leaf_count):
+        propose(leaf, np.flatnonzero(free & (leaves == leaf)))
+    splits: dict[int, tuple[int, frozenset[int], int, int]] = {}
+    nodes = count(tree.leaf_count)
+    while heap and tree.leaf_count + len(splits) < max_leaves:
+        _, node, key, values, rows = heapq.heappop(heap)
+        splits[node] = key, values, (yes := next(nodes)), (no := next(nodes))
+        said_yes = np.isin(events[rows, key], list(values))
+        propose(yes, rows[said_yes])
+        propose(no, rows[~said_yes])
+
+    numbers = count()
+
+    def subtree(node: int) -> Node:
+        if node not in splits:
+            return next(numbers)
+        key, values, yes, no = splits[node]
+        return Split(key, values, subtree(yes), subtree(no))
+
+    return tree.grafted(subtree)
+
+
+def _answer_matrix(sets: list[frozenset[int]], value_count: int) -> np.ndarray:
+    matrix = np.zeros((len(sets), value_count))
+    for row, values in zip(matrix, sets, strict=True):
+        row[[value for value in values if value < value_count]] = 1
+    return matrix

@@ -1,0 +1,1 @@
+"""Front ends, feature spaces, and speech as shards of frames on disk."""

@@ -1,0 +1,38 @@
+"""Features of utterances, cached by the content of their audio."""
+
+import hashlib
+import json
+import os
+import zipfile
+from contextlib import suppress
+
+import numpy as np
+
+from xlkaldi.corpus import Audio
+from xlkaldi.features.activity import find_speech, frame_levels
+from xlkaldi.features.front_end import FrontEnd
+from xlkaldi.runtime.cache import feature_folder
+from xlkaldi.runtime.files import atomic_file
+
+CACHE_VERSION = 1
+SHORTEST_SECONDS = 0.1
+
+
+def compute_features(samples: np.ndarray, front_end: FrontEnd) -> tuple[np.ndarray, np.ndarray]:
+    """Frames, and which of them sound like speech."""
+    samples = np.pad(samples, (0, max(0, round(SHORTEST_SECONDS * front_end.sample_rate) - len(samples))))
+    frames = front_end.compute(samples)
+    return frames, find_speech(frame_levels(samples, len(frames)), front_end.frame_rate)
+
+
+def cached_features(audio: Audio, front_end: FrontEnd) -> tuple[np.ndarray, np.ndarray]:
+    key = json.dumps([CACHE_VERSION, audio.fingerprint(), front_end.settings()], sort_keys=True)
+    path = feature_folder() / f"{hashlib.sha256(key.encode()).hexdigest()[:32]}.npz"
+    # A missing entry and a damaged one, which fails its CRC, are both computed again.
+    with suppress(OSError, ValueError, KeyError, EOFError, zipfile.BadZipFile), np.load(path) as stored:
+        os.utime(path)
+        return stored["frames"], stored["active"]
+    frames, active = compute_features(audio.read(front_end.sample_rate), front_end)
+    with atomic_file(path) as partial, partial.open("wb") as file:
+        np.savez(file, frames=frames, active=active)
+    return frames, active

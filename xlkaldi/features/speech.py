@@ -1,0 +1,176 @@
+"""Speech as shards of frames on disk. All work over speech is a map over these."""
+
+import math
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import partial
+from itertools import groupby, pairwise
+from pathlib import Path
+from typing import Any, TypeVar
+
+import numpy as np
+
+from xlkaldi.features.front_end import FrontEnd
+from xlkaldi.features.space import FeatureSpace
+from xlkaldi.runtime.errors import InputError, XlkaldiError
+from xlkaldi.runtime.progress import log
+from xlkaldi.runtime.workspace import Workspace
+
+T = TypeVar("T")
+
+SHARD_SECONDS = 300
+FEWEST_SHARDS = 4
+
+
+@dataclass(frozen=True)
+class Item:
+    """An utterance on its way into a shard. `load` gives its frames, and which of them are speech."""
+
+    id: str
+    speaker: str
+    words: tuple[str, ...]
+    seconds: float
+    load: Callable[[], tuple[np.ndarray, np.ndarray]]
+
+
+@dataclass(frozen=True, eq=False)
+class Shard:
+    """Utterances, grouped by speaker, whose frames lie end to end in one file."""
+
+    path: Path
+    ids: tuple[str, ...]
+    speakers: tuple[str, ...]
+    transcripts: tuple[tuple[str, ...], ...]
+    offsets: np.ndarray  # (utterances + 1,)
+    active: np.ndarray  # (frames,): loud enough to be speech
+    means: Mapping[str, np.ndarray] = field(default_factory=dict)  # by speaker, subtracted on reading
+    rotation: np.ndarray | None = None  # (D, D), applied next
+    transforms: Mapping[str, np.ndarray] = field(default_factory=dict)  # by speaker, (D, D + 1), applied last
+
+    @property
+    def spans(self) -> list[slice]:
+        return [slice(start, end) for start, end in pairwise(self.offsets.tolist())]
+
+    @property
+    def speaker_spans(self) -> dict[str, slice]:
+        spans, first = {}, 0
+        for speaker, run in groupby(self.speakers):
+            last = first + len(list(run))
+            spans[speaker], first = slice(self.offsets[first], self.offsets[last]), last
+        return spans
+
+    def frames(self, adapted: bool = True) -> np.ndarray:
+        frames = np.array(np.load(self.path, mmap_mode="r"), np.float32)
+        for speaker, span in self.speaker_spans.items():
+            if speaker in self.means:
+                frames[span] -= self.means[speaker]
+            if self.rotation is not None:
+                frames[span] = frames[span] @ self.rotation.T.astype(np.float32)
+            if adapted and speaker in self.transforms:
+                transform = self.transforms[speaker].astype(np.float32)
+                frames[span] = frames[span] @ transform[:, :-1].T + transform[:, -1]
+        return frames
+
+    def utterances(self) -> list[np.ndarray]:
+        frames = self.frames()
+        return [frames[span] for span in self.spans]
+
+    def _own(self, by_speaker: Mapping[str, np.ndarray]) -> dict[str, np.ndarray]:
+        return {speaker: by_speaker[speaker] for speaker in self.speakers if speaker in by_speaker}
+
+
+@dataclass(frozen=True, eq=False)
+class Speech:
+    """Shards in one feature space; with no `space`, the front end's frames less each speaker's mean."""
+
+    workspace: Workspace
+    front_end: FrontEnd
+    shards: tuple[Shard, ...]
+    dimension: int
+    space: FeatureSpace | None = None
+
+    @classmethod
+    def gather(cls, items: Sequence[Item], front_end: FrontEnd, workspace: Workspace, centre: bool = True) -> "Speech":
+        """Write `items` to shards. `centre` subtracts each speaker's mean over speech, so pauses don't shift it."""
+        groups = _deal(sorted(items, key=lambda item: (item.speaker, item.id)))
+        paths = [workspace.new_path(".npy") for _ in groups]
+        shards, totals, faults = [], dict[str, np.ndarray](), list[InputError]()
+        for shard, sums, errors in workspace.map(_write_shard, groups, paths, title="Computing features"):
+            shards += [shard] if shard else []
+            faults += errors
+            for speaker, total in sums.items():
+                totals[speaker] = totals.get(speaker, 0) + total
+        if 2 * len(faults) > len(items):
+            raise faults[0]
+        for fault in faults:
+            log.warning("Left out %s", fault)
+        means = {speaker: (total[1:] / total[0]).astype(np.float32) for speaker, total in totals.items()}
+        if centre:
+            shards = [replace(shard, means=shard._own(means)) for shard in shards]
+        return cls(workspace, front_end, tuple(shards), len(next(iter(means.values()))))
+
+    @property
+    def active_seconds(self) -> float:
+        return sum(int(shard.active.sum()) for shard in self.shards) / self.front_end.frame_rate
+
+    def map(self, function: Callable[..., T], *by_shard: Iterable[Any], title: str = "", **shared: Any) -> Iterator[T]:
+        """`function(shard, *by_shard, **shared)` for each shard, in order."""
+        return self.workspace.map(partial(function, **shared), self.shards, *by_shard, title=title)
+
+    def in_space(self, space: FeatureSpace) -> "Speech":
+        """These front-end frames in `space`."""
+        if space.front_end != self.front_end:
+            raise XlkaldiError(f"The speech has {self.front_end} features and the model needs {space.front_end}.")
+        assert self.space is None
+        paths = [self.workspace.new_path(".npy") for _ in self.shards]
+        dimension = 3 * self.dimension if space.projection is None else len(space.projection)
+        return replace(self, shards=tuple(self.map(_project, paths, space=space)), dimension=dimension, space=space)
+
+    def with_transforms(self, by_speaker: Mapping[str, np.ndarray]) -> "Speech":
+        return replace(self, shards=tuple(replace(shard, transforms=shard._own(by_speaker)) for shard in self.shards))
+
+    def rotated(self, matrix: np.ndarray) -> "Speech":
+        """In the space that `matrix` leads to from this one."""
+        assert self.space is not None
+        earlier = self.shards[0].rotation
+        rotation = matrix if earlier is None else matrix @ earlier
+        shards = tuple(replace(shard, rotation=rotation) for shard in self.shards)
+        return replace(self, shards=shards, space=self.space.followed_by(matrix))
+
+
+def _deal(items: Sequence[Item]) -> list[list[Item]]:
+    """Runs of about equal length. They don't depend on the workers, so neither do the results."""
+    seconds = np.array([item.seconds for item in items]) + 1e-3
+    count = FEWEST_SHARDS * math.ceil(seconds.sum() / SHARD_SECONDS / FEWEST_SHARDS)
+    shard_of = ((np.cumsum(seconds) - seconds / 2) / seconds.sum() * count).astype(int)
+    return [[item for _, item in run] for _, run in groupby(zip(shard_of, items, strict=True), lambda pair: pair[0])]
+
+
+def _write_shard(wanted: Sequence[Item], path: Path) -> tuple[Shard | None, dict[str, np.ndarray], list[InputError]]:
+    """Also gives each speaker's count of speech frames followed by their sum, and why any items are missing."""
+    loaded, faults = [], []
+    for item in wanted:
+        try:
+            loaded.append((item, *item.load()))
+        except InputError as fault:
+            faults.append(fault)
+    if not loaded:
+        return None, {}, faults
+    items, utterances, activity = zip(*loaded, strict=True)
+    frames, active = np.concatenate(utterances), np.concatenate(activity)
+    np.save(path, frames)
+    shard = Shard(
+        path,
+        tuple(item.id for item in items),
+        tuple(item.speaker for item in items),
+        tuple(item.words for item in items),
+        np.cumsum([0, *map(len, utterances)]),
+        active,
+    )
+    spoken = {speaker: frames[span][active[span]] for speaker, span in shard.speaker_spans.items()}
+    return shard, {speaker: np.r_[len(part), part.sum(0, np.float64)] for speaker, part in spoken.items()}, faults
+
+
+def _project(shard: Shard, path: Path, space: FeatureSpace) -> Shard:
+    np.save(path, np.concatenate([space.apply(frames) for frames in shard.utterances()]))
+    return replace(shard, path=path, means={})

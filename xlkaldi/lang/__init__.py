@@ -1,0 +1,1 @@
+"""Units and their ids, HMM topologies and the lexicon FST."""
