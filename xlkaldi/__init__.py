@@ -1,1 +1,58 @@
-"""A speech recogniser for a new language from minutes of transcribed speech."""
+"""A speech recogniser for a new language from minutes of transcribed speech.
+
+Names are imported on first use, so that what needs no Kaldi never loads it.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from xlkaldi import lm
+    from xlkaldi.acoustic.model import AcousticModel
+    from xlkaldi.corpus import Corpus
+    from xlkaldi.decoding.graph import Graph
+    from xlkaldi.decoding.recognizer import Recognizer
+    from xlkaldi.lexicon import Lexicon
+    from xlkaldi.lm import LanguageModel
+    from xlkaldi.porting.pipeline import build_source, port, train
+    from xlkaldi.runtime.errors import XlkaldiError
+    from xlkaldi.scoring import score
+    from xlkaldi.transfer.source import Source
+
+_HOMES = {
+    "AcousticModel": "acoustic.model",
+    "Corpus": "corpus",
+    "Graph": "decoding.graph",
+    "LanguageModel": "lm",
+    "Lexicon": "lexicon",
+    "Recognizer": "decoding.recognizer",
+    "Source": "transfer.source",
+    "XlkaldiError": "runtime.errors",
+    "build_source": "porting.pipeline",
+    "port": "porting.pipeline",
+    "score": "scoring",
+    "train": "porting.pipeline",
+}
+__all__ = [
+    "AcousticModel",
+    "Corpus",
+    "Graph",
+    "LanguageModel",
+    "Lexicon",
+    "Recognizer",
+    "Source",
+    "XlkaldiError",
+    "build_source",
+    "lm",
+    "port",
+    "score",
+    "train",
+]
+
+
+def __getattr__(name: str) -> Any:
+    if name == "lm":
+        return import_module("xlkaldi.lm")
+    if name not in _HOMES:
+        raise AttributeError(f"module 'xlkaldi' has no attribute {name!r}")
+    return getattr(import_module(f"xlkaldi.{_HOMES[name]}"), name)

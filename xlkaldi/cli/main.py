@@ -1,0 +1,30 @@
+"""The `xlkaldi` command. Each subcommand imports what it needs when it runs, so that help is quick."""
+
+import typer
+
+from xlkaldi.cli import cache, training, transcribe
+from xlkaldi.cli.doctor import doctor
+from xlkaldi.cli.running import run
+from xlkaldi.cli.score import score
+
+app = typer.Typer(
+    help="A speech recogniser for a new language from minutes of transcribed speech.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+for command in (training.port, training.train, transcribe.transcribe, score, doctor):
+    app.command()(command)
+
+source_app = typer.Typer(help="Models of other languages to borrow from.", no_args_is_help=True)
+source_app.command("build")(training.build_source)
+app.add_typer(source_app, name="source")
+
+cache_app = typer.Typer(help="Cached features.", no_args_is_help=True)
+cache_app.command()(cache.clear)
+app.add_typer(cache_app, name="cache")
+
+
+def main() -> None:
+    run(lambda: app(prog_name="xlkaldi"))

@@ -1,0 +1,28 @@
+"""Running a command: notices to standard error, and failures as one message."""
+
+import io
+import logging
+import signal
+import sys
+from collections.abc import Callable
+
+from xlkaldi.runtime.errors import XlkaldiError
+from xlkaldi.runtime.progress import log
+
+
+def run(command: Callable[[], object]) -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8")
+    log.addHandler(logging.StreamHandler())
+    log.setLevel(logging.INFO)
+    # Unwinding on a polite kill removes scratch files and half-written outputs.
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    try:
+        command()
+    except XlkaldiError as error:
+        sys.exit(f"error: {error}")
+    except OSError as error:
+        place = f"{error.filename}: " if error.filename else ""
+        sys.exit(f"error: {place}{error.strerror or error}. Check the path, its permissions and the free disk space.")
+    except MemoryError:
+        sys.exit("error: out of memory. Try fewer --jobs, or shorter recordings.")

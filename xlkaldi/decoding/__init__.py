@@ -1,0 +1,1 @@
+"""Decoding graphs, search, and the recogniser."""

@@ -1,0 +1,98 @@
+"""The one decoder: speech to words, with a first pass for fMLLR where the model has it."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from xlkaldi.acoustic.alignment import Alignment
+from xlkaldi.acoustic.fmllr import refit_fmllr
+from xlkaldi.acoustic.model import AcousticModel
+from xlkaldi.decoding.graph import Graph
+from xlkaldi.decoding.transcript import Transcript, timed_words
+from xlkaldi.features.speech import Shard, Speech
+from xlkaldi.kaldi.objects import Portable
+from xlkaldi.kaldi.search import Searcher, SearchSettings
+
+ADAPTATION_SECONDS = 120  # of each speaker; more hardly improves the transform
+FIRST_PASS = [0.75, 4]
+
+
+def default_search(model: AcousticModel) -> SearchSettings:
+    return SearchSettings(lm_weight=13, beam=11, max_active=1000)
+
+
+@dataclass(frozen=True, eq=False)
+class Decoder(Portable):
+    model: AcousticModel
+    graph: Graph
+    settings: SearchSettings
+
+    def __post_init__(self) -> None:
+        self.graph.check_fits(self.model)
+
+    @cached_property
+    def _searcher(self) -> Searcher:
+        return Searcher(self.model.hmms, self.graph.fst)
+
+    def prepare(self, speech: Speech) -> Speech:
+        """Front-end frames as the model's final pass needs them."""
+        speech = speech.in_space(self.model.space)
+        if self.model.unadapted is None:
+            return speech
+        alignments = list(speech.map(self._first_pass, _chosen_for_adaptation(speech), title="Adapting to speakers"))
+        for _ in range(2):
+            _, speech = refit_fmllr(self.model, speech, alignments)
+        return speech
+
+    def transcribe(self, prepared: Speech) -> Iterator[Transcript]:
+        for transcripts in prepared.map(self._transcribe, title="Transcribing"):
+            yield from transcripts
+
+    def words_by_weight(self, prepared: Speech, weights: Sequence[tuple[float, float]]) -> dict[str, list[list[str]]]:
+        """By utterance, the best words under each (LM weight, insertion penalty), from one search."""
+        by_shard = prepared.map(self._words_by_weight, title="Decoding dev", weights=weights)
+        return {utterance: words for results in by_shard for utterance, words in results.items()}
+
+    def _first_pass(self, shard: Shard, chosen: Sequence[bool]) -> Alignment:
+        mixtures, wide = self.model.first_pass().mixtures, self.settings
+        narrow = replace(wide, beam=wide.beam * FIRST_PASS[0], max_active=int(wide.max_active // FIRST_PASS[1]))
+        transitions = np.zeros(shard.offsets[-1], np.int32)
+        for span, frames, wanted in zip(shard.spans, shard.utterances(), chosen, strict=True):
+            if wanted:
+                transitions[span] = self._searcher.best_path(mixtures.log_likelihoods(frames), narrow).transitions
+        return Alignment.from_transitions(transitions, shard.offsets, self.model.hmms)
+
+    def _transcribe(self, shard: Shard) -> list[Transcript]:
+        model, transcripts = self.model, []
+        for utterance, frames in zip(shard.ids, shard.utterances(), strict=True):
+            path = self._searcher.best_path(model.mixtures.log_likelihoods(frames), self.settings)
+            alignment = Alignment.from_transitions(path.transitions, np.array([0, len(frames)]), model.hmms)
+            words = [self.graph.words[word] for word in path.words]
+            timed = timed_words(words, alignment, model.inventory, model.space.front_end.frame_rate)
+            transcripts.append(Transcript(utterance, timed))
+        return transcripts
+
+    def _words_by_weight(self, shard: Shard, weights: Sequence[tuple[float, float]]) -> dict[str, list[list[str]]]:
+        results = {}
+        for utterance, frames in zip(shard.ids, shard.utterances(), strict=True):
+            likelihoods = self.model.mixtures.log_likelihoods(frames)
+            paths = self._searcher.best_words_by_weight(likelihoods, self.settings, weights)
+            results[utterance] = [[self.graph.words[word] for word in path] for path in paths]
+        return results
+
+
+def _chosen_for_adaptation(speech: Speech) -> list[list[bool]]:
+    """By shard, utterances spaced evenly through each speaker's speech, so that workers get equal shares."""
+    totals, credit = Counter[str](), dict[str, float]()
+    for shard in speech.shards:
+        totals.update({speaker: span.stop - span.start for speaker, span in shard.speaker_spans.items()})
+
+    def wanted(speaker: str) -> bool:
+        balance = credit.get(speaker, 0.0)
+        credit[speaker] = balance - (balance >= 0) + ADAPTATION_SECONDS * speech.front_end.frame_rate / totals[speaker]
+        return balance >= 0
+
+    return [[wanted(speaker) for speaker in shard.speakers] for shard in speech.shards]

@@ -1,0 +1,78 @@
+"""The recogniser and its folder."""
+
+from concurrent.futures import Executor
+from dataclasses import asdict, dataclass, field, replace
+from functools import cached_property
+from pathlib import Path
+
+from xlkaldi.acoustic.model import AcousticModel
+from xlkaldi.corpus import Corpus
+from xlkaldi.decoding.decoder import Decoder
+from xlkaldi.decoding.graph import Graph
+from xlkaldi.decoding.summary import Summary
+from xlkaldi.decoding.transcript import Transcript
+from xlkaldi.features.extraction import extract
+from xlkaldi.kaldi.search import SearchSettings
+from xlkaldi.lexicon import Lexicon
+from xlkaldi.runtime.errors import InputError
+from xlkaldi.runtime.folders import FolderFormat, read_json, write_json
+from xlkaldi.runtime.workspace import open_workspace
+
+MODEL_FOLDER = FolderFormat("model", 1, "xlkaldi port")
+LONGEST_RECORDING_SECONDS = 3 * 3600
+
+
+@dataclass(frozen=True, eq=False)
+class Recognizer:
+    """An acoustic model with a graph and tuned search settings. `summary` tells how it did on dev."""
+
+    acoustic_model: AcousticModel = field(repr=False)
+    lexicon: Lexicon
+    graph: Graph = field(repr=False)
+    settings: SearchSettings
+    summary: Summary
+
+    @cached_property
+    def _decoder(self) -> Decoder:
+        return Decoder(self.acoustic_model, self.graph, self.settings)
+
+    def transcribe(self, audio: str | Path) -> Transcript:
+        """One audio file, taken as one speaker."""
+        corpus = Corpus.read(audio)
+        if len(corpus) != 1:
+            raise InputError(audio, f"this holds {len(corpus)} utterances", "Use `transcribe_corpus`")
+        return self.transcribe_corpus(corpus)[0]
+
+    def transcribe_corpus(self, corpus: Corpus, workers: int | Executor | None = None) -> list[Transcript]:
+        """In the corpus's order. Utterances whose audio can't be read are logged and left out."""
+        corpus = corpus.readable()
+        for each in corpus:
+            if each.audio.seconds > LONGEST_RECORDING_SECONDS:
+                problem = f"this lasts more than the limit of {LONGEST_RECORDING_SECONDS // 3600} hours"
+                raise InputError(each.origin, problem, "Cut it up with start and end columns, or a segments file")
+        with open_workspace(workers) as workspace:
+            speech = self._decoder.prepare(extract(corpus, self.acoustic_model.space.front_end, workspace))
+            by_id = {transcript.id: transcript for transcript in self._decoder.transcribe(speech)}
+        return [by_id[each.id] for each in corpus if each.id in by_id]
+
+    def with_graph(self, graph: Graph) -> "Recognizer":
+        """The same recogniser, tuned weights included, searching `graph`."""
+        graph.check_fits(self.acoustic_model)
+        return replace(self, graph=graph.with_word_penalty(self.graph.word_penalty))
+
+    def save(self, folder: str | Path) -> None:
+        with MODEL_FOLDER.writing(Path(folder)) as partial:
+            self.acoustic_model.write(partial)
+            self.graph.write(partial)
+            self.lexicon.write(partial / "lexicon.txt")
+            write_json(partial / "search.json", asdict(self.settings) | {"word_penalty": self.graph.word_penalty})
+            write_json(partial / "summary.json", asdict(self.summary))
+
+    @classmethod
+    def load(cls, folder: str | Path) -> "Recognizer":
+        folder = Path(folder)
+        MODEL_FOLDER.open(folder)
+        model, search = AcousticModel.read(folder), read_json(folder / "search.json")
+        graph = Graph.read(folder, model, search.pop("word_penalty"))
+        summary = Summary(**read_json(folder / "summary.json"))
+        return cls(model, Lexicon.read(folder / "lexicon.txt"), graph, SearchSettings(**search), summary)

@@ -1,0 +1,30 @@
+"""How a recogniser was made, and how it did on dev."""
+
+from dataclasses import dataclass, field
+
+
+@dataclass(frozen=True)
+class Summary:
+    """Error rates are in percent. It names no speaker, utterance or path."""
+
+    method: str
+    features: str
+    training_minutes: float
+    dev: str = ""  # what the dev speech was; empty if there was none
+    wer_by_method: dict[str, float] = field(default_factory=dict)
+    interval: list[float] = field(default_factory=list)  # 95%, of the chosen method's WER
+    unknown_words: float = 0.0  # the share of dev's running words that could not be recognised
+
+    def __str__(self) -> str:
+        lines = [f"Method {self.method}, on {self.features} features of {self.training_minutes:.1f} min of speech"]
+        if self.dev:
+            low, high = self.interval
+            lines.append(
+                f"WER {self.wer_by_method[self.method]:.1f}% (95% interval {low:.1f} to {high:.1f}) on {self.dev}"
+            )
+            lines += [
+                f"  against {wer:.1f}% for {name}" for name, wer in self.wer_by_method.items() if name != self.method
+            ]
+        if self.unknown_words:
+            lines.append(f"  {self.unknown_words:.1f}% of those words were outside the vocabulary")
+        return "\n".join(lines)

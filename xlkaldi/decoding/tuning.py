@@ -1,0 +1,41 @@
+"""Choosing the LM weight and the word insertion penalty on dev speech."""
+
+from dataclasses import dataclass
+from itertools import product
+
+import numpy as np
+
+from xlkaldi.decoding.decoder import Decoder
+from xlkaldi.features.speech import Speech
+from xlkaldi.scoring import word_errors
+
+WEIGHT_FACTORS = 1.15 ** np.arange(-4, 5)
+PENALTIES = np.arange(-1.5, 3.1, 0.75)
+
+
+@dataclass(frozen=True)
+class Tuning:
+    lm_weight: float
+    word_penalty: float
+    hypotheses: dict[str, list[str]]
+    errors: float  # averaged with the neighbouring settings'
+
+
+def tune(decoder: Decoder, dev: Speech) -> Tuning:
+    """Try a grid around the decoder's LM weight on lattices of `dev`, which holds front-end frames."""
+    weights = (decoder.settings.lm_weight * WEIGHT_FACTORS).round(1)
+    grid = list(product(weights.tolist(), PENALTIES.tolist()))
+    hypotheses = decoder.words_by_weight(decoder.prepare(dev), grid)
+    errors = np.zeros(len(grid))
+    for shard in dev.shards:
+        for utterance, reference in zip(shard.ids, shard.transcripts, strict=True):
+            errors += [word_errors(reference, words) for words in hypotheses[utterance]]
+    # A few minutes of dev make a rough surface, whose lowest point is mostly luck.
+    padded = np.pad(errors.reshape(len(weights), -1), 1, "edge")
+    smoothed = (np.lib.stride_tricks.sliding_window_view(padded, (3, 3)) * np.outer([1, 2, 1], [1, 2, 1])).sum(
+        (2, 3)
+    ) / 16
+    from_default = [abs(np.log(weight / decoder.settings.lm_weight)) + abs(penalty) / 5 for weight, penalty in grid]
+    best = int(np.argmin(smoothed.ravel() + np.array(from_default)))
+    chosen = {utterance: options[best] for utterance, options in hypotheses.items()}
+    return Tuning(*grid[best], chosen, smoothed.flat[best])

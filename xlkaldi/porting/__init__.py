@@ -1,0 +1,1 @@
+"""The main job: check the input, try methods on dev, and assemble the recogniser."""

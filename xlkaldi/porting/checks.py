@@ -1,0 +1,85 @@
+"""Making a corpus, a lexicon and a language model agree, before any long work."""
+
+from collections import Counter
+from collections.abc import Collection
+
+from xlkaldi.corpus import Corpus
+from xlkaldi.lexicon import Lexicon
+from xlkaldi.lm import LanguageModel
+from xlkaldi.phonology import Phone
+from xlkaldi.runtime.errors import InputError
+from xlkaldi.runtime.progress import log, some_of
+from xlkaldi.text import Normalizer
+
+LONGEST_UTTERANCE_SECONDS = 300
+LEAST_SPEECH_SECONDS = 10
+MOST_PHONES = 2000  # with four word positions each, their ids fit in 16 bits
+
+
+def check_phones(phones: Collection[Phone]) -> None:
+    if len(phones) > MOST_PHONES:
+        problem = f"it has {len(phones)} different phones, and the limit is {MOST_PHONES}"
+        raise InputError("the lexicon", problem, "Put a space between the phones of each word")
+
+
+def transcribed(corpus: Corpus, lexicon: Lexicon) -> Corpus:
+    """The utterances that have both audio and words, spelt as in `lexicon`. The rest are listed."""
+    corpus = corpus.normalized(lexicon)
+    silent = [each.id for each in corpus if not each.words]
+    if len(silent) == len(corpus):
+        fix = "Give a table with a text column, a Kaldi text file, or a .txt file beside each recording"
+        raise InputError(corpus.origin, "no utterance has a transcript", fix)
+    if silent:
+        log.warning("%s: left out %d with no transcript: %s", corpus.origin, len(silent), some_of(silent))
+    corpus = corpus.subset(each.id for each in corpus if each.words).readable()
+    for each in corpus:
+        if each.audio.seconds > LONGEST_UTTERANCE_SECONDS:
+            problem = f"this utterance lasts {each.audio.seconds:.0f} s, and the limit is {LONGEST_UTTERANCE_SECONDS} s"
+            raise InputError(each.origin, problem, "Cut it up with start and end columns, or a segments file")
+    return corpus
+
+
+def for_training(corpus: Corpus, lexicon: Lexicon) -> Corpus:
+    corpus = transcribed(corpus, lexicon)
+    missing = Counter(word for sentence in corpus.sentences for word in sentence if word not in lexicon)
+    total, commonest = sum(map(len, corpus.sentences)), [word for word, _ in missing.most_common()]
+    if 2 * missing.total() > total:
+        first = next(each for each in corpus if commonest[0] in (each.words or ()))
+        problem = f"{missing.total()} of the {total} words spoken are not in the lexicon: {some_of(commonest)}"
+        raise InputError(first.origin, problem, "Add them, or check that the lexicon is for this language")
+    if missing:
+        notice = "%s: %d words are not in the lexicon, so they count as noise and can't be recognised: %s"
+        log.warning(notice, corpus.origin, len(missing), some_of(commonest))
+    if corpus.seconds < LEAST_SPEECH_SECONDS:
+        fix = f"Give at least {LEAST_SPEECH_SECONDS} s; useful models start at a few minutes"
+        raise InputError(corpus.origin, f"there are only {corpus.seconds:.1f} s of transcribed speech", fix)
+    return corpus
+
+
+def without_dev(corpus: Corpus, dev: Corpus) -> Corpus:
+    """Speech that trained a model can't judge it."""
+    judged = {each.audio.fingerprint() for each in dev}
+    kept = corpus.subset(each.id for each in corpus if each.audio.fingerprint() not in judged)
+    if kept.seconds < LEAST_SPEECH_SECONDS:
+        raise InputError(dev.origin, "dev is the training speech", "Give other speech as --dev, or leave --dev out")
+    if len(kept) < len(corpus):
+        log.warning("%s: left out %d utterances that are also in dev", corpus.origin, len(corpus) - len(kept))
+    return kept
+
+
+def spelt_as(lm: LanguageModel, lexicon: Lexicon) -> LanguageModel:
+    """`lm` with the lexicon's capitals, and a count of the words that can't be recognised."""
+    normalizer, taken, renamed = Normalizer(lexicon), set(lm.vocabulary), dict[str, str]()
+    for word in lm.vocabulary:
+        spelling = normalizer.words([word])
+        if len(spelling) == 1 and spelling[0] in lexicon and spelling[0] not in taken:
+            taken.add(renamed.setdefault(word, spelling[0]))
+    lm = lm.respelled(renamed) if renamed else lm
+    dropped = [word for word in lm.vocabulary if word not in lexicon]
+    if len(dropped) == len(lm.vocabulary):
+        raise InputError(
+            "the language model", "none of its words is in the lexicon", "Check that both are of one language"
+        )
+    if dropped:
+        log.warning("Dropped %d words of the language model that the lexicon lacks: %s", len(dropped), some_of(dropped))
+    return lm

@@ -1,0 +1,56 @@
+"""Judging a recogniser fairly on the user's own speech."""
+
+from collections.abc import Callable, Hashable
+
+import numpy as np
+
+from xlkaldi import lm
+from xlkaldi.corpus import Corpus, Utterance
+from xlkaldi.lexicon import Lexicon
+from xlkaldi.runtime.errors import InputError
+
+SHARE = 0.2
+MOST_SECONDS = 600
+TOLERANCE = 0.5  # whole speakers are held out if they come this near to the wanted amount
+FEWEST_SPEAKERS = 3
+
+
+def hold_out(corpus: Corpus, seed: int) -> tuple[Corpus, Corpus]:
+    """Training and dev speech that share no speaker or, where that can't be, no sentence."""
+    wanted = min(SHARE * corpus.seconds, MOST_SECONDS)
+    dev = _whole_groups(corpus, lambda each: each.speaker, wanted, seed)
+    if len(corpus.speakers) < FEWEST_SPEAKERS or abs(dev.seconds / wanted - 1) > TOLERANCE:
+        dev = _whole_groups(corpus, lambda each: each.words, wanted, seed)
+    if len(dev) == len(corpus):
+        fix = "Cut the speech into several sentences, or give --dev"
+        raise InputError(corpus.origin, "with only one sentence, none can be held out", fix)
+    held = {each.id for each in dev}
+    return corpus.subset(each.id for each in corpus if each.id not in held), dev
+
+
+def _whole_groups(corpus: Corpus, group_of: Callable[[Utterance], Hashable], wanted: float, seed: int) -> Corpus:
+    seconds: dict[Hashable, float] = {}
+    for each in corpus:
+        seconds[group_of(each)] = seconds.get(group_of(each), 0) + each.audio.seconds
+    groups, chosen, total = list(seconds), set(), 0.0
+    for n in np.random.default_rng(seed).permutation(len(groups)):
+        if total < wanted and total + seconds[groups[n]] <= wanted * (1 + TOLERANCE / 2):
+            chosen.add(groups[n])
+            total += seconds[groups[n]]
+    chosen = chosen or {min(groups, key=seconds.__getitem__)}
+    return corpus.subset(each.id for each in corpus if group_of(each) in chosen)
+
+
+def transcript_lm(training: Corpus, lexicon: Lexicon, dev: Corpus | None = None) -> lm.LanguageModel:
+    """A trigram of the transcripts, over the lexicon's words, that has learnt nothing from `dev`.
+
+    Lexicons are often made from the transcripts, so a word that only dev sentences have is left out too.
+    """
+    judged = set(dev.sentences if dev else ())
+    sentences = [sentence for sentence in training.sentences if sentence not in judged]
+    only_in_dev = {word for sentence in judged for word in sentence}.difference(*sentences)
+    vocabulary = [word for word in lexicon if word not in only_in_dev]
+    if dev and not any(word in lexicon for sentence in sentences for word in sentence):
+        fix = "Give a language model with --lm, or dev speech with other sentences"
+        raise InputError(dev.origin, "every training sentence is also a dev sentence, so no text is left to learn", fix)
+    return lm.train(sentences, vocabulary=vocabulary)

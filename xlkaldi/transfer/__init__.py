@@ -1,0 +1,1 @@
+"""Borrowing from other languages: sources, phone maps and mapped models."""

@@ -1,0 +1,69 @@
+"""A source model seen through a phone map."""
+
+import numpy as np
+
+from xlkaldi.acoustic.model import AcousticModel
+from xlkaldi.acoustic.tree import CENTRE, LEFT, RIGHT, STATE, Node, Split, Tree, choice
+from xlkaldi.lang.inventory import Inventory, Unit
+from xlkaldi.transfer.phone_map import PhoneMap, PhoneState
+
+
+def mapped_model(source: AcousticModel, target: Inventory, phone_map: PhoneMap) -> AcousticModel:
+    """A model of the target's units, made of the source's tree and Gaussians.
+
+    Every target state has its own copies, so two phones that map to one can grow apart in adaptation.
+    """
+    origins: list[int] = []
+
+    def source_unit(unit_id: int, state: int) -> int:
+        unit = target.unit(unit_id)
+        state %= target.states_of(unit.phone)
+        return _closest_unit(source.inventory, phone_map.best(PhoneState(unit.phone, state)).phone, unit)
+
+    def copy(node: Node, possible: dict[int, dict[int, int]]) -> Node:
+        """`possible` holds, by key, the target values that reach `node`, each with its source value."""
+        if isinstance(node, int):
+            origins.append(node)
+            return len(origins) - 1
+        values = possible[node.key]
+        yes = {ours: theirs for ours, theirs in values.items() if theirs in node.values}
+        if len(yes) in (0, len(values)):
+            return copy(node.yes if yes else node.no, possible)
+        no = {ours: theirs for ours, theirs in values.items() if ours not in yes}
+        branches = copy(node.yes, possible | {node.key: yes}), copy(node.no, possible | {node.key: no})
+        return Split(node.key, frozenset(yes), *branches)
+
+    # A left neighbour is heard by its last state, and a right one by its first.
+    neighbours = {
+        key: {0: 0} | {unit: source_unit(unit, state) for unit in range(1, len(target.units) + 1)}
+        for key, state in ((LEFT, -1), (RIGHT, 0))
+    }
+
+    def subtree(phone: str, state: int) -> Node:
+        centres = {unit: source_unit(unit, state) for unit in target.by_phone[phone]}
+        states = {state: phone_map.best(PhoneState(phone, state)).state}
+        return copy(source.tree.root, neighbours | {CENTRE: centres, STATE: states})
+
+    phones = [
+        (ids, choice(STATE, [(frozenset([n]), subtree(phone, n)) for n in range(target.states_of(phone))]))
+        for phone, ids in target.by_phone.items()
+    ]
+    leaves = np.array(origins)
+    return AcousticModel.assemble(
+        source.space,
+        target,
+        Tree(choice(CENTRE, phones)),
+        source.mixtures.of_leaves(leaves),
+        source.occupancy[leaves],
+        source.unadapted and source.unadapted.of_leaves(leaves),
+    )
+
+
+def _closest_unit(inventory: Inventory, phone: str, like: Unit) -> int:
+    """The unit of `phone` that has the word position of `like` and, if possible, its tone or none."""
+
+    def difference(unit_id: int) -> tuple[bool, bool, str, int]:
+        unit = inventory.unit(unit_id)
+        return unit.position != (like.position or "I"), unit.tone != like.tone, unit.tone, unit_id
+
+    return min(inventory.by_phone[phone], key=difference)

@@ -1,0 +1,95 @@
+"""Ways to make a target model with a source's help. Each takes a `Transfer` and gives a trained model."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from xlkaldi.acoustic.aligner import carried_over
+from xlkaldi.acoustic.estimation import accumulate
+from xlkaldi.acoustic.fmllr import align_adapting, refit_fmllr
+from xlkaldi.acoustic.mixtures import Mixtures
+from xlkaldi.acoustic.model import AcousticModel
+from xlkaldi.acoustic.stages import Stages
+from xlkaldi.acoustic.statistics import Moments
+from xlkaldi.acoustic.training import Trained, iterate
+from xlkaldi.adapt.map import PriorWeights, maximum_a_posteriori, shifted_by_groups
+from xlkaldi.features.speech import Speech
+from xlkaldi.runtime.errors import InputError
+from xlkaldi.transfer.mapped_model import mapped_model
+from xlkaldi.transfer.phone_map import PhoneMap, map_by_articulation
+from xlkaldi.transfer.source import Source
+
+K = dict(group=10, prior=PriorWeights(), schedule="uautuautu")
+
+
+@dataclass(frozen=True, eq=False)
+class Transfer:
+    """The target's training stages and a source, with the work that methods share.
+
+    `heard` is the target speech in the source's front end, which need not be that of `stages`.
+    """
+
+    stages: Stages
+    source: Source
+    heard: Speech
+
+    @cached_property
+    def phone_map(self) -> PhoneMap:
+        return map_by_articulation(
+            self.stages.lang.inventory, self.source.model.inventory, self.source.well_heard_phones
+        )
+
+    @cached_property
+    def mapped(self) -> Trained:
+        """The source's model through the phone map, and the target speech aligned by it."""
+        model = mapped_model(self.source.model, self.stages.lang.inventory, self.phone_map)
+        return Trained(model, *align_adapting(model, self.stages.lang, self.heard.in_space(model.space)))
+
+
+def bootstrap(transfer: Transfer) -> Trained:
+    """A new tree and Gaussians from target speech alone, starting from the source's alignments and feature space."""
+    stages, mapped = transfer.stages, transfer.mapped
+    if transfer.heard.front_end == stages.speech.front_end:
+        return stages.sat(mapped)
+    alignments = carried_over(mapped.alignments, mapped.speech, stages.speech)
+    return stages.sat(stages.lda_mllt(replace(mapped, alignments=alignments)))
+
+
+def adapt(transfer: Transfer) -> Trained:
+    """The source's tree and Gaussians, MAP-adapted to the target speech."""
+    prior = transfer.mapped.model
+    levels = [_phone_states(prior), np.arange(prior.tree.leaf_count)]
+
+    def from_prior(mixtures: Mixtures, moments: Moments) -> Mixtures:
+        return maximum_a_posteriori(shifted_by_groups(mixtures, moments, levels, K["group"]), moments, K["prior"])
+
+    def update(_: Mixtures, moments: Moments, progress: float) -> Mixtures:
+        return from_prior(prior.mixtures, moments)
+
+    trained = iterate(transfer.mapped, transfer.stages.lang, K["schedule"], update, "MAP adaptation", refit_fmllr)
+    moments = accumulate(trained.model, trained.speech, trained.alignments, trained.speech.with_transforms({}))
+    return replace(trained, model=replace(trained.model, unadapted=from_prior(prior.first_pass().mixtures, moments)))
+
+
+def _phone_states(model: AcousticModel) -> np.ndarray:
+    """A number for each leaf, the same for leaves of one state of one phone."""
+    table, first_unit = model.hmms.table, np.zeros(len(model.inventory.units) + 1, int)
+    for ids in model.inventory.by_phone.values():
+        first_unit[list(ids)] = min(ids)
+    rows = model.hmms.transition_of_leaf
+    return first_unit[table.unit[rows]] * (table.state.max() + 1) + table.state[rows]
+
+
+def choose_methods(name: str, same_features: bool) -> dict[str, Callable[[Transfer], Trained]]:
+    """The method called `name` or, for "auto", all that can run."""
+    methods: dict[str, Callable[[Transfer], Trained]] = {"bootstrap": bootstrap, "map": adapt}
+    if name not in ("auto", *methods):
+        raise InputError("--method", f"there is no method called {name!r}", f"Use auto, {' or '.join(methods)}")
+    if name == "auto":
+        return methods if same_features else {"bootstrap": bootstrap}
+    if name != "bootstrap" and not same_features:
+        fix = "Use bootstrap, or a source built on these features"
+        raise InputError(f"--method {name}", "this adapts the source's Gaussians, which are of other features", fix)
+    return {name: methods[name]}
