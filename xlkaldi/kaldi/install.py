@@ -60,7 +60,7 @@ def _build(prefix: Path) -> None:
         asyncio.run(_fetch(staged, workspace))
     except exceptions.SolverError as error:
         raise SetupError(
-            f"{channel()} offers no Kaldi for Python {PYTHON_VERSION} on {conda_platform()}: {_gist(error)}. "
+            f"{channel()} offers no Kaldi for Python {PYTHON_VERSION} on {conda_platform()}. "
             f"Use Python {TESTED_PYTHONS} on Linux x86_64, where xlkaldi is tested."
         ) from error
     except FETCH_ERRORS as error:
