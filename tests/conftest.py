@@ -1,0 +1,154 @@
+"""Toy languages, models of them, and Kaldi's own programs. Tests must not change what a session fixture made."""
+
+import os
+import subprocess
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import xlkaldi as xk
+from local.toy import make_language
+from xlkaldi.kaldi.loader import programs_folder
+from xlkaldi.runtime.files import cache_folder
+
+CHECKOUT = Path(__file__).parents[1]
+INSTALLED_IN_CACHE = ("kaldi", "encoders")
+
+
+def _cache_sharing_installs(folder):
+    for name in INSTALLED_IN_CACHE:
+        installed = (cache_folder() / name).resolve()
+        installed.mkdir(parents=True, exist_ok=True)
+        (folder / name).symlink_to(installed)
+    return str(folder)
+
+
+@pytest.fixture(scope="session", autouse=True)
+def session_cache(tmp_path_factory):
+    """Keeps features and scratch files out of the user's cache."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("XLKALDI_CACHE", _cache_sharing_installs(tmp_path_factory.mktemp("cache")))
+        yield
+
+
+@pytest.fixture
+def empty_cache(tmp_path_factory, monkeypatch):
+    """A cache that has Kaldi but no features, for one test."""
+    monkeypatch.setenv("XLKALDI_CACHE", _cache_sharing_installs(tmp_path_factory.mktemp("cache")))
+    return cache_folder()
+
+
+@dataclass(frozen=True)
+class ToyLanguage:
+    folder: Path
+
+    @property
+    def lexicon(self):
+        return xk.Lexicon.read(self.folder / "lexicon.txt")
+
+    def corpus(self, split=None):
+        """`split` is train, dev or test."""
+        return xk.Corpus.read(self.folder, split=split)
+
+
+@pytest.fixture(scope="session")
+def make_toy(tmp_path_factory):
+    def make(name, *, utterances, speakers, seed, rate=16000):
+        folder = tmp_path_factory.mktemp("toy")
+        return ToyLanguage(make_language(folder, name, utterances=utterances, speakers=speakers, seed=seed, rate=rate))
+
+    return make
+
+
+@pytest.fixture(scope="session")
+def toy(make_toy):
+    """The target language."""
+    return make_toy("target", utterances=60, speakers=3, seed=1)
+
+
+@pytest.fixture(scope="session")
+def toy_source_languages(make_toy):
+    return [make_toy(name, utterances=30, speakers=3, seed=seed) for seed, name in enumerate(("north", "south"), 2)]
+
+
+@pytest.fixture(scope="session")
+def toy_source(toy_source_languages, tmp_path_factory):
+    languages = [(language.corpus(), language.lexicon) for language in toy_source_languages]
+    return xk.build_source(languages, tmp_path_factory.mktemp("source"), features="mfcc")
+
+
+@pytest.fixture(scope="session")
+def toy_recognizer(toy):
+    """Trained on the target language alone."""
+    return xk.train(toy.corpus("train"), toy.lexicon, dev=toy.corpus("dev"), features="mfcc")
+
+
+@pytest.fixture(scope="session")
+def toy_model_folder(toy_recognizer, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("model")
+    toy_recognizer.save(folder)
+    return folder
+
+
+@pytest.fixture
+def workspace():
+    from xlkaldi.runtime.workspace import open_workspace
+
+    with open_workspace(2) as opened:
+        yield opened
+
+
+@dataclass(frozen=True)
+class KaldiPrograms:
+    """Runs in `folder`. Data passes as text, so that none of the code under test reads or writes it."""
+
+    folder: Path
+
+    def run(self, program, *arguments):
+        """The program's standard output."""
+        command = [programs_folder() / program, *map(str, arguments)]
+        result = subprocess.run(command, cwd=self.folder, capture_output=True, encoding="utf-8", errors="replace")
+        assert result.returncode == 0, result.stderr
+        return result.stdout
+
+    def archive(self, name, arrays):
+        """Write matrices or integer vectors by key, and return the specifier that reads them."""
+        with (self.folder / name).open("w") as file:
+            for key, array in arrays.items():
+                rows = "\n".join(" ".join(map(str, row)) for row in np.atleast_2d(array).tolist())
+                file.write(f"{key} [\n{rows} ]\n" if np.ndim(array) == 2 else f"{key} {rows}\n")
+        return f"ark:{name}"
+
+    def matrices(self, program, *arguments):
+        """By key, from a program whose last argument, left out here, is an archive of matrices."""
+        entries = self.run(program, *arguments, "ark,t:-").split("]")[:-1]
+        return {entry.split()[0]: self.parse_matrix(entry) for entry in entries}
+
+    def integers(self, program, *arguments):
+        """As `matrices`, for an archive of integer vectors."""
+        lines = map(str.split, self.run(program, *arguments, "ark,t:-").splitlines())
+        return {key: np.array(values, int) for key, *values in lines}
+
+    @staticmethod
+    def parse_matrix(text):
+        return np.loadtxt(text.partition("[")[2].partition("]")[0].splitlines(), ndmin=2)
+
+
+@pytest.fixture
+def kaldi(tmp_path):
+    return KaldiPrograms(tmp_path)
+
+
+@pytest.fixture(scope="session")
+def run_xlkaldi():
+    """Runs the command in a process of its own."""
+
+    def run(*arguments, cwd=None):
+        command = [sys.executable, "-m", "xlkaldi", *map(str, arguments)]
+        environment = os.environ | {"PYTHONPATH": str(CHECKOUT)}
+        return subprocess.run(command, cwd=cwd, env=environment, capture_output=True, encoding="utf-8")
+
+    return run
