@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Executor, ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -29,11 +30,19 @@ class Workspace:
 
     def map(self, function: Callable[..., T], items: Sequence, *others: Iterable[Any], title: str = "") -> Iterator[T]:
         """Results come in the order of `items`, so their sum is the same on any workers."""
+        if not isinstance(self.executor, ThreadPoolExecutor):
+            function = partial(_on_one_blas_thread, function)
         results = self.executor.map(function, items, *others)
         return track(results, title, len(items)) if title else results
 
     def new_path(self, suffix: str) -> Path:
         return self.folder / f"{uuid.uuid4().hex}{suffix}"
+
+
+def _on_one_blas_thread(function: Callable[..., T], *arguments: Any) -> T:
+    """Another process doesn't share our limit, and would round differently."""
+    with threadpool_limits(1, "blas"):
+        return function(*arguments)
 
 
 def available_cores() -> int:
