@@ -50,7 +50,7 @@ class FolderFormat:
         elsewhere = "Choose another output folder"
         if folder.resolve() == Path.cwd():
             raise InputError(folder, "the output can't replace the current folder", elsewhere)
-        parent = next(path for path in folder.resolve().parents if path.exists())
+        parent = next((path for path in folder.resolve().parents if path.exists()), folder)
         if not parent.is_dir() or not os.access(parent, os.W_OK):
             raise InputError(folder, f"{parent} is not a folder that you can write in", elsewhere)
         if not folder.exists() or (folder.is_dir() and not any(folder.iterdir())):
