@@ -4,6 +4,7 @@ import numpy as np
 
 MARGIN_SECONDS = 0.1
 WIDEST_RANGE_DB = 50  # anything further below the speech is digital silence, not the room
+DIGITAL_SILENCE_DB = -110
 
 
 def frame_levels(samples: np.ndarray, frames: int) -> np.ndarray:
@@ -16,6 +17,8 @@ def frame_levels(samples: np.ndarray, frames: int) -> np.ndarray:
 def find_speech(levels: np.ndarray, frame_rate: int) -> np.ndarray:
     """True for the frames that are loud for their recording, or lie in a short gap between such frames."""
     top = np.percentile(levels, 95)
+    if top < DIGITAL_SILENCE_DB < levels.max():
+        top = np.percentile(levels[levels > DIGITAL_SILENCE_DB], 95)
     floor = np.percentile(levels[levels >= top - WIDEST_RANGE_DB], 5)
     loud = levels >= floor + 0.45 * (top - floor)
     reach = round(MARGIN_SECONDS * frame_rate)
