@@ -4,7 +4,9 @@ import hashlib
 import json
 import os
 import zipfile
+import zlib
 from contextlib import suppress
+from io import BytesIO
 
 import numpy as np
 
@@ -28,10 +30,11 @@ def compute_features(samples: np.ndarray, front_end: FrontEnd) -> tuple[np.ndarr
 def cached_features(audio: Audio, front_end: FrontEnd) -> tuple[np.ndarray, np.ndarray]:
     key = json.dumps([CACHE_VERSION, audio.fingerprint(), front_end.settings()], sort_keys=True)
     path = feature_folder() / f"{hashlib.sha256(key.encode()).hexdigest()[:32]}.npz"
-    # A missing entry and a damaged one, which fails its CRC, are both computed again.
-    with suppress(OSError, ValueError, KeyError, EOFError, zipfile.BadZipFile), np.load(path) as stored:
+    # A missing or damaged entry is computed again. numpy alone skips the CRC if a damaged header understates a shape.
+    damage = OSError, ValueError, KeyError, EOFError, RuntimeError, zipfile.BadZipFile, zlib.error
+    with suppress(*damage), zipfile.ZipFile(path) as stored:
         os.utime(path)
-        return stored["frames"], stored["active"]
+        return np.load(BytesIO(stored.read("frames.npy"))), np.load(BytesIO(stored.read("active.npy")))
     frames, active = compute_features(audio.read(front_end.sample_rate), front_end)
     with atomic_file(path) as partial, partial.open("wb") as file:
         np.savez(file, frames=frames, active=active)
