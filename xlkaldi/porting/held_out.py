@@ -15,11 +15,15 @@ TOLERANCE = 0.5  # whole speakers are held out if they come this near to the wan
 FEWEST_SPEAKERS = 3
 
 
-def hold_out(corpus: Corpus, seed: int) -> tuple[Corpus, Corpus]:
-    """Training and dev speech that share no speaker or, where that can't be, no sentence."""
+def hold_out(corpus: Corpus, seed: int, text_needed: bool = True) -> tuple[Corpus, Corpus]:
+    """Training and dev speech that share no speaker or, where that can't be, no sentence.
+
+    With `text_needed`, the sentences that dev lacks must give a language model, so speakers who read one script stay.
+    """
     wanted = min(SHARE * corpus.seconds, MOST_SECONDS)
     dev = _whole_groups(corpus, lambda each: each.speaker, wanted, seed)
-    if len(corpus.speakers) < FEWEST_SPEAKERS or abs(dev.seconds / wanted - 1) > TOLERANCE:
+    one_script = text_needed and 2 * len(set(dev.sentences)) > len(set(corpus.sentences))
+    if one_script or len(corpus.speakers) < FEWEST_SPEAKERS or abs(dev.seconds / wanted - 1) > TOLERANCE:
         dev = _whole_groups(corpus, lambda each: each.words, wanted, seed)
     if len(dev) == len(corpus):
         fix = "Cut the speech into several sentences, or give --dev"

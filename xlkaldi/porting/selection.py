@@ -43,7 +43,7 @@ class Job:
         checks.check_phones(lexicon.phones)
         corpus, held_out = checks.for_training(corpus, lexicon), dev is None
         if dev is None:
-            training, dev = hold_out(corpus, seed)
+            training, dev = hold_out(corpus, seed, text_needed=lm is None)
         else:
             dev = checks.transcribed(dev, lexicon)
             training = corpus = checks.without_dev(corpus, dev)
