@@ -28,6 +28,11 @@ class SearchSettings:
     max_active: int
     lattice_beam: float = 5.0
 
+    @property
+    def min_active(self) -> int:
+        """The lattice decoder's default. With the one-best decoder's 20, noise loses paths that tuning kept."""
+        return min(200, self.max_active // 2)
+
 
 def force_align(gmms: Gmms, hmms: Hmms, graph: bytes, frames: np.ndarray, beams: tuple[float, float]) -> np.ndarray:
     """A transition id for each frame, by the second beam if the first fails; all 0 if both do."""
@@ -57,6 +62,7 @@ class Searcher(Portable):
     def best_path(self, likelihoods: np.ndarray, settings: SearchSettings) -> Path:
         options, graph = kalpy.decoder.FasterDecoderOptions(), self._graph
         options.beam, options.max_active = settings.beam, settings.max_active
+        options.min_active = settings.min_active
         decoder = kalpy.decoder.FasterDecoder(graph, options)
         self._run(decoder, likelihoods, settings)
         path = _path(decoder.GetBestPath()[1])
@@ -68,7 +74,7 @@ class Searcher(Portable):
         """The best words of one lattice under each (LM weight, word insertion penalty)."""
         options, graph = kalpy.decoder.LatticeFasterDecoderConfig(), self._graph
         options.beam, options.max_active = settings.beam, settings.max_active
-        options.lattice_beam = settings.lattice_beam
+        options.min_active, options.lattice_beam = settings.min_active, settings.lattice_beam
         decoder = kalpy.decoder.LatticeFasterDecoder(graph, options)
         self._run(decoder, likelihoods, settings)
         raw, lattice = decoder.GetRawLattice()[1], kalpy.lat.CompactLattice()
