@@ -1,16 +1,19 @@
 """Toy languages, models of them, and Kaldi's own programs. Tests must not change what a session fixture made."""
 
 import os
+import re
 import subprocess
 import sys
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
 import pytest
+import soundfile
 
 import xlkaldi as xk
 from local.toy import make_language
+from xlkaldi.corpus import Audio
 from xlkaldi.kaldi.loader import programs_folder
 from xlkaldi.runtime.files import cache_folder
 
@@ -101,6 +104,59 @@ def workspace():
         yield opened
 
 
+@pytest.fixture
+def toy_aligned(toy, toy_recognizer, workspace):
+    """The toy recogniser's first-pass model, with speech that it has not heard and that speech's alignments."""
+    from xlkaldi.acoustic.aligner import align
+    from xlkaldi.acoustic.training import Trained
+    from xlkaldi.features.extraction import extract
+    from xlkaldi.lang.lang import Lang
+
+    model = toy_recognizer.acoustic_model.first_pass()
+    speech = extract([*toy.corpus("dev"), *toy.corpus("test")], model.space.front_end, workspace).in_space(model.space)
+    return Trained(model, speech, align(model, Lang.build(model.inventory, toy.lexicon), speech))
+
+
+@pytest.fixture
+def lexicon_of(tmp_path):
+    """A lexicon from the lines of its file."""
+
+    def read(*lines):
+        (tmp_path / "written-lexicon.txt").write_text("\n".join(lines), "utf-8")
+        return xk.Lexicon.read(tmp_path / "written-lexicon.txt")
+
+    return read
+
+
+@pytest.fixture
+def altered(tmp_path_factory):
+    """A copy of a 16 kHz corpus whose samples have been through `change`."""
+
+    def copy(corpus, change):
+        folder, utterances = tmp_path_factory.mktemp("altered"), []
+        for each in corpus:
+            soundfile.write(path := folder / f"{each.id}.wav", change(each.audio.read(16000)), 16000)
+            utterances.append(replace(each, audio=Audio(path)))
+        return xk.Corpus(utterances, corpus.language, folder)
+
+    return copy
+
+
+@pytest.fixture(scope="session")
+def word_error_rate():
+    def measure(recognizer, corpus):
+        heard = {each.id: each.text.split() for each in recognizer.transcribe_corpus(corpus)}
+        return xk.score({each.id: each.words for each in corpus}, heard).wer
+
+    return measure
+
+
+@pytest.fixture(scope="session")
+def contents():
+    """The bytes of each file in a folder, by name."""
+    return lambda folder: {path.name: path.read_bytes() for path in folder.iterdir()}
+
+
 @dataclass(frozen=True)
 class KaldiPrograms:
     """Runs in `folder`. Data passes as text, so that none of the code under test reads or writes it."""
@@ -131,6 +187,30 @@ class KaldiPrograms:
         """As `matrices`, for an archive of integer vectors."""
         lines = map(str.split, self.run(program, *arguments, "ark,t:-").splitlines())
         return {key: np.array(values, int) for key, *values in lines}
+
+    def gaussians(self, model_file):
+        """The weights, means and variances of all Gaussians."""
+        text = self.run("gmm-copy", "--binary=false", model_file, "-")
+        weights, scaled_means, precisions = (
+            [self.parse_matrix(found) for found in re.findall(rf"<{field}>[^]]*]", text)]
+            for field in ("WEIGHTS", "MEANS_INVVARS", "INV_VARS")
+        )
+        return np.hstack(weights)[0], np.vstack(scaled_means) / np.vstack(precisions), 1 / np.vstack(precisions)
+
+    def frames(self, speech):
+        """As `archive`, of the utterances of `speech`."""
+        by_id = {key: part for shard in speech.shards for key, part in zip(shard.ids, shard.utterances(), strict=True)}
+        return self.archive("frames.ark", by_id)
+
+    def write_aligned(self, trained):
+        """Write final.mdl and its companions, frames.ark and ali.ark."""
+        model, paths = trained.model, {}
+        model.write_kaldi_files(self.folder)
+        for shard, alignment in zip(trained.speech.shards, trained.alignments, strict=True):
+            for key, part in zip(shard.ids, alignment.by_utterance, strict=True):
+                paths[key] = part.to_transitions(model.tree, model.hmms)
+        self.frames(trained.speech)
+        self.archive("ali.ark", paths)
 
     @staticmethod
     def parse_matrix(text):
