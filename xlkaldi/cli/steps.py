@@ -1,5 +1,6 @@
 """The command lines of the scripts in `steps_py/`."""
 
+import math
 from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated
@@ -12,8 +13,11 @@ from xlkaldi.cli.running import run
 from xlkaldi.runtime.errors import InputError
 
 Jobs = Annotated[int, Option(min=1, help="How many parts the alignments are written in, for the next stage.")]
-NormVars = Annotated[bool, Option("--norm-vars", help="CMVN also divides by the standard deviation.")]
-Size = Annotated[int, Option(min=0, help="Default: by the amount of speech.", show_default=False)]
+NormVars = Annotated[
+    bool | None,
+    Option(help="Whether CMVN divides by the standard deviation. Default: as in --ali-dir or --source, or else not."),
+]
+Size = Annotated[int | None, Option(min=1, help="Default: by the amount of speech.")]
 
 
 def train(
@@ -23,16 +27,16 @@ def train(
     until: Annotated[str, Option(help="The last stage: mono, tri, lda or sat.")] = "sat",
     ali_dir: Annotated[Path | None, Option(help="Start from these alignments, not from scratch.")] = None,
     nj: Jobs = 1,
-    norm_vars: NormVars = False,
-    num_leaves: Size = 0,
-    num_gauss: Size = 0,
+    norm_vars: NormVars = None,
+    num_leaves: Size = None,
+    num_gauss: Size = None,
     seed: options.Seed = 0,
 ) -> None:
     """Train a GMM model on a recipe's own features."""
-    from xlkaldi.recipe import steps
+    from xlkaldi.recipe import train as step
+    from xlkaldi.recipe.step import StepOptions
 
-    shared = {"jobs": nj, "normalize_variance": norm_vars, "leaves": num_leaves, "gaussians": num_gauss, "seed": seed}
-    steps.train(data, lang, exp, until=until, alignments=ali_dir, **shared)
+    step.train(data, lang, exp, StepOptions(nj, norm_vars, num_leaves, num_gauss, seed), until, ali_dir)
 
 
 def port(
@@ -42,44 +46,48 @@ def port(
     source: Annotated[Path, Option(help="A source folder.")],
     method: Annotated[str, Option(help="bootstrap, or map with a source from build_source.py.")] = "bootstrap",
     nj: Jobs = 1,
-    norm_vars: NormVars = False,
-    num_leaves: Size = 0,
-    num_gauss: Size = 0,
+    norm_vars: NormVars = None,
+    num_leaves: Size = None,
+    num_gauss: Size = None,
     seed: options.Seed = 0,
     allow_commands: options.AllowCommands = False,
 ) -> None:
     """Train a speaker-adaptive model on a recipe's own features, borrowing from other languages."""
-    from xlkaldi.recipe import steps
+    from xlkaldi.recipe import port as step
+    from xlkaldi.recipe.step import StepOptions
+    from xlkaldi.transfer.source import Source
 
-    shared = {"jobs": nj, "normalize_variance": norm_vars, "leaves": num_leaves, "gaussians": num_gauss, "seed": seed}
-    steps.port(source, data, lang, exp, method=method, allow_commands=allow_commands, **shared)
+    settings = StepOptions(nj, norm_vars, num_leaves, num_gauss, seed)
+    step.port(data, lang, exp, settings, Source.read(source), method, allow_commands)
 
 
 def build_source(
     folders: Annotated[list[Path], Argument(metavar="DATA LANG [DATA LANG]...")],
     out: Path,
-    norm_vars: NormVars = False,
+    norm_vars: Annotated[bool, Option("--norm-vars", help="CMVN divides by the standard deviation.")] = False,
     seed: options.Seed = 0,
 ) -> None:
     """Pool languages into a source on a recipe's own features."""
-    from xlkaldi.recipe import steps
+    from xlkaldi.recipe import build_source as step
 
     if len(folders) % 2:
         raise InputError(folders[-1], "this data folder has no lang folder after it", "Give them in pairs")
-    print(steps.build_source(list(zip(folders[::2], folders[1::2], strict=True)), out, norm_vars, seed))
+    print(step.build_source(list(zip(folders[::2], folders[1::2], strict=True)), out, norm_vars, seed))
 
 
 def decode(
     graph: Path,
     data: Path,
     out: Annotated[Path, Argument(help="A folder inside the model's exp folder.")],
-    lm_weight: Annotated[float | None, Option(min=1)] = None,
-    word_penalty: float = 0.0,
+    lm_weight: Annotated[float | None, Option(min=1, help="The inverse of the acoustic scale.")] = None,
+    word_penalty: Annotated[float, Option(help="Added to the cost of each word.")] = 0.0,
 ) -> None:
     """Write OUT/hyp.txt, with fMLLR if the model has it."""
-    from xlkaldi.recipe import steps
+    from xlkaldi.recipe import decode as step
 
-    steps.decode(graph, data, out, lm_weight, word_penalty)
+    if not math.isfinite(word_penalty + (lm_weight or 0)):
+        raise InputError("--lm-weight and --word-penalty", "these must be finite", "Give numbers such as 13 and 0")
+    step.decode(graph, data, out, lm_weight, word_penalty)
 
 
 def run_step(step: Callable[..., None]) -> None:

@@ -1,0 +1,59 @@
+"""A target corpus's files, and the `xlkaldi` options that the benchmarks give for them."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from xlkaldi.corpus import Corpus
+from xlkaldi.lexicon import Lexicon
+from xlkaldi.runtime.errors import InputError
+from xlkaldi.scoring import line_id
+from xlkaldi.text import read_lines
+
+NO_SPEECH = "none"
+DEFAULT_FEATURES = "default"
+
+Transcripts = dict[str, list[str]]
+
+
+@dataclass(frozen=True)
+class Target:
+    """A corpus in the table form, with `lexicon.txt`, `bigram.arpa` and `splits/`."""
+
+    folder: Path
+
+    @property
+    def lexicon(self) -> Path:
+        return self._file("lexicon.txt")
+
+    def split(self, name: str) -> Path:
+        return self._file(f"splits/{name}.txt")
+
+    def closed_inputs(self, split: str) -> list[object]:
+        """The whole lexicon, the corpus's bigram and, if there is any training speech, dev."""
+        speech = [] if split == NO_SPEECH else [self.split(split), "--dev", self.split("dev")]
+        return [*speech, "--lexicon", self.lexicon, "--lm", self._file("bigram.arpa")]
+
+    def open_inputs(self, split: str, cut_lexicon: Path) -> list[object]:
+        """Only what the training split holds. Writes `cut_lexicon`."""
+        lexicon = Lexicon.read(self.lexicon)
+        sentences = Corpus.read(self.split(split)).normalized(lexicon).sentences
+        lexicon.restricted_to({word for sentence in sentences for word in sentence}).write(cut_lexicon)
+        return [self.split(split), "--lexicon", cut_lexicon]
+
+    def references(self, part: str) -> Transcripts:
+        corpus = Corpus.read(self.split(part)).normalized(Lexicon.read(self.lexicon))
+        return {line_id(each.id): list(each.words or ()) for each in corpus}
+
+    def _file(self, name: str) -> Path:
+        if not (self.folder / name).is_file():
+            raise InputError(self.folder / name, "this file is missing", "Check the names of the corpus and the split")
+        return self.folder / name
+
+
+def system_options(command: str, features: str, source: Path | None) -> list[object]:
+    options: list[object] = [] if features == DEFAULT_FEATURES else ["--features", features]
+    return [*options, "--source", source] if source and command == "port" else options
+
+
+def read_hypotheses(path: Path) -> Transcripts:
+    return {key: words for key, *words in map(str.split, read_lines(path))}

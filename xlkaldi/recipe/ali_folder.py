@@ -1,0 +1,96 @@
+"""The alignments that an earlier stage left in its `exp` folder."""
+
+import gzip
+import zlib
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from xlkaldi.acoustic.alignment import Alignment
+from xlkaldi.features.speech import Speech
+from xlkaldi.kaldi.archives import read_integer_vectors
+from xlkaldi.kaldi.gmm import parse_model_file
+from xlkaldi.kaldi.hmm import Hmms
+from xlkaldi.lang.inventory import Inventory
+from xlkaldi.recipe.tables import read_rows, require_file
+from xlkaldi.runtime.errors import InputError, KaldiError
+from xlkaldi.runtime.progress import log
+
+_MAKER = "steps/align_si.sh"
+_REALIGN = f"Run {_MAKER} with this data and lang"
+
+
+@dataclass(frozen=True, eq=False)
+class AliFolder:
+    path: Path
+    hmms: Hmms
+    transitions: Mapping[str, np.ndarray]  # by utterance
+
+    @classmethod
+    def read(cls, path: Path, inventory: Inventory) -> "AliFolder":
+        hmms, transitions = _read_hmms(path / "final.mdl", inventory), dict[str, np.ndarray]()
+        for job in range(1, _job_count(path / "num_jobs") + 1):
+            transitions |= _read_archive(path / f"ali.{job}.gz", hmms)
+        return cls(path, hmms, transitions)
+
+    def alignments_of(self, speech: Speech) -> list[Alignment]:
+        """One for each shard. An utterance that the folder lacks starts unaligned."""
+        utterances = [utterance for shard in speech.shards for utterance in shard.ids]
+        found = sum(utterance in self.transitions for utterance in utterances)
+        if 2 * found < len(utterances):
+            raise InputError(self.path, f"this aligns only {found} of the {len(utterances)} utterances", _REALIGN)
+        alignments = []
+        for shard in speech.shards:
+            joined = np.zeros(shard.offsets[-1], np.int32)
+            for utterance, span in zip(shard.ids, shard.spans, strict=True):
+                own, frames = self.transitions.get(utterance, joined[span]), span.stop - span.start
+                if len(own) != frames:
+                    problem = f"{utterance} has {len(own)} frames here and {frames} in feats.scp"
+                    raise InputError(self.path, problem, _REALIGN)
+                joined[span] = own
+            alignments.append(Alignment.from_transitions(joined, shard.offsets, self.hmms))
+        return alignments
+
+
+def normalizes_variance(folder: Path) -> bool:
+    """Whether the folder's `cmvn_opts` has `--norm-vars`."""
+    path, normalizes = folder / "cmvn_opts", False
+    for option in (field for row in (read_rows(path, _MAKER) if path.exists() else []) for field in row):
+        name, _, value = option.lower().replace("_", "-").partition("=")
+        enabled = value in ("", "true", "t", "1")
+        if name == "--norm-vars":
+            normalizes = enabled
+        elif not (name == "--norm-means" and enabled):
+            log.warning("%s: the new model does without %s.", path, option)
+    return normalizes
+
+
+def _job_count(path: Path) -> int:
+    count = " ".join(field for row in read_rows(path, _MAKER) for field in row)
+    if not count.isdecimal():
+        raise InputError(path, "this is not a number", _REALIGN)
+    return int(count)
+
+
+def _read_hmms(path: Path, inventory: Inventory) -> Hmms:
+    try:
+        hmms = Hmms(b"", parse_model_file(require_file(path, _MAKER).read_bytes())[0])
+    except KaldiError:
+        raise InputError(path, "this is not a whole GMM model", _REALIGN) from None
+    states = np.zeros(hmms.table.unit.max() + 1, int)
+    np.maximum.at(states, hmms.table.unit[1:], hmms.table.state[1:] + 1)
+    if not np.array_equal(states, inventory.state_counts):
+        raise InputError(path, "its HMM topology is not that of the lang folder", _REALIGN)
+    return hmms
+
+
+def _read_archive(path: Path, hmms: Hmms) -> dict[str, np.ndarray]:
+    try:
+        transitions = read_integer_vectors(gzip.decompress(require_file(path, _MAKER).read_bytes()))
+    except (EOFError, gzip.BadGzipFile, zlib.error, KaldiError):
+        raise InputError(path, "this file is cut short or damaged", _REALIGN) from None
+    if any(((ids < 1) | (ids >= len(hmms.table.leaf))).any() for ids in transitions.values()):
+        raise InputError(path, "these alignments are not of the final.mdl beside them", _REALIGN)
+    return transitions
