@@ -12,7 +12,7 @@ from xlkaldi.acoustic.mixtures import Mixtures
 from xlkaldi.acoustic.mllt import estimate_mllt
 from xlkaldi.acoustic.model import AcousticModel
 from xlkaldi.acoustic.tree_builder import monophone_tree
-from xlkaldi.features.front_end import choose_front_end
+from xlkaldi.features.cepstra import Cepstra
 from xlkaldi.features.space import FeatureSpace
 from xlkaldi.features.speech import Item, Speech
 from xlkaldi.lang.inventory import Inventory
@@ -28,7 +28,7 @@ def model():
     tree = monophone_tree(inventory, {})
     shape, ones = (tree.leaf_count, SIZE), np.ones(tree.leaf_count, int)
     mixtures = Mixtures(ones, 1.0 * ones, random.normal(0, 2, shape), np.exp(random.normal(-1, 1, shape)))
-    return AcousticModel.assemble(FeatureSpace(choose_front_end("mfcc")), inventory, tree, mixtures, 100.0 * ones)
+    return AcousticModel.assemble(FeatureSpace(Cepstra("mfcc")), inventory, tree, mixtures, 100.0 * ones)
 
 
 @pytest.fixture
@@ -43,7 +43,7 @@ def draw(model, workspace):
                 leaves = alignment.leaves(model.tree)
                 clean = random.normal(model.mixtures.means[leaves], np.sqrt(model.mixtures.variances[leaves]))
                 loaded = np.linalg.solve(transform[:, :-1], (clean - transform[:, -1]).T).T, np.ones(length, bool)
-                items.append(Item(f"{speaker}{number}", speaker, (), 1.0, lambda loaded=loaded: loaded))
+                items.append(Item(f"{speaker}{number}", speaker, (), 1.0, lambda _, loaded=loaded: loaded))
                 truth[items[-1].id] = alignment
         speech = Speech.gather(items, model.space.front_end, workspace, centre=False)
         return speech, [Alignment.join([truth[key] for key in shard.ids]) for shard in speech.shards]

@@ -47,7 +47,6 @@ def test_a_recording_of_one_sample_gives_a_transcript(toy_recognizer, tmp_path):
     assert toy_recognizer.transcribe(tmp_path / "a.wav").id == "a"
 
 
-@pytest.mark.xfail(raises=AssertionError, reason="with its own mean removed, silence looks like average speech")
 @pytest.mark.parametrize("loudness", [0, 4e-4])
 def test_a_recording_with_no_speech_gives_no_words(toy_recognizer, tmp_path, loudness):
     soundfile.write(tmp_path / "a.wav", np.random.default_rng(0).normal(0, loudness, 32000), 16000)

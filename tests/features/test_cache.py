@@ -6,11 +6,11 @@ import soundfile
 
 from xlkaldi.corpus import Audio
 from xlkaldi.features.cache import cached_features, compute_features
-from xlkaldi.features.front_end import choose_front_end
+from xlkaldi.features.cepstra import Cepstra
 from xlkaldi.runtime.cache import feature_folder
 
 pytestmark = pytest.mark.usefixtures("empty_cache")
-MFCC = choose_front_end("mfcc")
+MFCC = Cepstra("mfcc")
 
 
 def record(path, seed):
@@ -40,7 +40,7 @@ def test_audio_replaced_under_the_same_name_size_and_date_is_computed_again(tmp_
 def test_segments_channels_and_front_ends_have_their_own_entries(tmp_path):
     path = record(tmp_path / "a.wav", 0).path
     assert all(is_fresh(audio) for audio in (Audio(path), Audio(path, 1), Audio(path, 0, 1), Audio(path, channel=1)))
-    others = choose_front_end("plp"), choose_front_end("mfcc", pitch=True), choose_front_end("mfcc", telephone=True)
+    others = Cepstra("plp"), Cepstra("mfcc", pitch=True), Cepstra("mfcc", telephone=True)
     assert all(is_fresh(Audio(path), front_end) for front_end in others)
 
 

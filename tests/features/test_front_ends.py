@@ -4,7 +4,8 @@ import soundfile
 
 from xlkaldi.features.activity import find_speech, frame_levels
 from xlkaldi.features.cache import compute_features
-from xlkaldi.features.front_end import choose_front_end, restore_front_end
+from xlkaldi.features.cepstra import Cepstra
+from xlkaldi.features.front_end import restore_front_end
 from xlkaldi.features.space import add_deltas, splice
 
 
@@ -22,14 +23,14 @@ def record_for_kaldi(toy, front_end, folder):
 @pytest.mark.parametrize("telephone", [False, True])
 @pytest.mark.parametrize(("name", "tolerance"), [("mfcc", 0.3), ("plp", 0.01)])
 def test_kaldi_computes_the_same_cepstra_from_our_config(toy, kaldi, name, tolerance, telephone):
-    front_end = choose_front_end(name, telephone=telephone)
+    front_end = Cepstra(name, telephone=telephone)
     samples = record_for_kaldi(toy, front_end, kaldi.folder)
     expected = kaldi.matrices(f"compute-{name}-feats", f"--config={name}.conf", "--dither=0", "scp:wav.scp")["a"]
     np.testing.assert_allclose(front_end.compute(samples), expected, atol=tolerance)
 
 
 def test_kaldi_computes_the_same_pitch_from_our_config(toy, kaldi):
-    front_end = choose_front_end("mfcc", pitch=True)
+    front_end = Cepstra("mfcc", pitch=True)
     samples = record_for_kaldi(toy, front_end, kaldi.folder)
     kaldi.run("compute-kaldi-pitch-feats", "--config=pitch.conf", "scp:wav.scp", "ark:pitch")
     expected = kaldi.matrices("process-kaldi-pitch-feats", "--delta-pitch-noise-stddev=0", "ark:pitch")["a"]
@@ -48,7 +49,7 @@ def test_deltas_and_splicing_are_kaldis(kaldi, length):
 @pytest.mark.parametrize("length", [1, 8000])
 @pytest.mark.parametrize("name", ["mfcc", "plp"])
 def test_digital_silence_gives_finite_repeatable_frames(name, length):
-    front_end, silence = choose_front_end(name, pitch=True), np.zeros(length, np.float32)
+    front_end, silence = Cepstra(name, pitch=True), np.zeros(length, np.float32)
     frames, active = compute_features(silence, front_end)
     assert np.isfinite(frames).all() and len(frames) == len(active) > 0
     np.testing.assert_array_equal(frames, compute_features(silence, restore_front_end(front_end.settings()))[0])

@@ -1,19 +1,19 @@
 import numpy as np
 import pytest
 
-from xlkaldi.features.front_end import choose_front_end
+from xlkaldi.features.cepstra import Cepstra
 from xlkaldi.features.space import FeatureSpace
 from xlkaldi.features.speech import Item, Speech
 from xlkaldi.runtime.errors import InputError, XlkaldiError
 
-MFCC = choose_front_end("mfcc")
+MFCC = Cepstra("mfcc")
 FRAMES = np.random.default_rng(0).normal(size=(12, 20, 3)).astype(np.float32)
 ACTIVE = np.arange(20) >= 5
 
 
 def gather(workspace, unreadable=()):
     def item(number):
-        def load():
+        def load(front_end):
             if number in unreadable:
                 raise InputError(f"{number}.wav", "broken", "Mend it")
             return FRAMES[number], ACTIVE
@@ -44,7 +44,7 @@ def test_rotating_speech_agrees_with_the_space_that_it_reports(workspace):
 
 def test_mixing_front_ends_is_an_error(workspace):
     with pytest.raises(XlkaldiError, match=r"mfcc.*plp"):
-        gather(workspace).in_space(FeatureSpace(choose_front_end("plp")))
+        gather(workspace).in_space(FeatureSpace(Cepstra("plp")))
 
 
 def test_a_few_unreadable_items_are_named_and_many_are_an_error(workspace, caplog):

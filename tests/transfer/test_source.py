@@ -8,9 +8,16 @@ import xlkaldi as xk
 from xlkaldi.runtime.errors import InputError
 
 
+def seconds_by_phone(source, language):
+    states, phones = source.statistics.triphone_states, ["", *source.model.inventory.by_phone]
+    own = states[:, 0] == source.languages.index(language)
+    frames = np.bincount(states[own, 2], source.statistics.triphone_frames[own])
+    return {phones[n]: frames[n] / 100 for n in np.flatnonzero(frames)}
+
+
 def test_each_language_is_credited_with_its_own_phones_and_time(toy_source, toy_source_languages):
     for language in toy_source_languages:
-        seconds = toy_source.phone_seconds[language.folder.name]
+        seconds = seconds_by_phone(toy_source, language.folder.name)
         assert seconds.keys() == {"sil", *(phone.symbol for phone in language.lexicon.phones)}
         assert sum(seconds.values()) == pytest.approx(language.corpus().seconds, rel=0.01)
 
@@ -35,7 +42,7 @@ def test_corpora_that_use_the_same_names_for_different_things_stay_apart(toy_sou
         languages.append((xk.Corpus(renamed, corpus.language, corpus.origin), lexicon))
     source = xk.build_source(languages, tmp_path / "source", features="mfcc")
     for corpus, lexicon in languages:
-        assert source.phone_seconds[corpus.language].keys() == {"sil", *(phone.symbol for phone in lexicon.phones)}
+        assert seconds_by_phone(source, corpus.language).keys() == {"sil", *(phone.symbol for phone in lexicon.phones)}
 
 
 def test_building_again_gives_the_same_bytes(toy_source, toy_source_languages, tmp_path, contents):

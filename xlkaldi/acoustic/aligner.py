@@ -65,7 +65,9 @@ def _align(shard: Shard, model: AcousticModel, lang: Lang) -> Alignment:
 
 def _graphs(shard: Shard, hmms: Hmms, lang: Lang) -> list[bytes]:
     """Compiling costs more than aligning, so graphs are kept beside the shard for as long as the tree lasts."""
-    key = hashlib.sha256(hmms.tree + lang.fst + repr((lang.inventory.topology, shard.transcripts)).encode()).hexdigest()[:32]
+    key = hashlib.sha256(
+        hmms.tree + lang.fst + repr((lang.inventory.topology, shard.transcripts)).encode()
+    ).hexdigest()[:32]
     path = shard.path.with_name(f"{key}.graphs.npz")
     if path.exists():
         with np.load(path) as stored:

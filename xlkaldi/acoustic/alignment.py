@@ -52,6 +52,13 @@ class Alignment:
         starts = np.diff(np.cumsum(self.starts)[nearest], prepend=0) > 0
         return Alignment(self.units[nearest], self.states[nearest], starts, offsets)
 
+    def respaced(self, state_counts: np.ndarray) -> "Alignment":
+        """The same units for another topology, each with its states spread evenly over its frames."""
+        begins = np.flatnonzero(self.starts)
+        lengths, segment = np.diff(begins, append=len(self.units)), np.cumsum(self.starts) - 1
+        states = (np.arange(len(self.units)) - begins[segment]) * state_counts[self.units] // lengths[segment]
+        return Alignment(self.units, states.astype(np.int8), self.starts, self.offsets)
+
     @cached_property
     def by_utterance(self) -> list["Alignment"]:
         return [

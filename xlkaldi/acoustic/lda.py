@@ -23,6 +23,15 @@ class Scatter:
     between: np.ndarray
     count: float
 
+    def __add__(self, other: "Scatter") -> "Scatter":
+        """Pooled by their counts. Neither's classes are told apart from the other's."""
+        share = other.count / (self.count + other.count)
+        within, between = (
+            ours + share * (theirs - ours)
+            for ours, theirs in ((self.within, other.within), (self.between, other.between))
+        )
+        return Scatter(within, between, self.count + other.count)
+
     def projection(self, dimension: int, shrinkage: float = 0.0) -> np.ndarray:
         """(dimension, D), whitening the within-class covariance after moving it towards its diagonal."""
         variances = np.diag(self.within) + 1e-6 * np.trace(self.within) / len(self.within) + 1e-10

@@ -7,7 +7,7 @@ import numpy as np
 
 from xlkaldi.acoustic.mixtures import Mixtures
 from xlkaldi.acoustic.tree import Tree
-from xlkaldi.features.front_end import restore_front_end
+from xlkaldi.features.front_end import FrontEnd, restore_front_end
 from xlkaldi.features.space import FeatureSpace
 from xlkaldi.kaldi.gmm import model_file, parse_model_file
 from xlkaldi.kaldi.hmm import Hmms
@@ -49,6 +49,9 @@ class AcousticModel:
     def first_pass(self) -> "AcousticModel":
         """The model for speech that has no speaker transform."""
         return replace(self, mixtures=self.unadapted or self.mixtures, unadapted=None)
+
+    def with_front_end(self, front_end: FrontEnd) -> "AcousticModel":
+        return replace(self, space=replace(self.space, front_end=front_end))
 
     def write_kaldi_files(self, folder: Path) -> None:
         """What Kaldi's scripts look for in an `exp` folder, apart from `phones.txt` and `cmvn_opts`."""

@@ -5,10 +5,11 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from xlkaldi.acoustic.aligner import align, carried_over
 from xlkaldi.acoustic.alignment import Alignment
 from xlkaldi.acoustic.estimation import accumulate, maximum_likelihood, single_gaussians, split_gaussians
 from xlkaldi.acoustic.fmllr import refit_fmllr
-from xlkaldi.acoustic.lda import class_scatter
+from xlkaldi.acoustic.lda import Scatter, class_scatter
 from xlkaldi.acoustic.mixtures import Mixtures
 from xlkaldi.acoustic.mllt import refit_mllt
 from xlkaldi.acoustic.model import AcousticModel
@@ -19,6 +20,7 @@ from xlkaldi.acoustic.statistics import EventStatistics, Moments
 from xlkaldi.acoustic.training import Trained, Update, iterate
 from xlkaldi.acoustic.tree import CENTRE, Tree
 from xlkaldi.acoustic.tree_builder import grow_tree, hosts_of_rare_phones, monophone_tree
+from xlkaldi.features.cepstra import Cepstra
 from xlkaldi.features.space import FeatureSpace
 from xlkaldi.features.speech import Speech
 from xlkaldi.lang.inventory import Inventory
@@ -26,7 +28,8 @@ from xlkaldi.lang.lang import Lang
 from xlkaldi.lexicon import Lexicon
 
 GROWTH_ENDS_AT = 0.7  # the share of a stage's updates after which its mixtures have their full size
-SCHEDULES = dict(mono="au" * 6 + "uau" * 5, tri="uuuuauuua", lda="utuutuautuuua", sat="uutuuautuuautuu")
+MONOPHONE_SECONDS = 1800
+SCHEDULES = {"mono": "au" * 6 + "uau" * 5, "tri": "uuuuauuua", "lda": "utuutuautuuua", "sat": "uutuuautuuautuu"}
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,23 +39,52 @@ class Stages:
     speech: Speech
     lang: Lang
     settings: TrainingSettings
+    lda_prior: Scatter | None = None  # from other speech in the same front end
 
     @classmethod
     def plan(cls, speech: Speech, lexicon: Lexicon, seed: int = 0) -> "Stages":
         """With a unit for every phone of `lexicon`, and sizes that suit the amount of speech."""
-        spoken = {word for shard in speech.shards for words in shard.transcripts for word in words}
-        lang = Lang.build(Inventory.for_phones(lexicon.phones), lexicon.restricted_to(spoken))
+        lang = Lang.build(
+            Inventory.for_phones(lexicon.phones, speech.front_end.frame_rate), lexicon.restricted_to(speech.vocabulary)
+        )
         return cls(speech, lang, TrainingSettings.for_speech(speech, seed))
 
     def from_scratch(self) -> Trained:
-        return self.sat(self.lda_mllt(self.triphones(self.monophones())))
+        if not self.speech.front_end.learned:
+            return self.finish(self.triphones(self.monophones()))
+        # Each learned frame tells of its neighbours too, so a flat start on them settles with the phones misplaced.
+        cepstra = self.speech.through(Cepstra())
+        guide = Stages(cepstra, self.lang_for(cepstra), TrainingSettings.for_speech(cepstra, self.settings.seed))
+        return self.following(guide.triphones(guide.monophones()))
+
+    def following(self, guide: Trained) -> Trained:
+        """Starting from the alignments that `guide` made of the same utterances, in any features."""
+        alignments = carried_over(guide.alignments, guide.speech, self.speech)
+        speech, states = self.discriminant_speech(guide.model.tree, alignments), self.lang.inventory.state_counts
+        if not np.array_equal(states, guide.model.inventory.state_counts):
+            alignments = [alignment.respaced(states) for alignment in alignments]
+        return self.finish(self.triphones(Trained(guide.model, speech, alignments)))
+
+    def lang_for(self, speech: Speech) -> Lang:
+        """The same units and words, with a topology that suits the frame rate of `speech`."""
+        rate = speech.front_end.frame_rate
+        if rate == self.speech.front_end.frame_rate:
+            return self.lang
+        return replace(self.lang, inventory=self.lang.inventory.at_frame_rate(rate))
+
+    def finish(self, previous: Trained) -> Trained:
+        """LDA+MLLT and, unless the front end has already removed most of the speaker, speaker-adaptive training."""
+        trained = self.lda_mllt(previous)
+        return trained if self.speech.front_end.learned else self.sat(trained)
 
     def monophones(self) -> Trained:
         speech = self.speech.in_space(FeatureSpace(self.speech.front_end))
-        start = self.new_tree(speech, seed_alignments(speech, self.lang), leaves=0)
-        return iterate(
-            start, self.lang, SCHEDULES["mono"], self._growing(self.settings.monophone_gaussians), "Monophones"
-        )
+        # More speech makes monophones slower, not better.
+        sample = speech.sampled(MONOPHONE_SECONDS)
+        start = self.new_tree(sample, seed_alignments(sample, self.lang), leaves=0)
+        update = self._growing(self.settings.monophone_gaussians)
+        trained = iterate(start, self.lang, SCHEDULES["mono"], update, "Monophones")
+        return trained if sample is speech else Trained(trained.model, speech, align(trained.model, self.lang, speech))
 
     def triphones(self, previous: Trained) -> Trained:
         start = self.new_tree(previous.speech, previous.alignments)
@@ -74,13 +106,18 @@ class Stages:
         unadapted = maximum_likelihood(trained.model.mixtures, moments, self.settings.variance_smoothing, prune=False)
         return replace(trained, model=replace(trained.model, unadapted=unadapted))
 
+    def scatter(self, classes: Tree, alignments: Sequence[Alignment]) -> Scatter:
+        """LDA's statistics. Silence is left out: it would spend dimensions on kinds of silence."""
+        return class_scatter(
+            self.speech, alignments, classes, self.lang.inventory.is_speech, self.speech.front_end.context
+        )
+
     def discriminant_speech(self, classes: Tree, alignments: Sequence[Alignment]) -> Speech:
         """The speech after LDA."""
-        front_end, settings = self.speech.front_end, self.settings
-        unit_weights = np.where(self.lang.inventory.is_speech, 1.0, settings.silence_weight)
-        unit_weights[0] = 0
-        scatter = class_scatter(self.speech, alignments, classes, unit_weights, front_end.context)
-        projection = scatter.projection(settings.dimension, settings.shrinkage)
+        front_end, scatter = self.speech.front_end, self.scatter(classes, alignments)
+        if self.lda_prior:
+            scatter += self.lda_prior
+        projection = scatter.projection(self.settings.dimension, self.settings.shrinkage)
         return self.speech.in_space(FeatureSpace(front_end, projection, front_end.context))
 
     def new_tree(self, speech: Speech, alignments: Sequence[Alignment], leaves: int | None = None) -> Trained:

@@ -13,8 +13,8 @@ from xlkaldi.acoustic.statistics import VARIANCE_FLOOR, Moments, sum_by
 class PriorWeights:
     """How many frames the prior's value of each parameter is worth."""
 
-    means: float = 10
-    variances: float = 50
+    means: float = 5
+    variances: float = 30
     weights: float = 10
 
 

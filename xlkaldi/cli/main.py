@@ -3,6 +3,7 @@
 import typer
 
 from xlkaldi.cli import cache, training, transcribe
+from xlkaldi.cli.align import align
 from xlkaldi.cli.doctor import doctor
 from xlkaldi.cli.running import run
 from xlkaldi.cli.score import score
@@ -14,7 +15,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for command in (training.port, training.train, transcribe.transcribe, score, doctor):
+for command in (training.port, training.train, transcribe.transcribe, align, score, doctor):
     app.command()(command)
 
 source_app = typer.Typer(help="Models of other languages to borrow from.", no_args_is_help=True)

@@ -13,19 +13,19 @@ from xlkaldi.runtime.errors import InputError
 if TYPE_CHECKING:
     from collections.abc import Callable
 
-CORPUS_HELP = "A table, a split list, a Kaldi data directory, or a folder of audio with transcripts."
 ModelFolder = Annotated[Path, Option("--out", help="The model folder to write.")]
 
 
 def port(
-    corpus: Annotated[Path, Argument(help=CORPUS_HELP)],
     out: ModelFolder,
-    source: Annotated[Path, Option(help="A folder made by `source build`.")],
+    corpus: Annotated[Path | None, Argument(help=f"{options.CORPUS_HELP} With none, give --lexicon and --lm.")] = None,
+    source: Annotated[Path | None, Option(help="A folder made by `source build`. Default: the built-in one.")] = None,
     lexicon: options.LexiconFile = None,
     dev: options.Dev = None,
     lm: options.Lm = None,
     method: Annotated[str, Option(help="bootstrap, map, or auto: the better on dev.")] = "auto",
     features: options.Features = None,
+    layer: options.Layer = None,
     pitch: options.Pitch = False,
     band: options.Band = "auto",
     seed: options.Seed = 0,
@@ -36,17 +36,18 @@ def port(
 ) -> None:
     """Make a recogniser for a new language, borrowing from others."""
     inputs = _read_inputs(corpus, lexicon, dev, lm, encoding, channel, allow_commands)
-    inputs |= {"features": features, "pitch": pitch, "band": band, "seed": seed, "workers": jobs}
-    _make(partial(xk.port, **inputs, method=method, source=xk.Source.read(source)), out)
+    inputs |= {"features": features, "layer": layer, "pitch": pitch, "band": band, "seed": seed, "workers": jobs}
+    _make(partial(xk.port, **inputs, method=method, source=xk.Source.read(source) if source else None), out)
 
 
 def train(
-    corpus: Annotated[Path, Argument(help=CORPUS_HELP)],
+    corpus: Annotated[Path, Argument(help=options.CORPUS_HELP)],
     out: ModelFolder,
     lexicon: options.LexiconFile = None,
     dev: options.Dev = None,
     lm: options.Lm = None,
     features: options.Features = None,
+    layer: options.Layer = None,
     pitch: options.Pitch = False,
     band: options.Band = "auto",
     seed: options.Seed = 0,
@@ -57,13 +58,18 @@ def train(
 ) -> None:
     """Make a recogniser from the language's own speech alone."""
     inputs = _read_inputs(corpus, lexicon, dev, lm, encoding, channel, allow_commands)
-    _make(partial(xk.train, **inputs, features=features, pitch=pitch, band=band, seed=seed, workers=jobs), out)
+    _make(
+        partial(xk.train, **inputs, features=features, layer=layer, pitch=pitch, band=band, seed=seed, workers=jobs),
+        out,
+    )
 
 
 def build_source(
     corpora: Annotated[list[Path], Argument(metavar="CORPUS...", help="Each with its lexicon.txt beside it.")],
     out: Annotated[Path, Option(help="The source folder to write.")],
+    frames: Annotated[bool, Option(help="Keep the aligned frames, or only parameters.")] = True,
     features: options.Features = None,
+    layer: options.Layer = None,
     pitch: options.Pitch = False,
     band: options.Band = "auto",
     seed: options.Seed = 0,
@@ -75,11 +81,23 @@ def build_source(
     """Pool languages into a source that `port` can borrow from."""
     read = [_read_inputs(path, None, None, None, encoding, channel, allow_commands) for path in corpora]
     languages = [(inputs["corpus"], inputs["lexicon"]) for inputs in read]
-    print(xk.build_source(languages, out, features=features, pitch=pitch, band=band, seed=seed, workers=jobs))
+    print(
+        xk.build_source(
+            languages,
+            out,
+            keep_frames=frames,
+            features=features,
+            layer=layer,
+            pitch=pitch,
+            band=band,
+            seed=seed,
+            workers=jobs,
+        )
+    )
 
 
 def _read_inputs(
-    corpus: Path,
+    corpus: Path | None,
     lexicon: Path | None,
     dev: Path | None,
     lm: Path | None,
@@ -88,8 +106,13 @@ def _read_inputs(
     allow_commands: bool,
 ) -> dict[str, Any]:
     read_corpus = partial(xk.Corpus.read, encoding=encoding, channel=channel, allow_commands=allow_commands)
-    speech = read_corpus(corpus)
-    lexicon = lexicon or speech.folder / "lexicon.txt"
+    speech = read_corpus(corpus) if corpus else None
+    if lexicon is None:
+        if speech is None:
+            raise InputError(
+                "--lexicon", "there is neither a corpus nor a lexicon", "Give a corpus, or --lexicon and --lm"
+            )
+        lexicon = speech.folder / "lexicon.txt"
     if not lexicon.exists():
         fix = "Put one there, with a word and its phones on each line; `port` and `train` also take --lexicon"
         raise InputError(lexicon, "there is no lexicon", fix)

@@ -11,8 +11,9 @@ from xlkaldi.runtime.errors import XlkaldiError
 
 
 def transcribe(
-    model: Annotated[Path, Argument(help="A folder made by `port` or `train`.")],
+    model: options.Model,
     inputs: Annotated[list[Path], Argument(metavar="AUDIO_OR_CORPUS...", help="Audio files, folders or corpora.")],
+    encoder: options.EncoderFolder = None,
     jobs: options.Jobs = None,
     encoding: options.Encoding = "utf-8",
     channel: options.Channel = None,
@@ -23,7 +24,7 @@ def transcribe(
 
     parts = [xk.Corpus.read(path, encoding=encoding, channel=channel, allow_commands=allow_commands) for path in inputs]
     corpus = xk.Corpus((each for part in parts for each in part), parts[0].language, parts[0].origin)
-    transcripts = xk.Recognizer.load(model).transcribe_corpus(corpus, jobs)
+    transcripts = xk.Recognizer.load(model, encoder).transcribe_corpus(corpus, jobs)
     for transcript in transcripts:
         print(transcript_line(transcript.id, [word.text for word in transcript.words]))
     if skipped := len(corpus) - len(transcripts):

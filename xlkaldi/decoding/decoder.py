@@ -11,17 +11,20 @@ from xlkaldi.acoustic.alignment import Alignment
 from xlkaldi.acoustic.fmllr import refit_fmllr
 from xlkaldi.acoustic.model import AcousticModel
 from xlkaldi.decoding.graph import Graph
-from xlkaldi.decoding.transcript import Transcript, timed_words
+from xlkaldi.decoding.transcript import Transcript, timed_units, timed_words
 from xlkaldi.features.speech import Shard, Speech
 from xlkaldi.kaldi.objects import Portable
 from xlkaldi.kaldi.search import Searcher, SearchSettings
 
 ADAPTATION_SECONDS = 120  # of each speaker; more hardly improves the transform
-FIRST_PASS = [0.75, 4]
+FIRST_PASS_BEAM, FIRST_PASS_ACTIVE = 0.75, 0.25  # of the final pass's
 
 
 def default_search(model: AcousticModel) -> SearchSettings:
-    return SearchSettings(lm_weight=13, beam=11, max_active=1000)
+    """Chosen on dev. The LM weight is where tuning starts."""
+    if model.space.front_end.learned:
+        return SearchSettings(lm_weight=30, beam=10, max_active=600)
+    return SearchSettings(lm_weight=12, beam=11, max_active=900)
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,7 +61,7 @@ class Decoder(Portable):
 
     def _first_pass(self, shard: Shard, chosen: Sequence[bool]) -> Alignment:
         mixtures, wide = self.model.first_pass().mixtures, self.settings
-        narrow = replace(wide, beam=wide.beam * FIRST_PASS[0], max_active=int(wide.max_active // FIRST_PASS[1]))
+        narrow = replace(wide, beam=wide.beam * FIRST_PASS_BEAM, max_active=round(wide.max_active * FIRST_PASS_ACTIVE))
         transitions = np.zeros(shard.offsets[-1], np.int32)
         for span, frames, wanted in zip(shard.spans, shard.utterances(), chosen, strict=True):
             if wanted:
@@ -67,11 +70,14 @@ class Decoder(Portable):
 
     def _transcribe(self, shard: Shard) -> list[Transcript]:
         model, transcripts = self.model, []
-        for utterance, frames in zip(shard.ids, shard.utterances(), strict=True):
+        for utterance, span, frames in zip(shard.ids, shard.spans, shard.utterances(), strict=True):
+            if not shard.active[span].any():
+                transcripts.append(Transcript(utterance, ()))
+                continue
             path = self._searcher.best_path(model.mixtures.log_likelihoods(frames), self.settings)
             alignment = Alignment.from_transitions(path.transitions, np.array([0, len(frames)]), model.hmms)
             words = [self.graph.words[word] for word in path.words]
-            timed = timed_words(words, alignment, model.inventory, model.space.front_end.frame_rate)
+            timed = timed_words(words, timed_units(alignment, model.inventory, model.space.front_end.frame_rate))
             transcripts.append(Transcript(utterance, timed))
         return transcripts
 

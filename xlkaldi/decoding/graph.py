@@ -4,12 +4,14 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from xlkaldi.acoustic.model import AcousticModel
-from xlkaldi.kaldi.graphs import add_word_penalty, compile_arpa, compile_hclg
+from xlkaldi.kaldi.graphs import SELF_LOOP_SCALE, add_word_penalty, compile_arpa, compile_hclg
 from xlkaldi.lang.inventory import symbol_table
 from xlkaldi.lang.lang import Lang
 from xlkaldi.lexicon import Lexicon
 from xlkaldi.lm import LanguageModel
 from xlkaldi.runtime.errors import InputError, XlkaldiError
+
+LEARNED_SELF_LOOP_SCALE = 0.5  # an encoder's frames blur where phones meet, so durations count for more
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,7 +31,10 @@ class Graph:
             raise InputError("the language model", "none of its words is in the lexicon", "Spell both the same way")
         lang = Lang.build(model.inventory, lexicon.restricted_to(words))
         grammar = compile_arpa(lm.restricted_to(words).to_arpa(), lang.words)
-        return cls(compile_hclg(model.hmms, lang.fst, lang.disambiguators, grammar), lang.words, model.hmms.digest)
+        scale = LEARNED_SELF_LOOP_SCALE if model.space.front_end.learned else SELF_LOOP_SCALE
+        return cls(
+            compile_hclg(model.hmms, lang.fst, lang.disambiguators, grammar, scale), lang.words, model.hmms.digest
+        )
 
     def with_word_penalty(self, penalty: float) -> "Graph":
         if penalty == self.word_penalty:

@@ -7,15 +7,19 @@ from pathlib import Path
 
 from xlkaldi.acoustic.model import AcousticModel
 from xlkaldi.corpus import Corpus
+from xlkaldi.corpus.transcribed import transcribed
 from xlkaldi.decoding.decoder import Decoder
+from xlkaldi.decoding.forced import AlignedTranscript, align_transcripts
 from xlkaldi.decoding.graph import Graph
 from xlkaldi.decoding.summary import Summary
 from xlkaldi.decoding.transcript import Transcript
+from xlkaldi.features.encoders.encoder import Encoder
 from xlkaldi.features.extraction import extract
 from xlkaldi.kaldi.search import SearchSettings
 from xlkaldi.lexicon import Lexicon
 from xlkaldi.runtime.errors import InputError
 from xlkaldi.runtime.folders import FolderFormat, read_json, write_json
+from xlkaldi.runtime.progress import log, some_of
 from xlkaldi.runtime.workspace import open_workspace
 
 MODEL_FOLDER = FolderFormat("model", 1, "xlkaldi port")
@@ -55,6 +59,16 @@ class Recognizer:
             by_id = {transcript.id: transcript for transcript in self._decoder.transcribe(speech)}
         return [by_id[each.id] for each in corpus if each.id in by_id]
 
+    def align(self, corpus: Corpus, workers: int | Executor | None = None) -> list[AlignedTranscript]:
+        """Word and phone times for each transcript. Utterances that can't be aligned are logged and left out."""
+        corpus, model = transcribed(corpus, self.lexicon), self.acoustic_model
+        with open_workspace(workers) as workspace:
+            speech = extract(corpus, model.space.front_end, workspace)
+            by_id = {transcript.id: transcript for transcript in align_transcripts(model, self.lexicon, speech)}
+        if failed := [each.id for each in corpus if each.id not in by_id]:
+            log.warning("Left out %d whose transcript doesn't fit the audio: %s", len(failed), some_of(failed))
+        return [by_id[each.id] for each in corpus if each.id in by_id]
+
     def with_graph(self, graph: Graph) -> "Recognizer":
         """The same recogniser, tuned weights included, searching `graph`."""
         graph.check_fits(self.acoustic_model)
@@ -69,10 +83,15 @@ class Recognizer:
             write_json(partial / "summary.json", asdict(self.summary))
 
     @classmethod
-    def load(cls, folder: str | Path) -> "Recognizer":
+    def load(cls, folder: str | Path, encoder: str | Path | None = None) -> "Recognizer":
+        """`encoder` is a folder or name to take the encoder from, in place of the recorded one."""
         folder = Path(folder)
         MODEL_FOLDER.open(folder)
         model, search = AcousticModel.read(folder), read_json(folder / "search.json")
+        if isinstance(front_end := model.space.front_end, Encoder):
+            model = model.with_front_end(front_end.verified(encoder))
+        elif encoder:
+            raise InputError("--encoder", f"this model has {front_end} features", "Leave the option out")
         graph = Graph.read(folder, model, search.pop("word_penalty"))
         summary = Summary(**read_json(folder / "summary.json"))
         return cls(model, Lexicon.read(folder / "lexicon.txt"), graph, SearchSettings(**search), summary)

@@ -2,11 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 
 from xlkaldi.acoustic.alignment import Alignment
-from xlkaldi.lang.inventory import Inventory
+from xlkaldi.lang.inventory import GARBAGE, Inventory, Unit
 
 
 @dataclass(frozen=True)
@@ -28,13 +29,20 @@ class Transcript:
         return " ".join(word.text for word in self.words)
 
 
-def timed_words(words: Sequence[str], alignment: Alignment, inventory: Inventory, frame_rate: int) -> tuple[Word, ...]:
-    """Pair `words` with the word edges that the units' positions mark in one utterance's alignment."""
+TimedUnit = tuple[Unit, float, float]
+
+
+def timed_units(alignment: Alignment, inventory: Inventory, frame_rate: int) -> list[TimedUnit]:
+    """Of one utterance."""
     edges = np.append(np.flatnonzero(alignment.starts), len(alignment.units))
-    times = (edges / frame_rate).tolist()
-    positions = [inventory.unit(unit).position if unit else "" for unit in alignment.units[edges[:-1]].tolist()]
-    starts = [times[n] for n, position in enumerate(positions) if position in ("B", "S")]
-    ends = [times[n + 1] for n, position in enumerate(positions) if position in ("E", "S")]
+    spans = zip(alignment.units[edges[:-1]].tolist(), pairwise((edges / frame_rate).tolist()), strict=True)
+    return [(inventory.unit(unit), start, end) for unit, (start, end) in spans if unit]
+
+
+def timed_words(words: Sequence[str], units: Sequence[TimedUnit]) -> tuple[Word, ...]:
+    """Pair `words` with the word edges that the units' positions mark."""
+    starts = [start for unit, start, _ in units if unit.position in ("B", "S") or unit == GARBAGE]
+    ends = [end for unit, _, end in units if unit.position in ("E", "S") or unit == GARBAGE]
     # Audio that is cut off can end inside a word.
-    padding = [times[-1]] * len(words)
+    padding = [units[-1][2] for _ in words]
     return tuple(map(Word, words, starts + padding, ends + padding))

@@ -5,6 +5,7 @@ import numpy as np
 MARGIN_SECONDS = 0.1
 WIDEST_RANGE_DB = 50  # anything further below the speech is digital silence, not the room
 DIGITAL_SILENCE_DB = -110
+FLAT_DB = 2.5
 
 
 def frame_levels(samples: np.ndarray, frames: int) -> np.ndarray:
@@ -12,6 +13,13 @@ def frame_levels(samples: np.ndarray, frames: int) -> np.ndarray:
     step = len(samples) // frames
     starts = np.arange(frames) * len(samples) // frames
     return 20 * np.log10(np.lib.stride_tricks.sliding_window_view(samples, step)[starts].std(axis=1) + 1e-6)
+
+
+def is_flat(levels: np.ndarray, frame_rate: int) -> bool:
+    """Whether there is only silence or steady noise."""
+    span = min(round(MARGIN_SECONDS * frame_rate), len(levels))
+    smooth = np.convolve(levels, np.ones(span) / span, "valid")
+    return bool(smooth.max() - np.percentile(smooth, 5) < FLAT_DB)
 
 
 def find_speech(levels: np.ndarray, frame_rate: int) -> np.ndarray:

@@ -11,7 +11,7 @@ from io import BytesIO
 import numpy as np
 
 from xlkaldi.corpus import Audio
-from xlkaldi.features.activity import find_speech, frame_levels
+from xlkaldi.features.activity import find_speech, frame_levels, is_flat
 from xlkaldi.features.front_end import FrontEnd
 from xlkaldi.runtime.cache import feature_folder
 from xlkaldi.runtime.files import atomic_file
@@ -24,7 +24,8 @@ def compute_features(samples: np.ndarray, front_end: FrontEnd) -> tuple[np.ndarr
     """Frames, and which of them sound like speech."""
     samples = np.pad(samples, (0, max(0, round(SHORTEST_SECONDS * front_end.sample_rate) - len(samples))))
     frames = front_end.compute(samples)
-    return frames, find_speech(frame_levels(samples, len(frames)), front_end.frame_rate)
+    levels = frame_levels(samples, len(frames))
+    return frames, find_speech(levels, front_end.frame_rate) & (not is_flat(levels, front_end.frame_rate))
 
 
 def cached_features(audio: Audio, front_end: FrontEnd) -> tuple[np.ndarray, np.ndarray]:

@@ -18,6 +18,7 @@ class Cepstra:
 
     frame_rate = 100
     context = 4
+    learned = False
 
     def __str__(self) -> str:
         return self.name + " with pitch" * self.pitch + " in the telephone band" * self.telephone

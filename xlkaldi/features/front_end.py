@@ -1,12 +1,12 @@
-"""What every front end provides, and choosing one by name."""
+"""What every front end provides, and restoring one from its settings."""
 
 from typing import Any, Protocol
 
 import numpy as np
 
 from xlkaldi.features.cepstra import Cepstra
+from xlkaldi.features.encoders.encoder import Encoder
 from xlkaldi.features.recipe_features import RecipeFeatures
-from xlkaldi.runtime.errors import InputError
 
 
 class FrontEnd(Protocol):
@@ -27,6 +27,10 @@ class FrontEnd(Protocol):
     def context(self) -> int:
         """How many frames on each side LDA should see."""
 
+    @property
+    def learned(self) -> bool:
+        """Whether a network makes the frames. They are then many-sided, smooth in time and alike across speakers."""
+
     def compute(self, samples: np.ndarray) -> np.ndarray:
         """(frames, dimensions) from mono samples in [-1, 1] at `sample_rate`."""
 
@@ -37,11 +41,6 @@ class FrontEnd(Protocol):
         """By file name, the options with which Kaldi's programs compute the same frames, if they can."""
 
 
-def choose_front_end(name: str, *, telephone: bool = False, pitch: bool = False) -> FrontEnd:
-    if name not in ("mfcc", "plp"):
-        raise InputError("--features", f"there is no front end called {name!r}", "Use mfcc or plp")
-    return Cepstra(name, telephone, pitch)
-
-
 def restore_front_end(settings: dict[str, Any]) -> FrontEnd:
-    return (RecipeFeatures if settings["name"] == "recipe" else Cepstra)(**settings)
+    kind = Encoder if "digest" in settings else RecipeFeatures if "dimension" in settings else Cepstra
+    return kind(**settings)

@@ -19,6 +19,7 @@ class RecipeFeatures:
 
     sample_rate = 16000
     context = 4
+    learned = False
 
     def __str__(self) -> str:
         return f"a recipe's {self.dimension}-dimensional" + " variance-normalised" * self.normalize_variance

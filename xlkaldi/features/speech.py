@@ -30,7 +30,7 @@ class Item:
     speaker: str
     words: tuple[str, ...]
     seconds: float
-    load: Callable[[], tuple[np.ndarray, np.ndarray]]
+    load: Callable[[FrontEnd], tuple[np.ndarray, np.ndarray]]
 
 
 @dataclass(frozen=True, eq=False)
@@ -85,6 +85,7 @@ class Speech:
 
     workspace: Workspace
     front_end: FrontEnd
+    items: Sequence[Item]
     shards: tuple[Shard, ...]
     dimension: int
     space: FeatureSpace | None = None
@@ -95,7 +96,9 @@ class Speech:
         groups = _deal(sorted(items, key=lambda item: (item.speaker, item.id)))
         paths = [workspace.new_path(".npy") for _ in groups]
         shards, totals, faults = [], dict[str, np.ndarray](), list[InputError]()
-        for shard, sums, errors in workspace.map(_write_shard, groups, paths, title="Computing features"):
+        for shard, sums, errors in workspace.map(
+            partial(_write_shard, front_end=front_end), groups, paths, title="Computing features"
+        ):
             shards += [shard] if shard else []
             faults += errors
             for speaker, total in sums.items():
@@ -104,18 +107,31 @@ class Speech:
             raise faults[0]
         for fault in faults:
             log.warning("Left out %s", fault)
-        means = {speaker: (total[1:] / total[0]).astype(np.float32) for speaker, total in totals.items()}
+        means = {speaker: (total[1:] / max(total[0], 1)).astype(np.float32) for speaker, total in totals.items()}
         if centre:
             shards = [replace(shard, means=shard._own(means)) for shard in shards]
-        return cls(workspace, front_end, tuple(shards), len(next(iter(means.values()))))
+        return cls(workspace, front_end, items, tuple(shards), len(next(iter(means.values()))))
 
     @property
     def active_seconds(self) -> float:
         return sum(int(shard.active.sum()) for shard in self.shards) / self.front_end.frame_rate
 
+    @property
+    def vocabulary(self) -> set[str]:
+        return {word for shard in self.shards for words in shard.transcripts for word in words}
+
     def map(self, function: Callable[..., T], *by_shard: Iterable[Any], title: str = "", **shared: Any) -> Iterator[T]:
         """`function(shard, *by_shard, **shared)` for each shard, in order."""
         return self.workspace.map(partial(function, **shared), self.shards, *by_shard, title=title)
+
+    def through(self, front_end: FrontEnd) -> "Speech":
+        """The same utterances in any front end."""
+        return self if front_end == self.front_end else Speech.gather(self.items, front_end, self.workspace)
+
+    def sampled(self, seconds: float) -> "Speech":
+        """Evenly spaced shards that hold at least about `seconds` of speech."""
+        step = int(self.active_seconds // seconds)
+        return self if step < 2 else replace(self, shards=self.shards[::step])
 
     def in_space(self, space: FeatureSpace) -> "Speech":
         """These front-end frames in `space`."""
@@ -146,12 +162,14 @@ def _deal(items: Sequence[Item]) -> list[list[Item]]:
     return [[item for _, item in run] for _, run in groupby(zip(shard_of, items, strict=True), lambda pair: pair[0])]
 
 
-def _write_shard(wanted: Sequence[Item], path: Path) -> tuple[Shard | None, dict[str, np.ndarray], list[InputError]]:
+def _write_shard(
+    wanted: Sequence[Item], path: Path, front_end: FrontEnd
+) -> tuple[Shard | None, dict[str, np.ndarray], list[InputError]]:
     """Also gives each speaker's count of speech frames followed by their sum, and why any items are missing."""
     loaded, faults = [], []
     for item in wanted:
         try:
-            loaded.append((item, *item.load()))
+            loaded.append((item, *item.load(front_end)))
         except InputError as fault:
             faults.append(fault)
     if not loaded:

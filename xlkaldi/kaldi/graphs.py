@@ -40,7 +40,9 @@ def compile_arpa(arpa: str, words: Sequence[str]) -> bytes:
     return grammar.set_input_symbols(None).set_output_symbols(None).write_to_string()
 
 
-def compile_hclg(hmms: Hmms, lexicon: bytes, disambiguators: Sequence[int], grammar: bytes) -> bytes:
+def compile_hclg(
+    hmms: Hmms, lexicon: bytes, disambiguators: Sequence[int], grammar: bytes, self_loop_scale: float = SELF_LOOP_SCALE
+) -> bytes:
     """The steps of Kaldi's `mkgraph.sh`."""
     tree = hmms.native_tree
     with guarded("compile the decoding graph"):
@@ -60,7 +62,7 @@ def compile_hclg(hmms: Hmms, lexicon: bytes, disambiguators: Sequence[int], gram
         _fst.fst_rm_symbols(graph, state_disambiguators)
         _fst.fst_rm_eps_local(graph)
         _fst.fst_minimize_encoded(graph)
-        _fst.fst_add_self_loops(graph, hmms.native, [], SELF_LOOP_SCALE)
+        _fst.fst_add_self_loops(graph, hmms.native, [], self_loop_scale)
     return to_bytes(graph)
 
 

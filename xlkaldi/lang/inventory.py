@@ -1,7 +1,7 @@
 """The units that a model tells apart, and their ids in Kaldi."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -46,11 +46,15 @@ class Inventory:
     silence: int  # the one that may come between words
 
     @classmethod
-    def for_phones(cls, phones: Iterable[Phone]) -> "Inventory":
+    def for_phones(cls, phones: Iterable[Phone], frame_rate: int = 100) -> "Inventory":
         spoken = sorted({Unit(phone.symbol, position, phone.tone) for phone in phones for position in POSITIONS})
         units = (SILENCE, GARBAGE, *spoken)
         nonspeech = frozenset(n for n, unit in enumerate(units, 1) if unit.phone in (SILENCE.phone, GARBAGE.phone))
-        return cls(units, left_to_right(range(1, len(units) + 1)), nonspeech, 1)
+        return cls(units, left_to_right(range(1, len(units) + 1), frame_rate), nonspeech, 1)
+
+    def at_frame_rate(self, frame_rate: int) -> "Inventory":
+        """The same units, with our topology for that rate."""
+        return replace(self, topology=left_to_right(range(1, len(self.units) + 1), frame_rate))
 
     @cached_property
     def ids(self) -> dict[Unit, int]:

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Collection
 
 from xlkaldi.corpus import Corpus
+from xlkaldi.corpus.transcribed import transcribed
 from xlkaldi.lexicon import Lexicon
 from xlkaldi.lm import LanguageModel
 from xlkaldi.phonology import Phone
@@ -11,7 +12,6 @@ from xlkaldi.runtime.errors import InputError
 from xlkaldi.runtime.progress import log, some_of
 from xlkaldi.text import Normalizer
 
-LONGEST_UTTERANCE_SECONDS = 300
 LEAST_SPEECH_SECONDS = 10
 MOST_PHONES = 2000  # with four word positions each, their ids fit in 16 bits
 
@@ -22,21 +22,11 @@ def check_phones(phones: Collection[Phone]) -> None:
         raise InputError("the lexicon", problem, "Put a space between the phones of each word")
 
 
-def transcribed(corpus: Corpus, lexicon: Lexicon) -> Corpus:
-    """The utterances that have both audio and words, spelt as in `lexicon`. The rest are listed."""
-    corpus = corpus.normalized(lexicon)
-    silent = [each.id for each in corpus if not each.words]
-    if len(silent) == len(corpus):
-        fix = "Give a table with a text column, a Kaldi text file, or a .txt file beside each recording"
-        raise InputError(corpus.origin, "no utterance has a transcript", fix)
-    if silent:
-        log.warning("%s: left out %d with no transcript: %s", corpus.origin, len(silent), some_of(silent))
-    corpus = corpus.subset(each.id for each in corpus if each.words).readable()
-    for each in corpus:
-        if each.audio.seconds > LONGEST_UTTERANCE_SECONDS:
-            problem = f"this utterance lasts {each.audio.seconds:.0f} s, and the limit is {LONGEST_UTTERANCE_SECONDS} s"
-            raise InputError(each.origin, problem, "Cut it up with start and end columns, or a segments file")
-    return corpus
+def check_ipa(lexicon: Lexicon) -> None:
+    """With no speech to learn from, a phone that can't be described would get an arbitrary model."""
+    if others := sorted({phone.symbol for phone in lexicon.phones if not phone.is_ipa}):
+        fix = "Write them in IPA, or give transcribed speech"
+        raise InputError("the lexicon", f"these phones are not IPA: {some_of(others)}", fix)
 
 
 def for_training(corpus: Corpus, lexicon: Lexicon) -> Corpus:

@@ -1,6 +1,6 @@
 """`train`, `port` and `build_source`: from corpora to a recogniser or a source."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 from concurrent.futures import Executor
 from functools import partial
 from pathlib import Path
@@ -8,9 +8,14 @@ from pathlib import Path
 from xlkaldi.acoustic.stages import Stages
 from xlkaldi.acoustic.training import Trained
 from xlkaldi.corpus import Corpus
+from xlkaldi.decoding.decoder import default_search
+from xlkaldi.decoding.graph import Graph
 from xlkaldi.decoding.recognizer import Recognizer
-from xlkaldi.features.extraction import extract, is_narrowband, items_of
-from xlkaldi.features.front_end import FrontEnd, choose_front_end
+from xlkaldi.decoding.summary import Summary
+from xlkaldi.features.extraction import extract, items_of
+from xlkaldi.features.front_end import FrontEnd
+from xlkaldi.features.request import FeatureRequest
+from xlkaldi.lang.inventory import Inventory
 from xlkaldi.lexicon import Lexicon
 from xlkaldi.lm import LanguageModel
 from xlkaldi.porting import checks
@@ -22,8 +27,6 @@ from xlkaldi.transfer.methods import Transfer, choose_methods
 from xlkaldi.transfer.source import SOURCE_FOLDER, Source
 from xlkaldi.transfer.source_builder import Language, pool_languages
 
-DEFAULT_FEATURES = "mfcc"
-
 
 def train(
     corpus: Corpus,
@@ -31,69 +34,103 @@ def train(
     *,
     dev: Corpus | None = None,
     lm: LanguageModel | None = None,
-    features: str | None = None,
+    features: str | Path | None = None,
+    layer: int | None = None,
     pitch: bool = False,
     band: str = "auto",
     seed: int = 0,
     workers: int | Executor | None = None,
 ) -> Recognizer:
-    """A recogniser from `corpus` alone: monophones, tied triphones, LDA+MLLT, then speaker-adaptive training.
+    """A recogniser from `corpus` alone.
 
     Without `dev`, some of `corpus` is held out for tuning and then trained on too. Without `lm`, the transcripts
-    give one.
+    give one. `features` is mfcc, plp, or an encoder's folder or Hugging Face name.
     """
     job = Job.check(corpus, lexicon, dev, lm, seed)
-    front_end = _front_end([job.corpus], features, pitch, band)
+    front_end = FeatureRequest(features, layer, pitch, band).resolve(job.corpus)
 
     def methods(training: Corpus, workspace: Workspace) -> dict[str, Callable[[], Trained]]:
-        return {
-            "target-only": lambda: Stages.plan(extract(training, front_end, workspace), lexicon, seed).from_scratch()
-        }
+        return {"target-only": Stages.plan(extract(training, front_end, workspace), lexicon, seed).from_scratch}
 
     with open_workspace(workers) as workspace:
         return job.run(methods, workspace)
 
 
 def port(
-    corpus: Corpus,
+    corpus: Corpus | None,
     lexicon: Lexicon,
     *,
-    source: Source,
+    source: Source | None = None,
     method: str = "auto",
     dev: Corpus | None = None,
     lm: LanguageModel | None = None,
-    features: str | None = None,
+    features: str | Path | None = None,
+    layer: int | None = None,
     pitch: bool = False,
     band: str = "auto",
     seed: int = 0,
     workers: int | Executor | None = None,
 ) -> Recognizer:
-    """As `train`, but borrowing from `source` by `method`, or by whichever method does best on dev."""
+    """As `train`, but borrowing from `source`, or the built-in one, by `method` or whichever does best on dev.
+
+    With no `corpus` the source's model is used as it is, and `lm` is needed.
+    """
+    request = FeatureRequest(features, layer, pitch, band)
+    choose_methods(method, same_features=True)
+    if corpus is None:
+        if dev is not None or method != "auto":
+            raise InputError("--dev" if dev else "--method", "this needs training speech", "Give a corpus too")
+        return _port_without_speech(lexicon, lm, source, request)
     job = Job.check(corpus, lexicon, dev, lm, seed)
-    lent = source.model.space.front_end
-    if features is None and not pitch and band == "auto" and not is_narrowband(job.corpus):
-        front_end = lent
-    else:
-        front_end = _front_end([job.corpus], features or lent.name, pitch, band)
+    front_end, lender = _front_end_and_source(request, job.corpus, source)
+    lent = lender.model.space.front_end
     chosen = choose_methods(method, same_features=front_end == lent)
     if front_end != lent:
-        log.info("The source has %s features, not %s, so it gives only the first alignments.", lent, front_end)
+        owner = "The source" if source else "The built-in source"
+        log.info(
+            "%s has no model of %s features, so it gives only the first alignments, on %s.", owner, front_end, lent
+        )
 
     def methods(training: Corpus, workspace: Workspace) -> dict[str, Callable[[], Trained]]:
         speech = extract(training, front_end, workspace)
-        heard = speech if front_end == lent else extract(training, lent, workspace)
-        transfer = Transfer(Stages.plan(speech, lexicon, seed), source, heard)
+        transfer = Transfer(Stages.plan(speech, lexicon, seed), lender, speech.through(lent))
         return {name: partial(method, transfer) for name, method in chosen.items()}
 
     with open_workspace(workers) as workspace:
         return job.run(methods, workspace)
 
 
+def _port_without_speech(
+    lexicon: Lexicon, lm: LanguageModel | None, source: Source | None, request: FeatureRequest
+) -> Recognizer:
+    if lm is None:
+        raise InputError("--lm", "with no speech there are no transcripts to model", "Give a corpus, or an ARPA file")
+    checks.check_phones(lexicon.phones)
+    checks.check_ipa(lexicon)
+    lm = checks.spelt_as(lm, lexicon)
+    front_end, source = _front_end_and_source(request, (), source)
+    if front_end != source.model.space.front_end:
+        problem = f"the source has no model of {front_end} features, and there is no speech to train one"
+        raise InputError("--features", problem, "Leave it out, or give a source built on these features")
+    model = source.model_of(Inventory.for_phones(lexicon.phones, front_end.frame_rate))
+    summary = Summary("phone-map", str(front_end), training_minutes=0)
+    return Recognizer(model, lexicon, Graph.compile(model, lexicon, lm), default_search(model), summary)
+
+
+def _front_end_and_source(
+    request: FeatureRequest, corpus: Corpus | tuple[()], source: Source | None
+) -> tuple[FrontEnd, Source]:
+    front_end = request.resolve(corpus, like=source.model.space.front_end if source else None)
+    return front_end, (source or Source.built_in(front_end)).found_at(front_end)
+
+
 def build_source(
     languages: Iterable[tuple[Corpus, Lexicon]],
     out: str | Path,
     *,
-    features: str | None = None,
+    keep_frames: bool = True,
+    features: str | Path | None = None,
+    layer: int | None = None,
     pitch: bool = False,
     band: str = "auto",
     seed: int = 0,
@@ -105,15 +142,7 @@ def build_source(
     if not checked:
         raise InputError(out, "a source needs at least one corpus", "Give one")
     checks.check_phones({phone for _, lexicon in checked for phone in lexicon.phones})
-    front_end = _front_end([corpus for corpus, _ in checked], features, pitch, band)
+    front_end = FeatureRequest(features, layer, pitch, band).resolve([each for corpus, _ in checked for each in corpus])
+    pooled = [Language(corpus.language, items_of(corpus), lexicon) for corpus, lexicon in checked]
     with open_workspace(workers) as workspace:
-        pooled = [Language(corpus.language, items_of(corpus, front_end), lexicon) for corpus, lexicon in checked]
-        return pool_languages(pooled, front_end, Path(out), workspace, seed)
-
-
-def _front_end(corpora: Sequence[Corpus], features: str | None, pitch: bool, band: str) -> FrontEnd:
-    if band not in ("auto", "wide", "telephone"):
-        raise InputError("--band", f"there is no band called {band!r}", "Use auto, wide or telephone")
-    utterances = (each for corpus in corpora for each in corpus)
-    telephone = band == "telephone" or (band == "auto" and is_narrowband(utterances))
-    return choose_front_end(features or DEFAULT_FEATURES, telephone=telephone, pitch=pitch)
+        return pool_languages(pooled, front_end, Path(out), workspace, seed, keep_frames=keep_frames)

@@ -7,6 +7,7 @@ from xlkaldi.acoustic.aligner import unaligned_ids
 from xlkaldi.acoustic.model import AcousticModel
 from xlkaldi.acoustic.training import Trained
 from xlkaldi.corpus import Corpus
+from xlkaldi.corpus.transcribed import transcribed
 from xlkaldi.decoding.decoder import Decoder, default_search
 from xlkaldi.decoding.graph import Graph
 from xlkaldi.decoding.recognizer import Recognizer
@@ -45,7 +46,7 @@ class Job:
         if dev is None:
             training, dev = hold_out(corpus, seed, text_needed=lm is None)
         else:
-            dev = checks.transcribed(dev, lexicon)
+            dev = transcribed(dev, lexicon)
             training = corpus = checks.without_dev(corpus, dev)
         if lm is None:
             lm, dev_lm = transcript_lm(corpus, lexicon), transcript_lm(training, lexicon, dev)

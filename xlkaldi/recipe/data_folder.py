@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from xlkaldi.features.activity import find_speech
+from xlkaldi.features.front_end import FrontEnd
 from xlkaldi.features.recipe_features import RecipeFeatures
 from xlkaldi.features.speech import Item, Speech
 from xlkaldi.lang.lang import Lang
@@ -48,7 +49,7 @@ class DataFolder:
                 speakers[utterance],
                 tuple(texts[utterance].split()),
                 lengths.get(utterance, _TYPICAL_FRAMES) / front_end.frame_rate,
-                partial(_load, listed, *cmvn[speakers[utterance]], front_end),
+                partial(_load, listed, *cmvn[speakers[utterance]]),
             )
             for utterance, listed in features.items()
         ]
@@ -96,11 +97,11 @@ def _cmvn(listed: ListedMatrix, front_end: RecipeFeatures) -> tuple[np.ndarray, 
 
 
 def _load(
-    listed: ListedMatrix, mean: np.ndarray, deviation: np.ndarray, front_end: RecipeFeatures
+    listed: ListedMatrix, mean: np.ndarray, deviation: np.ndarray, front_end: FrontEnd
 ) -> tuple[np.ndarray, np.ndarray]:
     frames = listed.read()
-    if frames.shape[1] != front_end.dimension:
-        raise listed.fault(f"has {frames.shape[1]} dimensions where the first has {front_end.dimension}")
+    if frames.shape[1] != len(mean):
+        raise listed.fault(f"has {frames.shape[1]} dimensions where the first has {len(mean)}")
     # The first coefficient is C0 or log energy, whose steps are about a decibel or coarser.
     active = find_speech(frames[:, 0], front_end.frame_rate)
     return ((frames - mean) / deviation).astype(np.float32), active

@@ -6,7 +6,6 @@ from functools import cached_property
 
 import numpy as np
 
-from xlkaldi.acoustic.aligner import carried_over
 from xlkaldi.acoustic.estimation import accumulate
 from xlkaldi.acoustic.fmllr import align_adapting, refit_fmllr
 from xlkaldi.acoustic.mixtures import Mixtures
@@ -17,11 +16,11 @@ from xlkaldi.acoustic.training import Trained, iterate
 from xlkaldi.adapt.map import PriorWeights, maximum_a_posteriori, shifted_by_groups
 from xlkaldi.features.speech import Speech
 from xlkaldi.runtime.errors import InputError
-from xlkaldi.transfer.mapped_model import mapped_model
-from xlkaldi.transfer.phone_map import PhoneMap, map_by_articulation
 from xlkaldi.transfer.source import Source
 
-K = dict(group=10, prior=PriorWeights(), schedule="uautuautu")
+GROUP_PRIOR_FRAMES = 10
+MAP_SCHEDULE = "uautuautu"
+LDA_PRIOR_SECONDS = 200  # how much target speech the source's LDA statistics are worth
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,25 +35,24 @@ class Transfer:
     heard: Speech
 
     @cached_property
-    def phone_map(self) -> PhoneMap:
-        return map_by_articulation(
-            self.stages.lang.inventory, self.source.model.inventory, self.source.well_heard_phones
-        )
-
-    @cached_property
     def mapped(self) -> Trained:
         """The source's model through the phone map, and the target speech aligned by it."""
-        model = mapped_model(self.source.model, self.stages.lang.inventory, self.phone_map)
-        return Trained(model, *align_adapting(model, self.stages.lang, self.heard.in_space(model.space)))
+        lang = self.stages.lang_for(self.heard)
+        model = self.source.model_of(lang.inventory)
+        try:
+            return Trained(model, *align_adapting(model, lang, self.heard.in_space(model.space)))
+        except InputError as error:
+            fix = f"{error.fix}, and that the source is of real speech recorded in a like way"
+            raise InputError(error.place, error.problem, fix) from None
 
 
 def bootstrap(transfer: Transfer) -> Trained:
-    """A new tree and Gaussians from target speech alone, starting from the source's alignments and feature space."""
+    """A new tree and Gaussians from target speech, starting from the source's alignments, with LDA from both."""
     stages, mapped = transfer.stages, transfer.mapped
-    if transfer.heard.front_end == stages.speech.front_end:
-        return stages.sat(mapped)
-    alignments = carried_over(mapped.alignments, mapped.speech, stages.speech)
-    return stages.sat(stages.lda_mllt(replace(mapped, alignments=alignments)))
+    if transfer.heard.front_end != stages.speech.front_end:
+        return stages.following(mapped)
+    prior = replace(transfer.source.scatter, count=LDA_PRIOR_SECONDS * stages.speech.front_end.frame_rate)
+    return replace(stages, lda_prior=prior).finish(mapped)
 
 
 def adapt(transfer: Transfer) -> Trained:
@@ -63,12 +61,23 @@ def adapt(transfer: Transfer) -> Trained:
     levels = [_phone_states(prior), np.arange(prior.tree.leaf_count)]
 
     def from_prior(mixtures: Mixtures, moments: Moments) -> Mixtures:
-        return maximum_a_posteriori(shifted_by_groups(mixtures, moments, levels, K["group"]), moments, K["prior"])
+        return maximum_a_posteriori(
+            shifted_by_groups(mixtures, moments, levels, GROUP_PRIOR_FRAMES), moments, PriorWeights()
+        )
 
     def update(_: Mixtures, moments: Moments, progress: float) -> Mixtures:
         return from_prior(prior.mixtures, moments)
 
-    trained = iterate(transfer.mapped, transfer.stages.lang, K["schedule"], update, "MAP adaptation", refit_fmllr)
+    trained = iterate(
+        transfer.mapped,
+        transfer.stages.lang,
+        MAP_SCHEDULE,
+        update,
+        "MAP adaptation",
+        refit_fmllr if prior.unadapted else None,
+    )
+    if prior.unadapted is None:
+        return trained
     moments = accumulate(trained.model, trained.speech, trained.alignments, trained.speech.with_transforms({}))
     return replace(trained, model=replace(trained.model, unadapted=from_prior(prior.first_pass().mixtures, moments)))
 

@@ -1,16 +1,26 @@
 """A source: what other languages have to lend."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from xlkaldi.acoustic.alignment import Alignment
+from xlkaldi.acoustic.lda import Scatter
 from xlkaldi.acoustic.model import AcousticModel
+from xlkaldi.acoustic.tree import Tree
+from xlkaldi.features.front_end import FrontEnd, restore_front_end
+from xlkaldi.features.space import FeatureSpace
+from xlkaldi.lang.inventory import Inventory
 from xlkaldi.runtime.folders import FolderFormat, read_json, write_json
+from xlkaldi.transfer import source_files as files
+from xlkaldi.transfer.language_statistics import LanguageStatistics
+from xlkaldi.transfer.mapped_model import mapped_model
+from xlkaldi.transfer.phone_map import map_by_articulation
 
 SOURCE_FOLDER = FolderFormat("source", 1, "xlkaldi source build")
+BUILT_IN = Path(__file__).with_name("built_in")
 WELL_HEARD_SECONDS = 5
 
 
@@ -37,40 +47,90 @@ class AlignedFrames:
 
 @dataclass(frozen=True, eq=False)
 class Source:
-    """One model of several languages pooled, in which phones with the same IPA symbol are one phone."""
+    """One model of several languages pooled, in which phones with the same IPA symbol are one phone.
 
-    model: AcousticModel
-    phone_seconds: Mapping[str, Mapping[str, float]]  # by language, then phone
+    `scatter` holds LDA's statistics of its speech. Its `folder` may hold that speech's aligned frames too.
+    """
+
+    model: AcousticModel = field(repr=False)
+    languages: tuple[str, ...]
+    statistics: LanguageStatistics = field(repr=False)
+    scatter: Scatter = field(repr=False)
     folder: Path
 
     def __str__(self) -> str:
-        minutes = sum(sum(seconds.values()) for seconds in self.phone_seconds.values()) / 60
+        minutes = sum(self.phone_seconds.values()) / 60
         phones, features = len(self.model.inventory.spoken_phones), self.model.space.front_end
         return f"Source of {phones} phones, on {features} features of {minutes:.0f} min of {', '.join(self.languages)}"
 
     @property
-    def languages(self) -> list[str]:
-        return list(self.phone_seconds)
+    def phone_seconds(self) -> dict[str, float]:
+        phones, statistics = self.model.inventory.by_phone, self.statistics
+        frames = np.bincount(statistics.monophone_states[:, 1], statistics.monophones.occupancy, len(phones) + 1)
+        return dict(zip(phones, (frames[1:] / self.model.space.front_end.frame_rate).tolist(), strict=True))
 
     @property
     def well_heard_phones(self) -> list[str]:
-        """The phones worth mapping to. In a small source, the better-heard half."""
-        totals = {
-            phone: sum(seconds.get(phone, 0) for seconds in self.phone_seconds.values())
-            for phone in self.model.inventory.spoken_phones
-        }
-        enough = min(WELL_HEARD_SECONDS, float(np.quantile(list(totals.values()), 0.25)) + 1)
-        return [phone for phone, total in totals.items() if total >= min(enough, max(totals.values()))]
+        """The phones worth mapping to. A small source asks less of them."""
+        seconds = self.phone_seconds
+        totals = {phone: seconds[phone] for phone in self.model.inventory.spoken_phones}
+        enough = min(WELL_HEARD_SECONDS, float(np.quantile(list(totals.values()), 0.25)) + 1, max(totals.values()))
+        return [phone for phone, total in totals.items() if total >= enough]
+
+    def model_of(self, target: Inventory) -> AcousticModel:
+        """A model of another language's units, each made of the nearest phone here."""
+        return mapped_model(
+            self.model, target, map_by_articulation(target, self.model.inventory, self.well_heard_phones)
+        )
+
+    def found_at(self, front_end: FrontEnd) -> "Source":
+        """With the encoder's weights taken from where `front_end` has them, if they are the same ones."""
+        if front_end != self.model.space.front_end:
+            return self
+        return replace(self, model=self.model.with_front_end(front_end))
 
     def aligned_frames(self) -> list[AlignedFrames]:
+        """Empty for a source of parameters only."""
         return [AlignedFrames.read(path) for path in sorted(self.folder.glob("frames-*.npy"))]
 
     def write_parameters(self) -> None:
-        self.model.write(self.folder)
-        write_json(self.folder / "languages.json", self.phone_seconds)
+        model, space = self.model, self.model.space
+        assert space.projection is not None
+        arrays: dict[str, Any] = {
+            "tree": np.frombuffer(model.hmms.tree, np.uint8),
+            "projection": space.projection.astype(np.float32),
+            "occupancy": model.occupancy.astype(np.float32),
+            **files.pack_mixtures("mixture", model.mixtures),
+            **files.pack_mixtures("unadapted", model.unadapted),
+            **files.pack_scatter(self.scatter),
+            **files.pack_statistics(self.statistics),
+        }
+        np.savez_compressed(self.folder / "parameters.npz", **arrays)
+        features = {"front_end": space.front_end.settings(), "context": space.context}
+        write_json(self.folder / "source.json", {"languages": self.languages, **features, **model.inventory.to_json()})
 
     @classmethod
     def read(cls, folder: str | Path) -> "Source":
         folder = Path(folder)
         SOURCE_FOLDER.open(folder)
-        return cls(AcousticModel.read(folder), read_json(folder / "languages.json"), folder)
+        stored = read_json(folder / "source.json")
+        with np.load(folder / "parameters.npz") as arrays:
+            model = AcousticModel.assemble(
+                FeatureSpace(restore_front_end(stored["front_end"]), arrays["projection"], stored["context"]),
+                Inventory.from_json(stored),
+                Tree.from_kaldi(arrays["tree"].tobytes()),
+                files.unpack_mixtures("mixture", arrays),
+                arrays["occupancy"],
+                files.unpack_mixtures("unadapted", arrays) if "unadapted_levels" in arrays else None,
+            )
+            return cls(
+                model, tuple(stored["languages"]), files.unpack_statistics(arrays), files.unpack_scatter(arrays), folder
+            )
+
+    @classmethod
+    def built_in(cls, front_end: FrontEnd) -> "Source":
+        """The shipped source on `front_end` if there is one, and else on MFCC of its band."""
+        for folder in sorted(BUILT_IN.iterdir()):
+            if restore_front_end(read_json(folder / "source.json")["front_end"]) == front_end:
+                return cls.read(folder)
+        return cls.read(BUILT_IN / ("mfcc-telephone" if front_end.sample_rate < 16000 else "mfcc"))

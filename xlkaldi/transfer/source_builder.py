@@ -13,6 +13,7 @@ from xlkaldi.features.front_end import FrontEnd
 from xlkaldi.features.speech import Item, Speech
 from xlkaldi.lexicon import Lexicon, Pronunciation
 from xlkaldi.runtime.workspace import Workspace
+from xlkaldi.transfer.language_statistics import LanguageStatistics
 from xlkaldi.transfer.source import SOURCE_FOLDER, AlignedFrames, Source
 
 _SEPARATOR = "\t"  # in no id, word or language name
@@ -27,7 +28,13 @@ class Language(NamedTuple):
 
 
 def pool_languages(
-    languages: Sequence[Language], front_end: FrontEnd, out: Path, workspace: Workspace, seed: int, centre: bool = True
+    languages: Sequence[Language],
+    front_end: FrontEnd,
+    out: Path,
+    workspace: Workspace,
+    seed: int,
+    centre: bool = True,
+    keep_frames: bool = True,
 ) -> Source:
     """Train one model on all `languages`, and save it in `out`."""
     pooled: list[Item] = []
@@ -39,25 +46,19 @@ def pool_languages(
             entries |= {prefix + word: lexicon[word] for word in item.words if word in lexicon}
             words = tuple(prefix + word for word in item.words)
             pooled.append(replace(item, id=prefix + item.id, speaker=prefix + item.speaker, words=words))
-    trained = Stages.plan(Speech.gather(pooled, front_end, workspace, centre), Lexicon(entries), seed).from_scratch()
+    stages = Stages.plan(Speech.gather(pooled, front_end, workspace, centre), Lexicon(entries), seed)
+    names = tuple(dict.fromkeys(language.name for language in languages))
+    return save_source(stages, stages.from_scratch(), names, out, keep_frames)
+
+
+def save_source(stages: Stages, trained: Trained, names: tuple[str, ...], out: Path, keep_frames: bool) -> Source:
+    model, parts = trained.model, []
     with SOURCE_FOLDER.writing(out) as folder:
-        Source(trained.model, _write_frames(trained, folder), folder).write_parameters()
+        for number, (shard, alignment) in enumerate(zip(trained.speech.shards, trained.alignments, strict=True)):
+            languages = np.array([names.index(utterance.split(_SEPARATOR)[0]) for utterance in shard.ids])
+            parts.append(LanguageStatistics.of_shard(shard.frames(), alignment, languages, model.inventory))
+            if keep_frames:
+                AlignedFrames(shard.frames(), alignment, languages).write(folder / f"frames-{number:05}")
+        scatter = stages.scatter(model.tree, trained.alignments)
+        Source(model, names, LanguageStatistics.merge(parts), scatter, folder).write_parameters()
     return Source.read(out)
-
-
-def _write_frames(trained: Trained, folder: Path) -> dict[str, dict[str, float]]:
-    """Also gives the seconds of each phone in each language."""
-    inventory, frames_by_unit = trained.model.inventory, dict[str, np.ndarray]()
-    for number, (shard, alignment) in enumerate(zip(trained.speech.shards, trained.alignments, strict=True)):
-        languages = [utterance.split(_SEPARATOR)[0] for utterance in shard.ids]
-        AlignedFrames(shard.frames(), alignment, np.array(languages)).write(folder / f"frames-{number:05}")
-        for language, span in zip(languages, shard.spans, strict=True):
-            counts = np.bincount(alignment.units[span], minlength=len(inventory.units) + 1)
-            frames_by_unit[language] = frames_by_unit.get(language, 0) + counts
-    rate = trained.speech.front_end.frame_rate
-    return {
-        language: {
-            phone: total / rate for phone, ids in inventory.by_phone.items() if (total := int(counts[list(ids)].sum()))
-        }
-        for language, counts in frames_by_unit.items()
-    }

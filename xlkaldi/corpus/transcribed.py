@@ -1,0 +1,26 @@
+"""The part of a corpus that can be aligned with its transcripts."""
+
+from collections.abc import Collection
+
+from xlkaldi.corpus.corpus import Corpus
+from xlkaldi.runtime.errors import InputError
+from xlkaldi.runtime.progress import log, some_of
+
+LONGEST_UTTERANCE_SECONDS = 300
+
+
+def transcribed(corpus: Corpus, vocabulary: Collection[str]) -> Corpus:
+    """The utterances that have both audio and words, spelt as in `vocabulary`. The rest are listed."""
+    corpus = corpus.normalized(vocabulary)
+    silent = [each.id for each in corpus if not each.words]
+    if len(silent) == len(corpus):
+        fix = "Give a table with a text column, a Kaldi text file, or a .txt file beside each recording"
+        raise InputError(corpus.origin, "no utterance has a transcript", fix)
+    if silent:
+        log.warning("%s: left out %d with no transcript: %s", corpus.origin, len(silent), some_of(silent))
+    corpus = corpus.subset(each.id for each in corpus if each.words).readable()
+    for each in corpus:
+        if each.audio.seconds > LONGEST_UTTERANCE_SECONDS:
+            problem = f"this utterance lasts {each.audio.seconds:.0f} s, and the limit is {LONGEST_UTTERANCE_SECONDS} s"
+            raise InputError(each.origin, problem, "Cut it up with start and end columns, or a segments file")
+    return corpus

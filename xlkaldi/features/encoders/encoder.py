@@ -1,0 +1,74 @@
+"""One layer of a frozen speech encoder as a front end."""
+
+from dataclasses import asdict, dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from xlkaldi.features.encoders import store
+from xlkaldi.features.encoders.log_mel import SAMPLE_RATE
+from xlkaldi.runtime.errors import SetupError
+
+WINDOW_SECONDS = 16
+MARGIN_SECONDS = 2  # heard on each side of a window, for context
+
+
+@dataclass(frozen=True)
+class Encoder:
+    """`digest` identifies the weights up to `layer`; `name` only says where to find them."""
+
+    name: str = field(compare=False)
+    layer: int
+    digest: str
+    frame_rate: int
+
+    sample_rate = SAMPLE_RATE
+    context = 0
+    learned = True
+
+    @classmethod
+    def open(cls, name: str, layer: int | None = None) -> "Encoder":
+        """From a folder or a Hugging Face name, downloading it if need be."""
+        name = _anchored(name)
+        loaded = store.load(name, layer)
+        return cls(name, loaded.layer, loaded.digest, loaded.frame_rate)
+
+    def __str__(self) -> str:
+        return f"{Path(self.name).name} layer {self.layer}"
+
+    def verified(self, name: str | Path | None = None) -> "Encoder":
+        """This encoder, from `name` if given, once its weights are known to be there and the same."""
+        encoder = replace(self, name=_anchored(name)) if name else self
+        encoder._load()
+        return encoder
+
+    def _load(self) -> store.Loaded:
+        loaded = store.load(self.name, self.layer)
+        if loaded.digest != self.digest:
+            raise SetupError(
+                f"{self.name} has other weights (hash {loaded.digest[:12]}) than the model was trained on "
+                f"({self.digest[:12]}). Give the folder of the original weights with --encoder, or train again."
+            )
+        return loaded
+
+    def compute(self, samples: np.ndarray) -> np.ndarray:
+        run, hop = self._load().run, SAMPLE_RATE / self.frame_rate
+        total, margin = max(round(len(samples) / hop), 1), MARGIN_SECONDS * self.frame_rate
+        windows = 1 + max(total - 2 * margin - 1, 0) // (WINDOW_SECONDS * self.frame_rate)
+        parts = []
+        for kept in np.array_split(np.arange(total), windows):
+            first = max(kept[0] - margin, 0)
+            frames = run(samples[round(first * hop) : round((kept[-1] + 1 + margin) * hop)])
+            parts.append(frames[(kept - first).clip(max=len(frames) - 1)].clip(-6e4, 6e4).astype(np.float16))
+        return np.concatenate(parts)
+
+    def settings(self) -> dict[str, Any]:
+        return asdict(self)
+
+    def kaldi_configs(self) -> dict[str, str]:
+        return {}
+
+
+def _anchored(name: str | Path) -> str:
+    return str(Path(name).resolve() if Path(name).is_dir() else name)

@@ -1,0 +1,56 @@
+"""From the user's feature options to a front end."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+
+from xlkaldi.corpus import Utterance
+from xlkaldi.features.cepstra import Cepstra
+from xlkaldi.features.encoders.encoder import Encoder
+from xlkaldi.features.front_end import FrontEnd
+from xlkaldi.runtime.errors import InputError
+
+DEFAULT_FEATURES = "openai/whisper-small"
+NARROWBAND_SHARE = 1 / 3
+
+
+@dataclass(frozen=True)
+class FeatureRequest:
+    """`name` is mfcc, plp, a folder or a Hugging Face name."""
+
+    name: str | Path | None = None
+    layer: int | None = None
+    pitch: bool = False
+    band: str = "auto"
+
+    def resolve(self, utterances: Iterable[Utterance], like: FrontEnd | None = None) -> FrontEnd:
+        """What the request leaves open is as in `like`, a source's front end, or else suits `utterances`."""
+        if self.band not in ("auto", "wide", "telephone"):
+            raise InputError("--band", f"there is no band called {self.band!r}", "Use auto, wide or telephone")
+        if like and like.name == "recipe":
+            raise InputError("--source", "this has a Kaldi recipe's own features", "Use it with steps_py/port.py")
+        name = str(self.name or (like.name if like else DEFAULT_FEATURES))
+        if name.lower() in ("mfcc", "plp"):
+            return self._cepstra(name.lower(), utterances, like if isinstance(like, Cepstra) else Cepstra())
+        if not Path(name).is_dir() and (name.count("/") != 1 or name.startswith((".", "/"))):
+            fix = f"Use mfcc, plp, a model's folder, or a Hugging Face name such as {DEFAULT_FEATURES}"
+            raise InputError("--features", f"there is no front end or folder called {name!r}", fix)
+        if self.pitch or self.band == "telephone":
+            option = "--pitch" if self.pitch else "--band"
+            raise InputError(option, "this goes with MFCC and PLP only", "Leave it out, or add --features mfcc")
+        if isinstance(like, Encoder) and like.name == name and self.layer in (None, like.layer):
+            return like.verified()
+        return Encoder.open(name, self.layer)
+
+    def _cepstra(self, name: str, utterances: Iterable[Utterance], like: Cepstra) -> Cepstra:
+        if self.layer is not None:
+            raise InputError("--layer", f"{name} has no layers", "Leave it out, or give an encoder as --features")
+        telephone = like.telephone or is_narrowband(utterances) if self.band == "auto" else self.band == "telephone"
+        return Cepstra(name, telephone, self.pitch or like.pitch)
+
+
+def is_narrowband(utterances: Iterable[Utterance]) -> bool:
+    """Whether enough of the audio lacks the frequencies above 4 kHz that a model should do without them."""
+    recordings = [each.audio for each in utterances]
+    narrow = sum(audio.seconds for audio in recordings if audio.sample_rate < 11025)
+    return narrow > NARROWBAND_SHARE * sum(audio.seconds for audio in recordings)
