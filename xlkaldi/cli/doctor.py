@@ -8,6 +8,7 @@ def doctor() -> None:
     import sys
     from importlib.metadata import version
 
+    from xlkaldi.features.encoders.downloads import describe_downloads
     from xlkaldi.kaldi import loader
     from xlkaldi.kaldi.prefix import channel, conda_prefix, installed_versions, private_prefix
     from xlkaldi.runtime.files import cache_folder
@@ -18,8 +19,10 @@ def doctor() -> None:
     show("xlkaldi", version("xlkaldi"))
     show("Python", f"{platform.python_version()} ({sys.executable})")
     show("system", f"{platform.platform()}, {os.cpu_count()} cores")
-    show("libraries", ", ".join(f"{name} {version(name)}" for name in ("numpy", "scipy", "soundfile")))
+    show("libraries", ", ".join(f"{name} {version(name)}" for name in ("numpy", "scipy", "soundfile", "onnxruntime")))
     show("cache", cache_folder())
+    for encoder in describe_downloads() or ["none downloaded; the first use of one downloads it"]:
+        show("encoder", encoder)
     prefix = conda_prefix() or private_prefix()
     if not os.path.isdir(prefix):  # noqa: PTH112  (Path.is_dir raises on a cache that cannot be read)
         show("Kaldi", f"not installed; its first use installs it from {channel()} in {prefix}")

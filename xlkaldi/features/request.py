@@ -6,6 +6,7 @@ from pathlib import Path
 
 from xlkaldi.corpus import Utterance
 from xlkaldi.features.cepstra import Cepstra
+from xlkaldi.features.encoders.checkpoint import locate
 from xlkaldi.features.encoders.encoder import Encoder
 from xlkaldi.features.front_end import FrontEnd
 from xlkaldi.runtime.errors import InputError
@@ -32,15 +33,16 @@ class FeatureRequest:
         name = str(self.name or (like.name if like else DEFAULT_FEATURES))
         if name.lower() in ("mfcc", "plp"):
             return self._cepstra(name.lower(), utterances, like if isinstance(like, Cepstra) else Cepstra())
-        if not Path(name).is_dir() and (name.count("/") != 1 or name.startswith((".", "/"))):
-            fix = f"Use mfcc, plp, a model's folder, or a Hugging Face name such as {DEFAULT_FEATURES}"
-            raise InputError("--features", f"there is no front end or folder called {name!r}", fix)
+        # Only what the user typed can mean a folder in the working directory.
+        if not (place := locate(name) if self.name else name):
+            fix = f"Give a folder or a Hugging Face name such as {DEFAULT_FEATURES}, or use --features mfcc or plp"
+            raise InputError("--features", f"there is no front end called {name!r}, and no such folder", fix)
         if self.pitch or self.band == "telephone":
             option = "--pitch" if self.pitch else "--band"
             raise InputError(option, "this goes with MFCC and PLP only", "Leave it out, or add --features mfcc")
-        if isinstance(like, Encoder) and like.name == name and self.layer in (None, like.layer):
+        if isinstance(like, Encoder) and like.name == place and self.layer in (None, like.layer):
             return like.verified()
-        return Encoder.open(name, self.layer)
+        return Encoder.open(place, self.layer)
 
     def _cepstra(self, name: str, utterances: Iterable[Utterance], like: Cepstra) -> Cepstra:
         if self.layer is not None:

@@ -2,6 +2,8 @@
 
 import hashlib
 import json
+import math
+import re
 import struct
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
@@ -10,81 +12,79 @@ from typing import Any
 
 import numpy as np
 
-from xlkaldi.runtime.errors import InputError, SetupError
+from xlkaldi.features.encoders import hub
+from xlkaldi.runtime.errors import InputError, XlkaldiError
 from xlkaldi.runtime.progress import track
 
-WEIGHTS = "model.safetensors"
+CONFIG, WEIGHTS = "config.json", "model.safetensors"
 LONGEST_HEADER_BYTES = 1 << 24
-WAYS_ON = "or use --features mfcc, which needs no download"
-_TYPES = {"F32": "<f4", "F16": "<f2"}
+_TYPES = {"F32": "<f4", "F16": "<f2", "BF16": "<u2"}
+_HUB_NAME = re.compile(r"\w[\w.-]*/\w[\w.-]*", re.ASCII)
+
+
+def locate(given: str | Path) -> str | None:
+    """The absolute path of the folder `given`, or else `given` if it could be a Hugging Face name."""
+    if Path(given).is_dir():
+        return str(Path(given).resolve())
+    return str(given) if _HUB_NAME.fullmatch(str(given)) else None
 
 
 @dataclass(frozen=True)
 class Checkpoint:
-    """`name` is a folder if one exists there, and else a name on Hugging Face."""
+    """`name` is a folder's absolute path or a Hugging Face name, so it means the same in any working directory."""
 
     name: str
 
     @property
     def is_local(self) -> bool:
-        return Path(self.name).is_dir()
+        return Path(self.name).is_absolute()
+
+    def fault(self, file: str, problem: str) -> XlkaldiError:
+        if self.is_local:
+            return InputError(Path(self.name, file), problem, f"Download it again, {hub.WAYS_ON}")
+        return hub.download_failure(self.name, f"{file}: {problem}")
 
     def config(self) -> dict[str, Any]:
         try:
-            return dict(json.loads(self._read("config.json")))
+            return {**json.loads(self._read(CONFIG))}
         except (ValueError, TypeError):
-            raise InputError(f"{self.name}/config.json", "this is not a model's JSON", "Download it again") from None
+            raise self.fault(CONFIG, "this is not a model's JSON") from None
 
     def tensors(self, wanted: Callable[[str], bool]) -> dict[str, np.ndarray]:
         """Only the bytes of the `wanted` tensors are read, which spares most of a download."""
         try:
-            (size,) = struct.unpack("<Q", self._read(WEIGHTS, 0, 8))
-            header = json.loads(self._read(WEIGHTS, 8, 8 + min(size, LONGEST_HEADER_BYTES)))
-            tensors, names = {}, list(filter(wanted, header))
-            for name in track(names, f"Fetching {self.name}", len(names)):
-                entry = header[name]
-                content = self._read(WEIGHTS, *(8 + size + offset for offset in entry["data_offsets"]))
-                tensors[name] = _as_float32(content, entry["dtype"]).reshape(entry["shape"])
-            return tensors
-        except (struct.error, ValueError, KeyError, TypeError):
-            raise InputError(f"{self.name}/{WEIGHTS}", "this file is damaged", "Download it again") from None
+            (size,) = struct.unpack("<Q", self._read(WEIGHTS, range(8)))
+            if not 0 < size <= LONGEST_HEADER_BYTES:
+                raise ValueError
+            header = json.loads(self._read(WEIGHTS, range(8, 8 + size)))
+            names = list(filter(wanted, header))
+            title = f"{'Reading' if self.is_local else 'Downloading'} {self.name}"
+            return {name: self._tensor(header[name], 8 + size) for name in track(names, title, len(names))}
+        except (struct.error, ValueError, KeyError, TypeError, OverflowError):
+            raise self.fault(WEIGHTS, "this file is damaged") from None
 
-    def _read(self, file: str, start: int = 0, end: int | None = None) -> bytes:
+    def _tensor(self, entry: dict[str, Any], data_start: int) -> np.ndarray:
+        kind, (start, end) = entry["dtype"], entry["data_offsets"]
+        if kind not in _TYPES:
+            raise InputError(f"{self.name}/{WEIGHTS}", f"this holds {kind} numbers", "Give F32, F16 or BF16 weights")
+        if not 0 <= start < end or end - start != math.prod(entry["shape"]) * np.dtype(_TYPES[kind]).itemsize:
+            raise ValueError
+        stored = np.frombuffer(self._read(WEIGHTS, range(data_start + start, data_start + end)), _TYPES[kind])
+        values = (stored.astype(np.uint32) << 16).view(np.float32) if kind == "BF16" else stored.astype(np.float32)
+        return values.reshape(entry["shape"])
+
+    def _read(self, file: str, span: range | None = None) -> bytes:
         if not self.is_local:
-            return self._download(file, start, end)
-        if not (path := Path(self.name) / file).is_file():
-            raise InputError(path, "this file is missing", f"Give a folder with config.json and {WEIGHTS}")
+            return hub.read(self.name, file, span)
+        if not (path := Path(self.name, file)).is_file():
+            raise InputError(path, "this file is missing", f"Give a folder with {CONFIG} and {WEIGHTS}")
+        if span is None:
+            return path.read_bytes()
+        if span.stop > path.stat().st_size:
+            raise self.fault(file, "this file is cut short")
         with path.open("rb") as opened:
-            opened.seek(start)
-            return opened.read(None if end is None else end - start)
-
-    def _download(self, file: str, start: int, end: int | None) -> bytes:
-        from huggingface_hub import hf_hub_url
-        from huggingface_hub.utils import build_hf_headers, get_session
-
-        span = {} if end is None else {"Range": f"bytes={start}-{end - 1}"}
-        try:
-            response = get_session().get(hf_hub_url(self.name, file), headers=build_hf_headers() | span, timeout=60)
-            response.raise_for_status()
-            if end is not None and len(response.content) != end - start:
-                raise OSError("the server sent other bytes than those asked for")
-        except Exception as error:  # the client's errors differ between its versions, and share no base class
-            raise download_failure(self.name, error) from None
-        return response.content
-
-
-def download_failure(name: str, error: Exception) -> SetupError:
-    cause = (str(error).strip() or type(error).__name__).splitlines()[0]
-    return SetupError(
-        f"{name} is not a folder, and could not be downloaded ({cause}). Check the name and the network, "
-        f"copy the encoder from another machine (docs/encoders.md), {WAYS_ON}."
-    )
-
-
-def _as_float32(content: bytes, kind: str) -> np.ndarray:
-    if kind == "BF16":
-        return (np.frombuffer(content, "<u2").astype(np.uint32) << 16).view(np.float32)
-    return np.frombuffer(content, _TYPES[kind]).astype(np.float32)
+            opened.seek(span.start)
+            return opened.read(len(span))
 
 
 def digest_of(tensors: Mapping[str, np.ndarray]) -> str:

@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 
 from xlkaldi.features.encoders import store
+from xlkaldi.features.encoders.checkpoint import locate
 from xlkaldi.features.encoders.log_mel import SAMPLE_RATE
-from xlkaldi.runtime.errors import SetupError
+from xlkaldi.runtime.errors import InputError, SetupError
 
 WINDOW_SECONDS = 16
 MARGIN_SECONDS = 2  # heard on each side of a window, for context
@@ -29,8 +30,7 @@ class Encoder:
 
     @classmethod
     def open(cls, name: str, layer: int | None = None) -> "Encoder":
-        """From a folder or a Hugging Face name, downloading it if need be."""
-        name = _anchored(name)
+        """From a folder's absolute path or a Hugging Face name, downloading it if need be."""
         loaded = store.load(name, layer)
         return cls(name, loaded.layer, loaded.digest, loaded.frame_rate)
 
@@ -39,16 +39,23 @@ class Encoder:
 
     def verified(self, name: str | Path | None = None) -> "Encoder":
         """This encoder, from `name` if given, once its weights are known to be there and the same."""
-        encoder = replace(self, name=_anchored(name)) if name else self
+        if not (place := locate(name) if name else self.name):
+            raise InputError("--encoder", f"there is no folder called {str(name)!r}", f"Give the folder of {self}")
+        encoder = replace(self, name=place)
         encoder._load()
         return encoder
 
     def _load(self) -> store.Loaded:
-        loaded = store.load(self.name, self.layer)
+        fix = f"Give the folder of the original weights {store.WHERE_TO_GIVE}, or train again"
+        try:
+            loaded = store.load(self.name, self.layer)
+        except InputError as error:
+            # Not an InputError, which in extraction stands for one bad utterance.
+            raise SetupError(f"{error.problem}. {fix}." if error.place == "--layer" else str(error)) from None
         if loaded.digest != self.digest:
             raise SetupError(
                 f"{self.name} has other weights (hash {loaded.digest[:12]}) than the model was trained on "
-                f"({self.digest[:12]}). Give the folder of the original weights with --encoder, or train again."
+                f"({self.digest[:12]}). {fix}."
             )
         return loaded
 
@@ -68,7 +75,3 @@ class Encoder:
 
     def kaldi_configs(self) -> dict[str, str]:
         return {}
-
-
-def _anchored(name: str | Path) -> str:
-    return str(Path(name).resolve() if Path(name).is_dir() else name)

@@ -1,16 +1,23 @@
 """Any other speech encoder (wav2vec 2.0, XLS-R, MMS, HuBERT), through the optional `transformers`."""
 
 from collections.abc import Callable
+from pathlib import Path
 
 import numpy as np
 
-from xlkaldi.features.encoders.checkpoint import WAYS_ON, digest_of, download_failure
+from xlkaldi.features.encoders.checkpoint import CONFIG, WEIGHTS, Checkpoint, digest_of
+from xlkaldi.features.encoders.downloads import kept_files
+from xlkaldi.features.encoders.hub import WAYS_ON
 from xlkaldi.features.encoders.log_mel import SAMPLE_RATE
 from xlkaldi.runtime.errors import InputError, SetupError
 
+FILES = (CONFIG, "preprocessor_config.json", WEIGHTS)
+_TRAINING_ONLY = "masked_spec_embed"  # random where a checkpoint leaves it out
 
-def load(name: str, layers: int) -> tuple[Callable[[np.ndarray], np.ndarray], str]:
+
+def load(checkpoint: Checkpoint, layers: int) -> tuple[Callable[[np.ndarray], np.ndarray], str]:
     """A function from samples to the output of layer `layers`, and the digest of the weights behind it."""
+    name = checkpoint.name
     try:
         import torch
         import transformers
@@ -18,18 +25,27 @@ def load(name: str, layers: int) -> tuple[Callable[[np.ndarray], np.ndarray], st
         problem = f"{name} is not a Whisper model, so it needs PyTorch and transformers"
         raise SetupError(f"{problem}. Install xlkaldi with its `transformers` extra, {WAYS_ON}.") from None
 
+    # Given a name, transformers asks the network at every use, and prefers a relative folder of that name.
+    folder = Path(name) if checkpoint.is_local else kept_files(name, FILES)
     transformers.logging.set_verbosity_error()
     transformers.logging.disable_progress_bar()
+    fix = f"Give Whisper, or a model like wav2vec 2.0 with {', '.join(FILES)}, {WAYS_ON}"
+    options = {"local_files_only": True, "trust_remote_code": False}
     try:
-        extractor = transformers.AutoFeatureExtractor.from_pretrained(name, trust_remote_code=False)
+        extractor = transformers.AutoFeatureExtractor.from_pretrained(folder, **options)
         # Safetensors only: the other format is a pickle.
-        model = transformers.AutoModel.from_pretrained(
-            name, use_safetensors=True, trust_remote_code=False, num_hidden_layers=layers
+        model, report = transformers.AutoModel.from_pretrained(
+            folder, use_safetensors=True, num_hidden_layers=layers, output_loading_info=True, **options
         )
-    except (OSError, ValueError) as error:
-        raise download_failure(name, error) from None
+    except Exception as error:  # its errors, PyTorch's and those of safetensors share no base class
+        cause = (str(error).strip() or type(error).__name__).splitlines()[0]
+        raise InputError(name, f"transformers cannot load this ({cause})", fix) from None
     if getattr(extractor, "sampling_rate", None) != SAMPLE_RATE or model.config.is_encoder_decoder:
-        raise InputError(name, "this is not an encoder of 16 kHz speech", "Give Whisper or a model like wav2vec 2.0")
+        raise InputError(name, "this is not an encoder of 16 kHz speech", fix)
+    if missing := set(report["missing_keys"]) - {_TRAINING_ONLY}:  # transformers fills them with random numbers
+        raise checkpoint.fault(WEIGHTS, f"this lacks {min(missing)}")
+    if getattr(model.config, "do_stable_layer_norm", False):
+        model.encoder.layer_norm = torch.nn.Identity()  # it follows the top layer, and doesn't suit a lower one
     model = model.float().eval()
 
     def run(samples: np.ndarray) -> np.ndarray:
@@ -37,6 +53,4 @@ def load(name: str, layers: int) -> tuple[Callable[[np.ndarray], np.ndarray], st
         with torch.inference_mode():
             return model(**extractor(samples, sampling_rate=SAMPLE_RATE, return_tensors="pt"))[0][0].numpy()
 
-    # The mask embedding serves only in training, and is random where a checkpoint leaves it out.
-    weights = {key: tensor.numpy() for key, tensor in model.state_dict().items() if key != "masked_spec_embed"}
-    return run, digest_of(weights)
+    return run, digest_of({key: tensor.numpy() for key, tensor in model.state_dict().items() if key != _TRAINING_ONLY})

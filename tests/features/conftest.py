@@ -1,0 +1,96 @@
+import re
+import threading
+from contextlib import suppress
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+import numpy as np
+import pytest
+
+from tests.features.tiny_whisper import write_whisper
+from xlkaldi.features.encoders import hub as hub_client
+from xlkaldi.features.encoders import store
+from xlkaldi.runtime.files import cache_folder
+
+
+@pytest.fixture
+def whisper_folder(tmp_path):
+    return write_whisper(tmp_path / "whisper")
+
+
+@pytest.fixture
+def noise():
+    return np.random.default_rng(0).normal(0, 0.1, 16000).astype(np.float32)
+
+
+@pytest.fixture
+def forget():
+    """Drops what this process has loaded, as if it were a new one."""
+
+    def clear():
+        store._load.cache_clear()
+        store._config.cache_clear()
+
+    return clear
+
+
+class HubHandler(BaseHTTPRequestHandler):
+    def do_GET(self):
+        hub = self.server
+        hub.requests.append(self.path)
+        if self.path.startswith(f"/{hub.name}/resolve/main/"):  # the real one redirects to its storage too
+            return self.answer(302, Location=f"/storage/{self.path.rpartition('/')[2]}")
+        if not self.path.startswith("/storage/") or not (path := hub.folder / self.path[9:]).is_file():
+            return self.answer(404)
+        content, span = path.read_bytes(), re.fullmatch(r"bytes=(\d+)-(\d+)", self.headers["Range"] or "")
+        if not span or not hub.serves_ranges:
+            return self.answer(200, content)
+        hub.spans.append((int(span[1]), int(span[2]) + 1))
+        return self.answer(503) if hub.fails(len(hub.spans)) else self.answer(206, content[slice(*hub.spans[-1])])
+
+    def answer(self, status, content=b"", **headers):
+        self.send_response(status)
+        for name, value in (headers | {"Content-Length": len(content)}).items():
+            self.send_header(name, value)
+        self.end_headers()
+        with suppress(ConnectionError):
+            self.wfile.write(content)
+
+    def log_message(self, *_):
+        pass
+
+
+class Hub(ThreadingHTTPServer):
+    """Serves `folder` as the model `name`. `fails` is given the number of each request for a range."""
+
+    name, serves_ranges = "someone/whisper", True
+
+    def __init__(self, folder):
+        super().__init__(("127.0.0.1", 0), HubHandler)
+        self.folder, self.requests, self.spans, self.fails = folder, [], [], lambda _: False
+        threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
+
+    def stop(self):
+        self.shutdown()
+        self.server_close()
+
+
+@pytest.fixture
+def hub(whisper_folder, tmp_path, monkeypatch):
+    """A mock Hugging Face for this process and those it starts, and a cache with Kaldi but no encoders."""
+    from huggingface_hub import constants
+
+    (cache := tmp_path / "cache").mkdir()
+    (cache / "kaldi").symlink_to((cache_folder() / "kaldi").resolve())
+    server = Hub(whisper_folder)
+    address = f"http://127.0.0.1:{server.server_port}"
+    variables = {"XLKALDI_CACHE": cache, "HF_ENDPOINT": address, "HF_HOME": tmp_path / "hf", "no_proxy": "127.0.0.1"}
+    for name, value in (variables | {"HF_HUB_DISABLE_IMPLICIT_TOKEN": 1, "HF_HUB_OFFLINE": 0}).items():
+        monkeypatch.setenv(name, str(value))
+    # The client reads the environment only on import.
+    template = constants.HUGGINGFACE_CO_URL_TEMPLATE.replace(constants.ENDPOINT, address)
+    settings = {"HUGGINGFACE_CO_URL_TEMPLATE": template, "ENDPOINT": address, "HF_HUB_OFFLINE": False}
+    for name, value in (settings | {"HF_HUB_DISABLE_IMPLICIT_TOKEN": True}).items():
+        monkeypatch.setattr(constants, name, value)
+    monkeypatch.setattr(hub_client, "RETRY_PAUSES_SECONDS", (0, 0))
+    yield server
+    server.stop()
