@@ -54,8 +54,9 @@ def _response(name: str, file: str, headers: dict[str, str]) -> Iterator[tuple[i
     from huggingface_hub.utils import get_session, get_token_to_send
 
     session: Any = get_session()
+    url = hf_hub_url(name, file, endpoint=constants.ENDPOINT)
     # The client's own headers describe the user's tools, and cost a further request.
-    url, headers = hf_hub_url(name, file), headers | {"User-Agent": "xlkaldi", "Accept-Encoding": "identity"}
+    headers = headers | {"User-Agent": "xlkaldi", "Accept-Encoding": "identity"}
     if token := get_token_to_send(None):
         headers["Authorization"] = f"Bearer {token}"
     options = {"headers": headers, "timeout": constants.HF_HUB_DOWNLOAD_TIMEOUT}
