@@ -7,10 +7,11 @@ work=$(dirname "$0")/work
 features=mfcc
 lm=
 lexicon=
+defaults=yes
 
 # parse_options NAMES ARGUMENT... sets a variable for each --NAME VALUE, and the array `arguments` to the rest.
 parse_options() {
-  local names=" stage work features lm train $1 "
+  local names=" stage work features lm train defaults $1 "
   shift
   arguments=()
   while [ $# -gt 0 ]; do
@@ -29,7 +30,8 @@ parse_options() {
     esac
     shift
   done
-  [[ $stage == [0-4] ]] || die "--stage takes a number from 0 to 4."
+  [[ $stage == [0-5] ]] || die "--stage takes a number from 0 to 5."
+  [[ $defaults == yes || $defaults == no ]] || die "--defaults takes yes or no."
   [[ -z $lm || -f $lm ]] || die "$lm: there is no such file. Give --lm an ARPA file."
 }
 
@@ -53,15 +55,15 @@ prepare() {
   PYTHONPATH=$checkout${PYTHONPATH:+:$PYTHONPATH} python3 -m "local.$1" "${@:2}"
 }
 
-# train_and_score TARGET [SOURCE...] runs stages 1 to 4 on corpora in the table form. With no source, nothing is ported.
+# train_and_score TARGET [SOURCE...] runs stages 1 to 5 on corpora in the table form.
 train_and_score() {
   local target=$1 splits=$1/splits systems=(target-only ${2:+ported}) name
   shift
   for name in "$train" dev test; do
     [ -f "$splits/$name.txt" ] || die "$splits/$name.txt is missing. Start from stage 0, or give --train another split."
   done
-  local options=(--features "$features" --lexicon "${lexicon:-$target/lexicon.txt}" --dev "$splits/dev.txt")
-  options+=(${lm:+--lm "$lm"})
+  local inputs=(--lexicon "${lexicon:-$target/lexicon.txt}" --dev "$splits/dev.txt" ${lm:+--lm "$lm"})
+  local options=(--features "$features" "${inputs[@]}")
 
   if [ $# -gt 0 ] && reached 1 "pool the source languages"; then
     xlkaldi source build "$@" --out "$work/source" --features "$features" >&2
@@ -72,14 +74,22 @@ train_and_score() {
   if [ $# -gt 0 ] && reached 3 "port the source to the target"; then
     xlkaldi port "$splits/$train.txt" --out "$work/ported" --source "$work/source" "${options[@]}" >&2
   fi
-  reached 4 "transcribe and score the test set"
+  if [ "$defaults" = yes ]; then
+    systems+=(defaults)
+    if reached 4 "port with the defaults: the encoder and the built-in source"; then
+      xlkaldi port "$splits/$train.txt" --out "$work/defaults" "${inputs[@]}" >&2
+    fi
+  fi
+  reached 5 "transcribe and score the test set"
   for name in "${systems[@]}"; do
     save "$work/$name.hyp" xlkaldi transcribe "$work/$name" "$splits/test.txt"
     save "$work/$name.json" xlkaldi score "$splits/test.txt" "$work/$name.hyp" --json
   done
   for name in "${systems[@]}"; do
-    python3 -c 'import json, sys; print("{:<12} WER {wer:5.1f}%  CER {cer:5.1f}%".format(sys.argv[1], **json.load(sys.stdin)))' \
-      "$name" <"$work/$name.json"
+    local front_end=$features
+    if [ "$name" = defaults ]; then front_end=encoder; fi
+    python3 -c 'import json, sys; print("{:<12} {:<8} WER {wer:5.1f}%  CER {cer:5.1f}%".format(*sys.argv[1:], **json.load(sys.stdin)))' \
+      "$name" "$front_end" <"$work/$name.json"
   done
 }
 

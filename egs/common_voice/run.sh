@@ -1,6 +1,6 @@
 #!/bin/bash
 # Builds a recogniser for a language of Common Voice, and ports one too if sources are given.
-# Usage: run.sh [--stage N] [--work DIR] [--train SPLIT] [--features NAME] [--lm ARPA]
+# Usage: run.sh [--stage N] [--work DIR] [--train SPLIT] [--features NAME] [--lm ARPA] [--defaults yes|no]
 #               [--voice VOICE | --lexicon FILE] CORPUS [SOURCE...]
 #   CORPUS     a language's folder of a release, which holds clips/, or a corpus in the table form
 #   SOURCE     another language, in either form

@@ -1,6 +1,6 @@
 #!/bin/bash
 # Builds a recogniser for Mboshi, and ports one too if sources are given.
-# Usage: run.sh [--stage N] [--work DIR] [--train SPLIT] [--features NAME] [--lm ARPA] CORPUS [SOURCE...]
+# Usage: run.sh [--stage N] [--work DIR] [--train SPLIT] [--features NAME] [--lm ARPA] [--defaults yes|no] CORPUS [SOURCE...]
 #   CORPUS  a clone of besacier/mboshi-french-parallel-corpus, or the corpus in the table form
 #   SOURCE  a corpus of another language, with its lexicon.txt
 

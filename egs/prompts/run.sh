@@ -1,6 +1,6 @@
 #!/bin/bash
 # Ports English, French, Italian and Russian to Spanish, on the telephone prompts that Debian packages for Asterisk.
-# Usage: run.sh [--stage N] [--work DIR] [--train SPLIT] [--features NAME] [--lm ARPA]
+# Usage: run.sh [--stage N] [--work DIR] [--train SPLIT] [--features NAME] [--lm ARPA] [--defaults yes|no]
 
 . "$(dirname "$0")/../stages.sh"
 train=train5

@@ -1,9 +1,10 @@
 #!/bin/bash
 # Ports two invented languages to a third, on synthesised speech. It needs no corpus.
-# Usage: run.sh [--stage N] [--work DIR] [--train SPLIT] [--features NAME] [--lm ARPA]
+# Usage: run.sh [--stage N] [--work DIR] [--train SPLIT] [--features NAME] [--lm ARPA] [--defaults yes|no]
 
 . "$(dirname "$0")/../stages.sh"
 train=train
+defaults=no
 parse_options "" "$@"
 [ ${#arguments[@]} -eq 0 ] || die "this recipe makes its own corpora. See $0 --help."
 begin

@@ -39,12 +39,13 @@ def commands(folder):
 @pytest.mark.parametrize("recipe", ["mboshi", "common_voice"])
 def test_a_source_adds_a_ported_system(run, tmp_path, recipe):
     output = run(recipe, "table", "source").stdout
-    assert output == "target-only  WER  12.3%  CER   5.0%\nported       WER  12.3%  CER   5.0%\n"
-    assert commands(tmp_path) == ["source", "train", "port", "transcribe", "score", "transcribe", "score"]
+    systems = [line.split()[:2] for line in output.splitlines()]
+    assert systems == [["target-only", "mfcc"], ["ported", "mfcc"], ["defaults", "encoder"]]
+    assert commands(tmp_path) == ["source", "train", "port", "port", *["transcribe", "score"] * 3]
 
 
-def test_without_a_source_nothing_is_ported(run, tmp_path):
-    assert run("mboshi", "table").stdout == "target-only  WER  12.3%  CER   5.0%\n"
+def test_without_a_source_or_the_defaults_nothing_is_ported(run, tmp_path):
+    assert run("mboshi", "--defaults", "no", "table").stdout == "target-only  mfcc     WER  12.3%  CER   5.0%\n"
     assert (tmp_path / "calls").read_text().splitlines()[0] == (
         f"train table/splits/train15.txt --out {tmp_path}/my work/target-only --features mfcc "
         "--lexicon table/lexicon.txt --dev table/splits/dev.txt"
@@ -53,7 +54,7 @@ def test_without_a_source_nothing_is_ported(run, tmp_path):
 
 def test_stage_skips_the_earlier_ones(run, tmp_path):
     run("mboshi", "--stage", "3", "table", "source")
-    assert commands(tmp_path) == ["port", "transcribe", "score", "transcribe", "score"]
+    assert commands(tmp_path) == ["port", "port", *["transcribe", "score"] * 3]
 
 
 @pytest.mark.parametrize(
@@ -64,7 +65,7 @@ def test_stage_skips_the_earlier_ones(run, tmp_path):
         (["source"], "Give a clone"),
         (["table", "--colour", "red"], "no option --colour"),
         (["table", "--stage"], "needs a value"),
-        (["table", "--stage", "x"], "number from 0 to 4"),
+        (["table", "--stage", "x"], "number from 0 to 5"),
         (["table", "--train", "train90"], "train90.txt is missing"),
         (["table", "--work", "table"], "no recipe made"),
     ],

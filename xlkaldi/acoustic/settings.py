@@ -24,15 +24,17 @@ class TrainingSettings:
     def for_speech(cls, speech: Speech, seed: int = 0) -> "TrainingSettings":
         """Pauses don't count."""
         minutes, rate = max(speech.active_seconds / 60, 0.1), speech.front_end.frame_rate
-        learned = speech.front_end.learned
-        gaussians = round(300 * minutes ** (0.6 if learned else 0.75))
+        if speech.front_end.learned:
+            leaves, gaussians, smoothing, dimension = 170 * minutes**0.42, 600 * minutes**0.6, 25, 100
+        else:
+            leaves, gaussians, smoothing, dimension = 130 * minutes**0.45, 300 * minutes**0.75, 50, 40
         return cls(
-            leaves=round(130 * minutes**0.45),
-            gaussians=gaussians,
-            monophone_gaussians=min(gaussians // 2, 1000),
+            leaves=round(leaves),
+            gaussians=round(gaussians),
+            monophone_gaussians=min(round(gaussians) // 2, 1000),
             min_occupancy=0.5 * rate,
             rare_phone_frames=0.6 * rate,
-            variance_smoothing=50,
-            dimension=100 if learned else 40,
+            variance_smoothing=smoothing,
+            dimension=dimension,
             seed=seed,
         )

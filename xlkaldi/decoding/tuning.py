@@ -9,8 +9,8 @@ from xlkaldi.decoding.decoder import Decoder
 from xlkaldi.features.speech import Speech
 from xlkaldi.scoring import word_errors
 
-WEIGHT_FACTORS = 1.15 ** np.arange(-4, 5)
-PENALTIES = np.arange(-1.5, 3.1, 0.75)
+WEIGHT_FACTORS = 1.15 ** np.arange(-3, 4)
+PENALTIES = np.arange(-1.5, 1.6, 0.75)
 
 
 @dataclass(frozen=True)
