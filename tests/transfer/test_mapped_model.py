@@ -10,7 +10,7 @@ TARGET = Inventory.for_phones(map(Phone.parse, [*PHONES, "a˥"]))
 
 
 def test_phones_map_to_their_nearest_and_noise_to_silence(toy_source):
-    phone_map = map_by_articulation(TARGET, toy_source.model.inventory, list("aiuptksm"))
+    phone_map = map_by_articulation(TARGET, toy_source.model.inventory, toy_source.phone_seconds)
     for ours, theirs in (PHONES | {"sil": "sil", "spn": "sil"}).items():
         assert [phone_map.best(PhoneState(ours, state)) for state in range(3)] == [(theirs, n) for n in range(3)]
 

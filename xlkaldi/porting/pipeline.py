@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from concurrent.futures import Executor
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -113,6 +114,8 @@ def _port_without_speech(
         problem = f"the source has no model of {front_end} features, and there is no speech to train one"
         raise InputError("--features", problem, "Leave it out, or give a source built on these features")
     model = source.model_of(Inventory.for_phones(lexicon.phones, front_end.frame_rate))
+    # With no training speech, adapting to each speaker is the only way towards the language.
+    model = replace(model, unadapted=model.first_pass().mixtures)
     summary = Summary("phone-map", str(front_end), training_minutes=0)
     return Recognizer(model, lexicon, Graph.compile(model, lexicon, lm), default_search(model), summary)
 

@@ -1,11 +1,12 @@
 """Which source states stand in for each target state."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
 from xlkaldi.lang.inventory import Inventory
-from xlkaldi.phonology import nearest
+from xlkaldi.phonology import distance
 
 
 class PhoneState(NamedTuple):
@@ -37,7 +38,11 @@ class PhoneMap:
         return cls(states)
 
 
-def map_by_articulation(target: Inventory, source: Inventory, candidates: list[str]) -> PhoneMap:
-    """Each target phone to the nearest of the source phones in `candidates`."""
-    phones = {phone: nearest(phone, candidates)[0][0] for phone in target.spoken_phones}
-    return PhoneMap.from_phones(phones, target, source)
+def map_by_articulation(target: Inventory, source: Inventory, seconds: Mapping[str, float]) -> PhoneMap:
+    """Each target phone to the nearest source phone. One heard for few `seconds` counts as further off."""
+
+    def best(phone: str) -> str:
+        costs = {other: distance(phone, other) + 0.6 * math.exp(-seconds[other] / 10) for other in source.spoken_phones}
+        return min(costs, key=costs.__getitem__)
+
+    return PhoneMap.from_phones({phone: best(phone) for phone in target.spoken_phones}, target, source)

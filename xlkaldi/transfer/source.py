@@ -21,7 +21,6 @@ from xlkaldi.transfer.phone_map import map_by_articulation
 
 SOURCE_FOLDER = FolderFormat("source", 1, "xlkaldi source build")
 BUILT_IN = Path(__file__).with_name("built_in")
-WELL_HEARD_SECONDS = 5
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,19 +68,9 @@ class Source:
         frames = np.bincount(statistics.monophone_states[:, 1], statistics.monophones.occupancy, len(phones) + 1)
         return dict(zip(phones, (frames[1:] / self.model.space.front_end.frame_rate).tolist(), strict=True))
 
-    @property
-    def well_heard_phones(self) -> list[str]:
-        """The phones worth mapping to. A small source asks less of them."""
-        seconds = self.phone_seconds
-        totals = {phone: seconds[phone] for phone in self.model.inventory.spoken_phones}
-        enough = min(WELL_HEARD_SECONDS, float(np.quantile(list(totals.values()), 0.25)) + 1, max(totals.values()))
-        return [phone for phone, total in totals.items() if total >= enough]
-
     def model_of(self, target: Inventory) -> AcousticModel:
         """A model of another language's units, each made of the nearest phone here."""
-        return mapped_model(
-            self.model, target, map_by_articulation(target, self.model.inventory, self.well_heard_phones)
-        )
+        return mapped_model(self.model, target, map_by_articulation(target, self.model.inventory, self.phone_seconds))
 
     def found_at(self, front_end: FrontEnd) -> "Source":
         """With the encoder's weights taken from where `front_end` has them, if they are the same ones."""
