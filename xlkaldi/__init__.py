@@ -14,7 +14,8 @@ if TYPE_CHECKING:
     from xlkaldi.decoding.recognizer import Recognizer
     from xlkaldi.lexicon import Lexicon
     from xlkaldi.lm import LanguageModel
-    from xlkaldi.porting.pipeline import build_source, port, train
+    from xlkaldi.porting.pipeline import port, train
+    from xlkaldi.porting.sources import build_source
     from xlkaldi.runtime.errors import XlkaldiError
     from xlkaldi.scoring import score
     from xlkaldi.transfer.source import Source
@@ -28,7 +29,7 @@ _HOMES = {
     "Recognizer": "decoding.recognizer",
     "Source": "transfer.source",
     "XlkaldiError": "runtime.errors",
-    "build_source": "porting.pipeline",
+    "build_source": "porting.sources",
     "port": "porting.pipeline",
     "score": "scoring",
     "train": "porting.pipeline",

@@ -50,12 +50,15 @@ class Stages:
         return cls(speech, lang, TrainingSettings.for_speech(speech, seed))
 
     def from_scratch(self) -> Trained:
+        return self.following(self.guide()) if self.speech.front_end.learned else self.finish(self.guide())
+
+    def guide(self) -> Trained:
+        """Triphones from a flat start, good enough to place the phones."""
         if not self.speech.front_end.learned:
-            return self.finish(self.triphones(self.monophones()))
+            return self.triphones(self.monophones())
         # Each learned frame tells of its neighbours too, so a flat start on them settles with the phones misplaced.
         cepstra = self.speech.through(Cepstra())
-        guide = Stages(cepstra, self.lang_for(cepstra), TrainingSettings.for_speech(cepstra, self.settings.seed))
-        return self.following(guide.triphones(guide.monophones()))
+        return Stages(cepstra, self.lang_for(cepstra), TrainingSettings.for_speech(cepstra, self.settings.seed)).guide()
 
     def following(self, guide: Trained) -> Trained:
         """Starting from the alignments that `guide` made of the same utterances, in any features."""

@@ -2,7 +2,7 @@
 
 import typer
 
-from xlkaldi.cli import cache, training, transcribe
+from xlkaldi.cli import cache, source, training, transcribe
 from xlkaldi.cli.align import align
 from xlkaldi.cli.doctor import doctor
 from xlkaldi.cli.running import run
@@ -18,9 +18,7 @@ app = typer.Typer(
 for command in (training.port, training.train, transcribe.transcribe, align, score, doctor):
     app.command()(command)
 
-source_app = typer.Typer(help="Models of other languages to borrow from.", no_args_is_help=True)
-source_app.command("build")(training.build_source)
-app.add_typer(source_app, name="source")
+app.add_typer(source.app, name="source")
 
 cache_app = typer.Typer(help="Cached features.", no_args_is_help=True)
 cache_app.command()(cache.clear)

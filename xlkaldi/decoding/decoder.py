@@ -9,6 +9,7 @@ import numpy as np
 
 from xlkaldi.acoustic.alignment import Alignment
 from xlkaldi.acoustic.fmllr import refit_fmllr
+from xlkaldi.acoustic.mixtures import Mixtures
 from xlkaldi.acoustic.model import AcousticModel
 from xlkaldi.decoding.graph import Graph
 from xlkaldi.decoding.transcript import Transcript, timed_units, timed_words
@@ -45,7 +46,12 @@ class Decoder(Portable):
         speech = speech.in_space(self.model.space)
         if self.model.unadapted is None:
             return speech
-        alignments = list(speech.map(self._first_pass, _chosen_for_adaptation(speech), title="Adapting to speakers"))
+        wide = self.settings
+        narrow = replace(wide, beam=wide.beam * FIRST_PASS_BEAM, max_active=round(wide.max_active * FIRST_PASS_ACTIVE))
+        chosen, title = _chosen_for_adaptation(speech), "Adapting to speakers"
+        alignments = list(
+            speech.map(self._best_paths, chosen, title=title, mixtures=self.model.unadapted, settings=narrow)
+        )
         for _ in range(2):
             _, speech = refit_fmllr(self.model, speech, alignments)
         return speech
@@ -54,18 +60,23 @@ class Decoder(Portable):
         for transcripts in prepared.map(self._transcribe, title="Transcribing"):
             yield from transcripts
 
+    def best_paths(self, prepared: Speech) -> list[Alignment]:
+        """The units and states recognised, for each shard."""
+        everything = [[True] * len(shard.ids) for shard in prepared.shards]
+        return list(prepared.map(self._best_paths, everything, mixtures=self.model.mixtures, settings=self.settings))
+
     def words_by_weight(self, prepared: Speech, weights: Sequence[tuple[float, float]]) -> dict[str, list[list[str]]]:
         """By utterance, the best words under each (LM weight, insertion penalty), from one search."""
         by_shard = prepared.map(self._words_by_weight, title="Decoding dev", weights=weights)
         return {utterance: words for results in by_shard for utterance, words in results.items()}
 
-    def _first_pass(self, shard: Shard, chosen: Sequence[bool]) -> Alignment:
-        mixtures, wide = self.model.first_pass().mixtures, self.settings
-        narrow = replace(wide, beam=wide.beam * FIRST_PASS_BEAM, max_active=round(wide.max_active * FIRST_PASS_ACTIVE))
+    def _best_paths(
+        self, shard: Shard, chosen: Sequence[bool], mixtures: Mixtures, settings: SearchSettings
+    ) -> Alignment:
         transitions = np.zeros(shard.offsets[-1], np.int32)
         for span, frames, wanted in zip(shard.spans, shard.utterances(), chosen, strict=True):
             if wanted:
-                transitions[span] = self._searcher.best_path(mixtures.log_likelihoods(frames), narrow).transitions
+                transitions[span] = self._searcher.best_path(mixtures.log_likelihoods(frames), settings).transitions
         return Alignment.from_transitions(transitions, shard.offsets, self.model.hmms)
 
     def _transcribe(self, shard: Shard) -> list[Transcript]:

@@ -68,6 +68,14 @@ class Inventory:
             groups.setdefault(unit.phone, set()).add(n)
         return {phone: frozenset(ids) for phone, ids in groups.items()}
 
+    @cached_property
+    def phone_numbers(self) -> np.ndarray:
+        """Indexed by id: the place of the unit's phone in `by_phone`, from 1."""
+        numbers = np.zeros(len(self.units) + 1, np.int16)
+        for number, ids in enumerate(self.by_phone.values(), 1):
+            numbers[list(ids)] = number
+        return numbers
+
     @property
     def spoken_phones(self) -> list[str]:
         return [phone for phone, ids in self.by_phone.items() if not ids & self.nonspeech]

@@ -1,6 +1,6 @@
-"""`train`, `port` and `build_source`: from corpora to a recogniser or a source."""
+"""`train` and `port`: from a corpus to a recogniser."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from concurrent.futures import Executor
 from dataclasses import replace
 from functools import partial
@@ -13,7 +13,7 @@ from xlkaldi.decoding.decoder import default_search
 from xlkaldi.decoding.graph import Graph
 from xlkaldi.decoding.recognizer import Recognizer
 from xlkaldi.decoding.summary import Summary
-from xlkaldi.features.extraction import extract, items_of
+from xlkaldi.features.extraction import extract
 from xlkaldi.features.front_end import FrontEnd
 from xlkaldi.features.request import FeatureRequest
 from xlkaldi.lang.inventory import Inventory
@@ -24,9 +24,9 @@ from xlkaldi.porting.selection import Job
 from xlkaldi.runtime.errors import InputError
 from xlkaldi.runtime.progress import log
 from xlkaldi.runtime.workspace import Workspace, open_workspace
+from xlkaldi.transfer.maps.knowledge import map_by_knowledge
 from xlkaldi.transfer.methods import Transfer, choose_methods
-from xlkaldi.transfer.source import SOURCE_FOLDER, Source
-from xlkaldi.transfer.source_builder import Language, pool_languages
+from xlkaldi.transfer.source import Source
 
 
 def train(
@@ -113,7 +113,8 @@ def _port_without_speech(
     if front_end != source.model.space.front_end:
         problem = f"the source has no model of {front_end} features, and there is no speech to train one"
         raise InputError("--features", problem, "Leave it out, or give a source built on these features")
-    model = source.model_of(Inventory.for_phones(lexicon.phones, front_end.frame_rate))
+    inventory = Inventory.for_phones(lexicon.phones, front_end.frame_rate)
+    model = source.model_of(inventory, map_by_knowledge(inventory.spoken_phones, source.spoken_seconds))
     # With no training speech, adapting to each speaker is the only way towards the language.
     model = replace(model, unadapted=model.first_pass().mixtures)
     summary = Summary("phone-map", str(front_end), training_minutes=0)
@@ -125,27 +126,3 @@ def _front_end_and_source(
 ) -> tuple[FrontEnd, Source]:
     front_end = request.resolve(corpus, like=source.model.space.front_end if source else None)
     return front_end, (source or Source.built_in(front_end)).found_at(front_end)
-
-
-def build_source(
-    languages: Iterable[tuple[Corpus, Lexicon]],
-    out: str | Path,
-    *,
-    keep_frames: bool = True,
-    features: str | Path | None = None,
-    layer: int | None = None,
-    pitch: bool = False,
-    band: str = "auto",
-    seed: int = 0,
-    workers: int | Executor | None = None,
-) -> Source:
-    """Pool corpora, each with its lexicon, into a source in the folder `out`."""
-    SOURCE_FOLDER.check_writable(Path(out))
-    checked = [(checks.for_training(corpus, lexicon), lexicon) for corpus, lexicon in languages]
-    if not checked:
-        raise InputError(out, "a source needs at least one corpus", "Give one")
-    checks.check_phones({phone for _, lexicon in checked for phone in lexicon.phones})
-    front_end = FeatureRequest(features, layer, pitch, band).resolve([each for corpus, _ in checked for each in corpus])
-    pooled = [Language(corpus.language, items_of(corpus), lexicon) for corpus, lexicon in checked]
-    with open_workspace(workers) as workspace:
-        return pool_languages(pooled, front_end, Path(out), workspace, seed, keep_frames=keep_frames)

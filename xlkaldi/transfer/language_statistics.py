@@ -24,11 +24,8 @@ class LanguageStatistics:
         cls, frames: np.ndarray, alignment: Alignment, languages: np.ndarray, inventory: Inventory
     ) -> "LanguageStatistics":
         """`languages` has the language of each utterance."""
-        phone_of = np.zeros(len(inventory.units) + 1, np.int16)
-        for number, ids in enumerate(inventory.by_phone.values(), 1):
-            phone_of[list(ids)] = number
         events, rows = alignment.events
-        by_frame = np.column_stack([phone_of[events[:, :3]], events[:, 3]])[rows]
+        by_frame = np.column_stack([inventory.phone_numbers[events[:, :3]], events[:, 3]])[rows]
         states = np.column_stack([np.repeat(languages, np.diff(alignment.offsets)), by_frame])[alignment.aligned]
         moments = Moments.of_frames(frames[alignment.aligned])
         return cls.merge([cls(states, np.ones(len(states)), states[:, [0, 2, 4]], moments)])

@@ -5,7 +5,7 @@ import numpy as np
 from xlkaldi.acoustic.model import AcousticModel
 from xlkaldi.acoustic.tree import CENTRE, LEFT, RIGHT, STATE, Node, Split, Tree, choice
 from xlkaldi.lang.inventory import Inventory, Unit
-from xlkaldi.transfer.phone_map import PhoneMap, PhoneState
+from xlkaldi.transfer.phone_map import PhoneMap
 
 
 def mapped_model(source: AcousticModel, target: Inventory, phone_map: PhoneMap) -> AcousticModel:
@@ -15,10 +15,11 @@ def mapped_model(source: AcousticModel, target: Inventory, phone_map: PhoneMap) 
     """
     origins: list[int] = []
 
+    states = {phone: phone_map.states(phone, target, source.inventory) for phone in target.by_phone}
+
     def source_unit(unit_id: int, state: int) -> int:
         unit = target.unit(unit_id)
-        state %= target.states_of(unit.phone)
-        return _closest_unit(source.inventory, phone_map.best(PhoneState(unit.phone, state)).phone, unit)
+        return _closest_unit(source.inventory, states[unit.phone][state].phone, unit)
 
     def copy(node: Node, possible: dict[int, dict[int, int]]) -> Node:
         """`possible` holds, by key, the target values that reach `node`, each with its source value."""
@@ -41,8 +42,12 @@ def mapped_model(source: AcousticModel, target: Inventory, phone_map: PhoneMap) 
 
     def subtree(phone: str, state: int) -> Node:
         centres = {unit: source_unit(unit, state) for unit in target.by_phone[phone]}
-        states = {state: phone_map.best(PhoneState(phone, state)).state}
-        return copy(source.tree.root, neighbours | {CENTRE: centres, STATE: states})
+        chain, possible = states[phone], neighbours | {CENTRE: centres, STATE: {state: states[phone][state].state}}
+        # Inside a sequence, a part's neighbour is the next part, whatever surrounds the whole.
+        for key, others in ((LEFT, chain[:state][::-1]), (RIGHT, chain[state + 1 :])):
+            if inner := [other.phone for other in others if other.phone != chain[state].phone]:
+                possible[key] = dict.fromkeys(possible[key], _closest_unit(source.inventory, inner[0], Unit("", "I")))
+        return copy(source.tree.root, possible)
 
     phones = [
         (ids, choice(STATE, [(frozenset([n]), subtree(phone, n)) for n in range(target.states_of(phone))]))

@@ -1,7 +1,7 @@
 """Ways to make a target model with a source's help. Each takes a `Transfer` and gives a trained model."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -16,6 +16,9 @@ from xlkaldi.acoustic.training import Trained, iterate
 from xlkaldi.adapt.map import PriorWeights, maximum_a_posteriori, shifted_by_groups
 from xlkaldi.features.speech import Speech
 from xlkaldi.runtime.errors import InputError
+from xlkaldi.transfer.maps.evidence import Evidence
+from xlkaldi.transfer.maps.methods import MapMethod
+from xlkaldi.transfer.phone_map import PhoneMap
 from xlkaldi.transfer.source import Source
 
 GROUP_PRIOR_FRAMES = 10
@@ -33,14 +36,23 @@ class Transfer:
     stages: Stages
     source: Source
     heard: Speech
+    mapping: MapMethod | PhoneMap = field(default_factory=MapMethod)
+
+    @cached_property
+    def evidence(self) -> Evidence:
+        return Evidence(self.stages, self.source, self.heard)
+
+    @cached_property
+    def phone_map(self) -> PhoneMap:
+        return self.mapping if isinstance(self.mapping, PhoneMap) else self.mapping(self.evidence)
 
     @cached_property
     def mapped(self) -> Trained:
         """The source's model through the phone map, and the target speech aligned by it."""
-        lang = self.stages.lang_for(self.heard)
-        model = self.source.model_of(lang.inventory)
+        lang = self.evidence.lang
+        model = self.source.model_of(lang.inventory, self.phone_map)
         try:
-            return Trained(model, *align_adapting(model, lang, self.heard.in_space(model.space)))
+            return Trained(model, *align_adapting(model, lang, self.evidence.projected))
         except InputError as error:
             fix = f"{error.fix}, and that the source is of real speech recorded in a like way"
             raise InputError(error.place, error.problem, fix) from None
@@ -51,7 +63,8 @@ def bootstrap(transfer: Transfer) -> Trained:
     stages, mapped = transfer.stages, transfer.mapped
     if transfer.heard.front_end != stages.speech.front_end:
         return stages.following(mapped)
-    prior = replace(transfer.source.scatter, count=LDA_PRIOR_SECONDS * stages.speech.front_end.frame_rate)
+    scatter = transfer.source.scatter
+    prior = scatter and replace(scatter, count=LDA_PRIOR_SECONDS * stages.speech.front_end.frame_rate)
     return replace(stages, lda_prior=prior).finish(mapped)
 
 

@@ -1,12 +1,11 @@
-"""Which source states stand in for each target state."""
+"""Which source sounds stand in for each target phone, and why."""
 
-import math
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from xlkaldi.lang.inventory import Inventory
-from xlkaldi.phonology import distance
+from xlkaldi.transfer.phone_matrix import PhoneMatrix
 
 
 class PhoneState(NamedTuple):
@@ -14,35 +13,45 @@ class PhoneState(NamedTuple):
     state: int
 
 
+class StandIn(NamedTuple):
+    """A source phone, or one state of it, counted from 0."""
+
+    phone: str
+    state: int | None = None
+
+
+def corresponding_state(state: int, count: int, other_count: int) -> int:
+    """The state, of `other_count`, that lies as far through a phone as `state` of `count` does."""
+    return (2 * state + 1) * other_count // (2 * count)
+
+
 @dataclass(frozen=True)
 class PhoneMap:
-    """From each state of each target phone to source states, with weights that sum to one."""
+    """Each target phone's stand-ins, which share its states in order. It holds for any topology.
 
-    states: Mapping[PhoneState, Mapping[PhoneState, float]]
+    `scores` compares every target phone with every source phone, and `counts` has how often each was heard.
+    """
 
-    def best(self, target: PhoneState) -> PhoneState:
-        options = self.states[target]
-        return max(options, key=options.__getitem__)
+    stand_ins: Mapping[str, tuple[StandIn, ...]]
+    method: str = field(default="given", compare=False)
+    scores: PhoneMatrix | None = field(default=None, compare=False, repr=False)
+    counts: Mapping[str, int] = field(default_factory=dict, compare=False, repr=False)
 
     @classmethod
-    def from_phones(cls, phones: Mapping[str, str], target: Inventory, source: Inventory) -> "PhoneMap":
-        """State by state along each pair of phones. Silences and noises map to the source's silence."""
-        states = {}
-        for phone in target.by_phone:
-            other = phones[phone] if phone in target.spoken_phones else source.unit(source.silence).phone
-            count, other_count = target.states_of(phone), source.states_of(other)
-            for state in range(count):
-                states[PhoneState(phone, state)] = {
-                    PhoneState(other, (2 * state + 1) * other_count // (2 * count)): 1.0
-                }
-        return cls(states)
+    def of_phones(cls, phones: Mapping[str, str]) -> "PhoneMap":
+        return cls({ours: (StandIn(theirs),) for ours, theirs in phones.items()})
 
-
-def map_by_articulation(target: Inventory, source: Inventory, seconds: Mapping[str, float]) -> PhoneMap:
-    """Each target phone to the nearest source phone. One heard for few `seconds` counts as further off."""
-
-    def best(phone: str) -> str:
-        costs = {other: distance(phone, other) + 0.6 * math.exp(-seconds[other] / 10) for other in source.spoken_phones}
-        return min(costs, key=costs.__getitem__)
-
-    return PhoneMap.from_phones({phone: best(phone) for phone in target.spoken_phones}, target, source)
+    def states(self, phone: str, target: Inventory, source: Inventory) -> list[PhoneState]:
+        """The source state for each state of `phone`. Silences and noises map to the source's silence."""
+        spoken = not target.by_phone[phone] & target.nonspeech
+        parts = self.stand_ins[phone] if spoken else (StandIn(source.unit(source.silence).phone),)
+        count = target.states_of(phone)
+        chain = [
+            PhoneState(part.phone, corresponding_state(n, count, source.states_of(part.phone)))
+            if part.state is None
+            else PhoneState(part.phone, part.state)
+            for part in parts
+            for n in range(count)
+        ]
+        # The outer states are those that meet the neighbours, so a sequence keeps its first and its last.
+        return [chain[n * (len(chain) - 1) // max(count - 1, 1)] for n in range(count)]

@@ -17,7 +17,7 @@ from xlkaldi.runtime.folders import FolderFormat, read_json, write_json
 from xlkaldi.transfer import source_files as files
 from xlkaldi.transfer.language_statistics import LanguageStatistics
 from xlkaldi.transfer.mapped_model import mapped_model
-from xlkaldi.transfer.phone_map import map_by_articulation
+from xlkaldi.transfer.phone_map import PhoneMap
 
 SOURCE_FOLDER = FolderFormat("source", 1, "xlkaldi source build")
 BUILT_IN = Path(__file__).with_name("built_in")
@@ -48,13 +48,13 @@ class AlignedFrames:
 class Source:
     """One model of several languages pooled, in which phones with the same IPA symbol are one phone.
 
-    `scatter` holds LDA's statistics of its speech. Its `folder` may hold that speech's aligned frames too.
+    `scatter` holds LDA's statistics, if they are known. `folder` may hold the speech's aligned frames too.
     """
 
     model: AcousticModel = field(repr=False)
     languages: tuple[str, ...]
     statistics: LanguageStatistics = field(repr=False)
-    scatter: Scatter = field(repr=False)
+    scatter: Scatter | None = field(repr=False)
     folder: Path
 
     def __str__(self) -> str:
@@ -68,9 +68,15 @@ class Source:
         frames = np.bincount(statistics.monophone_states[:, 1], statistics.monophones.occupancy, len(phones) + 1)
         return dict(zip(phones, (frames[1:] / self.model.space.front_end.frame_rate).tolist(), strict=True))
 
-    def model_of(self, target: Inventory) -> AcousticModel:
-        """A model of another language's units, each made of the nearest phone here."""
-        return mapped_model(self.model, target, map_by_articulation(target, self.model.inventory, self.phone_seconds))
+    @property
+    def spoken_seconds(self) -> dict[str, float]:
+        """Of each phone that can stand in for another language's."""
+        seconds = self.phone_seconds
+        return {phone: seconds[phone] for phone in self.model.inventory.spoken_phones if seconds[phone] > 0}
+
+    def model_of(self, target: Inventory, phone_map: PhoneMap) -> AcousticModel:
+        """A model of another language's units, made of the states that `phone_map` names."""
+        return mapped_model(self.model, target, phone_map)
 
     def found_at(self, front_end: FrontEnd) -> "Source":
         """With the encoder's weights taken from where `front_end` has them, if they are the same ones."""
@@ -84,14 +90,13 @@ class Source:
 
     def write_parameters(self) -> None:
         model, space = self.model, self.model.space
-        assert space.projection is not None
         arrays: dict[str, Any] = {
             "tree": np.frombuffer(model.hmms.tree, np.uint8),
-            "projection": space.projection.astype(np.float32),
+            **({} if space.projection is None else {"projection": space.projection.astype(np.float32)}),
             "occupancy": model.occupancy.astype(np.float32),
             **files.pack_mixtures("mixture", model.mixtures),
             **files.pack_mixtures("unadapted", model.unadapted),
-            **files.pack_scatter(self.scatter),
+            **(files.pack_scatter(self.scatter) if self.scatter else {}),
             **files.pack_statistics(self.statistics),
         }
         np.savez_compressed(self.folder / "parameters.npz", **arrays)
@@ -105,7 +110,7 @@ class Source:
         stored = read_json(folder / "source.json")
         with np.load(folder / "parameters.npz") as arrays:
             model = AcousticModel.assemble(
-                FeatureSpace(restore_front_end(stored["front_end"]), arrays["projection"], stored["context"]),
+                FeatureSpace(restore_front_end(stored["front_end"]), arrays.get("projection"), stored["context"]),
                 Inventory.from_json(stored),
                 Tree.from_kaldi(arrays["tree"].tobytes()),
                 files.unpack_mixtures("mixture", arrays),
@@ -113,7 +118,11 @@ class Source:
                 files.unpack_mixtures("unadapted", arrays) if "unadapted_levels" in arrays else None,
             )
             return cls(
-                model, tuple(stored["languages"]), files.unpack_statistics(arrays), files.unpack_scatter(arrays), folder
+                model,
+                tuple(stored["languages"]),
+                files.unpack_statistics(arrays),
+                files.unpack_scatter(arrays) if "scatter" in arrays else None,
+                folder,
             )
 
     @classmethod

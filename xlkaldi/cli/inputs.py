@@ -1,0 +1,36 @@
+"""Reading the files that the training commands name."""
+
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import xlkaldi as xk
+from xlkaldi.runtime.errors import InputError
+
+
+def read_inputs(
+    corpus: Path | None,
+    lexicon: Path | None,
+    dev: Path | None,
+    lm: Path | None,
+    encoding: str,
+    channel: int | None,
+    allow_commands: bool,
+) -> dict[str, Any]:
+    read_corpus = partial(xk.Corpus.read, encoding=encoding, channel=channel, allow_commands=allow_commands)
+    speech = read_corpus(corpus) if corpus else None
+    if lexicon is None:
+        if speech is None:
+            raise InputError(
+                "--lexicon", "there is neither a corpus nor a lexicon", "Give a corpus, or --lexicon and --lm"
+            )
+        lexicon = speech.folder / "lexicon.txt"
+    if not lexicon.exists():
+        fix = "Put one there, with a word and its phones on each line; `port` and `train` also take --lexicon"
+        raise InputError(lexicon, "there is no lexicon", fix)
+    return {
+        "corpus": speech,
+        "lexicon": xk.Lexicon.read(lexicon, encoding),
+        "dev": read_corpus(dev) if dev else None,
+        "lm": xk.LanguageModel.read(lm, encoding) if lm else None,
+    }

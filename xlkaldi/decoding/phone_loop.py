@@ -1,0 +1,14 @@
+"""A graph in which any phone may follow any other."""
+
+from xlkaldi import lm
+from xlkaldi.acoustic.model import AcousticModel
+from xlkaldi.decoding.graph import Graph
+from xlkaldi.lexicon import Lexicon, Pronunciation
+from xlkaldi.phonology import Phone
+
+
+def phone_loop(model: AcousticModel) -> Graph:
+    """Its words are the model's phones, between slashes and without tones."""
+    phones = {unit.phone: Phone(unit.phone, unit.tone) for unit in reversed(model.inventory.units) if unit.position}
+    lexicon = Lexicon({f"/{symbol}/": [Pronunciation((phone,))] for symbol, phone in phones.items()})
+    return Graph.compile(model, lexicon, lm.train([list(lexicon)], order=1))

@@ -1,0 +1,106 @@
+"""Maps from what a loop of source phones hears where each target phone is spoken."""
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+
+from xlkaldi.acoustic.alignment import Alignment
+from xlkaldi.lang.inventory import Inventory
+from xlkaldi.phonology import distance
+from xlkaldi.transfer.maps.evidence import Evidence
+from xlkaldi.transfer.maps.source_loop import SourceLoop
+from xlkaldi.transfer.maps.string_alignment import count_string_confusions
+from xlkaldi.transfer.phone_matrix import PhoneMatrix
+
+FAMILY_DISTANCE = 0.35  # length, aspiration or a neighbouring vowel
+LEAST_SHARE_OF_A_PHONE = 0.3  # for a source phone to be part of a vote
+
+
+@dataclass(frozen=True, eq=False)
+class Labels:
+    """Frame by frame over all the speech: a phone's index, or -1 for none; its state; and where it starts."""
+
+    phones: np.ndarray
+    states: np.ndarray
+    starts: np.ndarray
+
+    @classmethod
+    def of(cls, alignments: Sequence[Alignment], inventory: Inventory, phones: Sequence[str]) -> "Labels":
+        index = np.full(len(inventory.units) + 1, -1)
+        for number, phone in enumerate(phones):
+            index[list(inventory.by_phone[phone])] = number
+        whole = Alignment.join(alignments)
+        return cls(index[whole.units], whole.states.astype(int), whole.starts)
+
+    def string(self, span: slice) -> np.ndarray:
+        return self.phones[span][self.starts[span] & (self.phones[span] >= 0)]
+
+
+@dataclass(frozen=True, eq=False)
+class Confusions:
+    """The target's phones beside the source phones heard in the same speech."""
+
+    evidence: Evidence
+    sources: tuple[str, ...]
+    spoken: Labels
+    heard: Labels
+
+    @classmethod
+    def decode(cls, evidence: Evidence, sources: Sequence[str] | None = None) -> "Confusions":
+        speech, alignments = evidence.aligned
+        loop = SourceLoop(evidence.source, list(sources or evidence.candidates))
+        spoken = Labels.of(alignments, evidence.lang.inventory, evidence.phones)
+        return cls(
+            evidence, tuple(loop.phones), spoken, Labels.of(loop.decode(speech), loop.model.inventory, loop.phones)
+        )
+
+    def second_pass(self) -> "Confusions":
+        """Near-identical source phones split their counts, so decode again with only the most heard of each family."""
+        counts, kept = self.by_frame(), list[str]()
+        winners = set(counts.argmax(1))
+        for n in np.argsort(-counts.sum(0), kind="stable"):
+            if n in winners or all(distance(self.sources[n], other) > FAMILY_DISTANCE for other in kept):
+                kept.append(self.sources[n])
+        return self.decode(self.evidence, kept)
+
+    def by_state(self) -> np.ndarray:
+        """Frames, as (target phones, states, source phones, states)."""
+        spoken, heard = self.spoken, self.heard
+        shape = len(self.evidence.phones), spoken.states.max() + 1, len(self.sources), heard.states.max() + 1
+        both, counts = (spoken.phones >= 0) & (heard.phones >= 0), np.zeros(shape)
+        np.add.at(counts, (spoken.phones[both], spoken.states[both], heard.phones[both], heard.states[both]), 1)
+        return counts
+
+    def by_frame(self) -> np.ndarray:
+        return self.by_state().sum((1, 3))
+
+    def by_string(self) -> np.ndarray:
+        lengths = np.concatenate([np.diff(shard.offsets) for shard in self.evidence.projected.shards])
+        spans = [slice(*edges) for edges in pairwise(np.cumsum([0, *lengths]))]
+        pairs = [(self.spoken.string(span), self.heard.string(span)) for span in spans]
+        return count_string_confusions(pairs, (len(self.evidence.phones), len(self.sources)))
+
+    def votes(self) -> dict[str, Counter[tuple[str, ...]]]:
+        """For each target phone, how often each sequence of source phones was heard in its place."""
+        votes: dict[str, Counter[tuple[str, ...]]] = defaultdict(Counter)
+        heard = self.heard.phones.tolist()
+        for start, end in pairwise([*np.flatnonzero(self.spoken.starts).tolist(), len(heard)]):
+            least = LEAST_SHARE_OF_A_PHONE * (end - start)
+            sequence = tuple(
+                self.sources[n] for n, count in Counter(heard[start:end]).items() if n >= 0 and count > least
+            )
+            if sequence and self.spoken.phones[start] >= 0:
+                votes[self.evidence.phones[self.spoken.phones[start]]][sequence] += 1
+        return votes
+
+    def matrix(self, counts: np.ndarray, measure: str) -> PhoneMatrix:
+        return PhoneMatrix(tuple(self.evidence.phones), self.sources, counts, measure, higher_is_better=True)
+
+
+def normalised(counts: np.ndarray) -> np.ndarray:
+    """Over how often each column is hypothesised. The mean is added, or one lucky hit of a rare phone would win."""
+    totals = counts.sum(0)
+    return counts / (totals + max(totals.mean(), 1))

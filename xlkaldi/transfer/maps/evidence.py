@@ -1,0 +1,128 @@
+"""What target speech shows about its phones, in a source's terms."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from xlkaldi.acoustic.aligner import align, carried_over
+from xlkaldi.acoustic.alignment import Alignment
+from xlkaldi.acoustic.fmllr import refit_fmllr
+from xlkaldi.acoustic.stages import Stages
+from xlkaldi.acoustic.statistics import EventStatistics
+from xlkaldi.features.speech import Speech
+from xlkaldi.lang.lang import Lang
+from xlkaldi.phonology import Phone
+from xlkaldi.runtime.errors import InputError
+from xlkaldi.runtime.progress import log
+from xlkaldi.transfer.maps.distances import kullback_leibler, state_distances
+from xlkaldi.transfer.maps.knowledge import articulatory_costs, map_by_knowledge
+from xlkaldi.transfer.maps.phone_models import PhoneModels
+from xlkaldi.transfer.maps.source_loop import SourceLoop
+from xlkaldi.transfer.phone_map import PhoneMap
+from xlkaldi.transfer.source import Source
+
+CANDIDATE_SECONDS = 3
+LEAST_IPA_SHARE = 0.8
+K = {"agree": 0.0}
+
+
+@dataclass(frozen=True, eq=False)
+class Evidence:
+    """`heard` is the speech of `stages` in the source's front end. `adapt` moves cepstra to the source's channel."""
+
+    stages: Stages
+    source: Source
+    heard: Speech
+    adapt: bool = True
+
+    @cached_property
+    def lang(self) -> Lang:
+        return self.stages.lang_for(self.heard)
+
+    @cached_property
+    def phones(self) -> list[str]:
+        return self.lang.inventory.spoken_phones
+
+    @cached_property
+    def candidates(self) -> dict[str, float]:
+        """The seconds of each source phone that has been heard enough to judge by ear."""
+        seconds = self.source.spoken_seconds
+        enough = min(CANDIDATE_SECONDS, sum(seconds.values()) / 3000)
+        return {phone: heard for phone, heard in seconds.items() if heard >= enough}
+
+    @cached_property
+    def knowledge(self) -> PhoneMap:
+        return map_by_knowledge(self.phones, self.source.spoken_seconds)
+
+    @cached_property
+    def projected(self) -> Speech:
+        return self.heard.in_space(self.source.model.space)
+
+    @property
+    def names_mean_sounds(self) -> bool:
+        """Whether both languages' phones are in IPA, and the speech bears that out."""
+        return self._aligned_by_knowledge is not None
+
+    @cached_property
+    def aligned(self) -> tuple[Speech, Sequence[Alignment]]:
+        """The speech in the source's space, and where the target's phones lie in it."""
+        if self._aligned_by_knowledge:
+            return self._aligned_by_knowledge
+        log.info("The phones' names don't tell their sounds, so they are mapped from the speech alone.")
+        guide, speech, loop = self.stages.guide(), self.projected, SourceLoop(self.source, list(self.candidates))
+        alignments = carried_over(guide.alignments, guide.speech, speech)
+        if not np.array_equal(self.lang.inventory.state_counts, guide.model.inventory.state_counts):
+            alignments = [alignment.respaced(self.lang.inventory.state_counts) for alignment in alignments]
+        if self._adapting:
+            _, speech = refit_fmllr(loop.model, speech, loop.decode(speech))
+        return speech, alignments
+
+    @property
+    def _adapting(self) -> bool:
+        return self.adapt and not self.heard.front_end.learned
+
+    @cached_property
+    def _aligned_by_knowledge(self) -> tuple[Speech, Sequence[Alignment]] | None:
+        for phones in (self.phones, self.candidates):
+            if np.mean([Phone(phone).is_ipa for phone in phones]) < LEAST_IPA_SHARE:
+                return None
+        model, speech = self.source.model_of(self.lang.inventory, self.knowledge), self.projected
+        try:
+            alignments = align(model.first_pass(), self.lang, speech)
+        except InputError:
+            return None
+        if self.agreement(self._models(speech, alignments)) < K["agree"]:
+            return None
+        if self._adapting:
+            _, speech = refit_fmllr(model, speech, alignments)
+        return speech, alignments
+
+    def agreement(self, target: PhoneModels) -> float:
+        """The share of source phones that sound further from a target phone than the one its name points to."""
+        distances = state_distances(target, self.source_models, kullback_leibler).sum(2)
+        costs = articulatory_costs(self.phones, self.candidates).values
+        named = np.take_along_axis(distances, costs.argmin(1)[:, None], 1)
+        weights = np.sqrt(target.frames.min(1)) + 1e-9
+        return float(np.average((distances >= named).mean(1), weights=weights))
+
+    @cached_property
+    def source_models(self) -> PhoneModels:
+        return PhoneModels.of_source(self.source, list(self.candidates), self.lang.inventory.states_of(self.phones[0]))
+
+    @cached_property
+    def target_models(self) -> PhoneModels:
+        return self._models(*self.aligned)
+
+    def _models(self, speech: Speech, alignments: Sequence[Alignment]) -> PhoneModels:
+        statistics = EventStatistics.collect(speech, alignments)
+        return PhoneModels.of_target(self.lang.inventory, statistics, self.source_models.frames.shape[1])
+
+    @cached_property
+    def counts(self) -> dict[str, int]:
+        """How often each target phone is spoken."""
+        inventory = self.lang.inventory
+        units = np.concatenate([alignment.units[alignment.starts] for alignment in self.aligned[1]])
+        by_unit = np.bincount(units, minlength=len(inventory.units) + 1)
+        return {phone: int(by_unit[list(inventory.by_phone[phone])].sum()) for phone in self.phones}

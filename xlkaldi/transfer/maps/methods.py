@@ -1,0 +1,144 @@
+"""Every way to map phones, by name. Each turns `Evidence` into a `PhoneMap`."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
+from functools import partial
+
+import numpy as np
+
+from xlkaldi.phonology import distance
+from xlkaldi.runtime.errors import InputError
+from xlkaldi.transfer.maps import distances
+from xlkaldi.transfer.maps.confusion import Confusions, normalised
+from xlkaldi.transfer.maps.evidence import Evidence
+from xlkaldi.transfer.maps.knowledge import articulatory_costs
+from xlkaldi.transfer.phone_map import PhoneMap, StandIn, corresponding_state
+from xlkaldi.transfer.phone_matrix import PhoneMatrix
+
+DEFAULT_METHOD = "combined"
+PLAUSIBLE_DISTANCE = 1.3  # beyond a change of manner or major place, a vote is taken for the recogniser's error
+K = {"prior": 1.0, "n0": 20, "state": False, "d": distances.kullback_leibler}
+
+
+def knowledge(evidence: Evidence) -> PhoneMap:
+    return evidence.knowledge
+
+
+def confusion(evidence: Evidence, normalise: bool = True, by_string: bool = False, two_pass: bool = False) -> PhoneMap:
+    confusions = Confusions.decode(evidence)
+    confusions = confusions.second_pass() if two_pass else confusions
+    counts, unit = (confusions.by_string(), "phones") if by_string else (confusions.by_frame(), "frames")
+    if normalise:
+        return _best(evidence, confusions.matrix(normalised(counts), f"{unit} confused, normalised"))
+    return _best(evidence, confusions.matrix(counts, f"{unit} confused"))
+
+
+def subphone(evidence: Evidence) -> PhoneMap:
+    """Each state to the source state that it is most confused with (Schultz and Waibel)."""
+    confusions = Confusions.decode(evidence)
+    counts, inventory = confusions.by_state(), evidence.source.model.inventory
+    scores = normalised(counts.reshape(-1, counts[0, 0].size)).reshape(counts.shape)
+    chosen = {}
+    for phone, by_state in zip(evidence.phones, scores, strict=True):
+        by_state = by_state[: evidence.lang.inventory.states_of(phone)]
+        if by_state.any((1, 2)).all():
+            best = [np.unravel_index(state.argmax(), state.shape) for state in by_state]
+            pairs = [(confusions.sources[n], int(state)) for n, state in best]
+            chosen[phone] = tuple(
+                StandIn(other, corresponding_state(state, counts.shape[3], inventory.states_of(other)))
+                for other, state in pairs
+            )
+    return _with(
+        _best(evidence, confusions.matrix(normalised(counts.sum((1, 3))), "frames confused, normalised")), chosen
+    )
+
+
+def voting(evidence: Evidence) -> PhoneMap:
+    """Each phone to the sequence most often heard for it, corrected by phonetic rules (Fung, Ma and Liu)."""
+    confusions, chosen = Confusions.decode(evidence), {}
+    for phone, votes in confusions.votes().items():
+        sequences = [sequence for sequence, _ in votes.most_common()]
+        if evidence.names_mean_sounds:
+            plausible = [s for s in sequences if all(distance(phone, part) <= PLAUSIBLE_DISTANCE for part in s)]
+            same_symbol = evidence.knowledge.stand_ins[phone] == (StandIn(phone),)
+            sequences = [] if same_symbol else plausible
+        chosen[phone] = tuple(map(StandIn, sequences[0])) if sequences else evidence.knowledge.stand_ins[phone]
+    return _with(_best(evidence, confusions.matrix(confusions.by_frame(), "frames confused")), chosen)
+
+
+def by_distance(evidence: Evidence, measure: distances.Distance, name: str) -> PhoneMap:
+    """Summed over the states of the two phones."""
+    values = distances.state_distances(evidence.target_models, evidence.source_models, measure).sum(2)
+    return _best(evidence, PhoneMatrix(tuple(evidence.phones), tuple(evidence.candidates), values, name))
+
+
+def combined(evidence: Evidence) -> PhoneMap:
+    """Articulatory distance plus acoustic distance, the latter trusted the more often a phone is heard."""
+    acoustic = distances.state_distances(evidence.target_models, evidence.source_models, K["d"])
+    acoustic = acoustic / np.nanmedian(np.nanmedian(acoustic, 1) - np.nanmin(acoustic, 1))
+    counts = np.array([evidence.counts[phone] for phone in evidence.phones])
+    costs = np.nan_to_num(acoustic) * (counts / (counts + K["n0"]))[:, None, None]
+    if evidence.names_mean_sounds:
+        costs += K["prior"] * articulatory_costs(evidence.phones, evidence.candidates).values[..., None]
+    sources = tuple(evidence.candidates)
+    result = _best(evidence, PhoneMatrix(tuple(evidence.phones), sources, costs.mean(2), "combined distance"))
+    if K["state"]:
+        result = _with(
+            result,
+            {
+                p: tuple(StandIn(sources[n], s) for s, n in enumerate(c.argmin(0)))
+                for p, c in zip(evidence.phones, costs)
+            },
+        )
+    return result
+
+
+def _best(evidence: Evidence, scores: PhoneMatrix) -> PhoneMap:
+    """A phone that was never heard keeps the knowledge map's choice."""
+    ranked = {phone: scores.ranked(phone) for phone in evidence.phones if evidence.counts[phone]}
+    chosen = {phone: (StandIn(options[0][0]),) for phone, options in ranked.items() if options}
+    return _with(replace(evidence.knowledge, scores=scores, counts=evidence.counts), chosen)
+
+
+def _with(phone_map: PhoneMap, changes: Mapping[str, tuple[StandIn, ...]]) -> PhoneMap:
+    return replace(phone_map, stand_ins={**phone_map.stand_ins, **changes})
+
+
+@dataclass(frozen=True)
+class MapMethod:
+    """`mean_weight` is the share of the Bhattacharyya distance that its mean term has."""
+
+    name: str = DEFAULT_METHOD
+    mean_weight: float = 0.5
+
+    def __post_init__(self) -> None:
+        if self.name not in self._all():
+            raise InputError(self.name, "there is no such map method", f"Use one of {', '.join(self._all())}")
+        if not 0 <= self.mean_weight <= 1:
+            raise InputError("--mean-weight", f"{self.mean_weight} is not a share", "Give a number from 0 to 1")
+
+    def __call__(self, evidence: Evidence) -> PhoneMap:
+        return replace(self._all()[self.name](evidence), method=self.name)
+
+    @classmethod
+    def names(cls) -> list[str]:
+        return list(cls()._all())
+
+    def _all(self) -> dict[str, Callable[[Evidence], PhoneMap]]:
+        measures: dict[str, distances.Distance] = {
+            "bhattacharyya": partial(distances.bhattacharyya, mean_weight=self.mean_weight),
+            "mahalanobis": distances.mahalanobis,
+            "kl": distances.kullback_leibler,
+            "symmetric-kl": distances.symmetric_kullback_leibler,
+        }
+        return {
+            "combined": combined,
+            "knowledge": knowledge,
+            "confusion": confusion,
+            "confusion-raw": partial(confusion, normalise=False),
+            "confusion-string": partial(confusion, by_string=True),
+            "confusion-two-pass": partial(confusion, two_pass=True),
+            "subphone": subphone,
+            "voting": voting,
+            **{name: partial(by_distance, measure=each, name=f"{name} distance") for name, each in measures.items()},
+        }
