@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
 
+from xlkaldi.lexicon.alphabets import Alphabet
 from xlkaldi.lexicon.pronunciation import Pronunciation
 from xlkaldi.lexicon.reading import read_pronunciations
 from xlkaldi.phonology import Phone
@@ -18,9 +19,12 @@ class Lexicon(Mapping[str, tuple[Pronunciation, ...]]):
         self._entries = {word: _distinct(entries[word]) for word in sorted(entries)}
 
     @classmethod
-    def read(cls, path: str | os.PathLike[str], encoding: str = "utf-8") -> "Lexicon":
-        """Read one pronunciation a line. Kaldi's special words and words that are only silence are left out."""
-        return cls(read_pronunciations(Path(path), encoding))
+    def read(cls, path: str | os.PathLike[str], encoding: str = "utf-8", alphabet: str = "ipa") -> "Lexicon":
+        """Read one pronunciation a line. Kaldi's special words and words that are only silence are left out.
+
+        `alphabet` is ipa; arpabet or xsampa, which become IPA; or opaque, for names that tell nothing of the sounds.
+        """
+        return cls(read_pronunciations(Path(path), encoding, Alphabet.named(alphabet)))
 
     def write(self, path: str | os.PathLike[str]) -> None:
         """Write "word<TAB>phones" lines, with a column of probabilities between them if there is need of one."""

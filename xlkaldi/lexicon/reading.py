@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
 
+from xlkaldi.lexicon.alphabets import Alphabet, is_opaque, opaque
 from xlkaldi.lexicon.entries import Entry, read_entries
 from xlkaldi.lexicon.pronunciation import Pronunciation
 from xlkaldi.phonology.spelling import SILENCE_NAMES
@@ -18,10 +19,12 @@ _ENCLOSED = re.compile(r"/([^/]*)/|\[([^\[\]]*)\]")
 _LONGEST_PHONE_NAME = 3
 
 
-def read_pronunciations(path: Path, encoding: str) -> dict[str, list[Pronunciation]]:
+def read_pronunciations(path: Path, encoding: str, alphabet: Alphabet) -> dict[str, list[Pronunciation]]:
     entries = [entry for entry in read_entries(path, encoding) if not _SPECIAL_WORD.fullmatch(entry.word)]
-    spoken = [entry for entry in entries if not _is_silent(entry)]
-    unspaced = 2 * sum(_looks_unspaced(_variants(entry.transcription)[0]) for entry in spoken) > len(spoken)
+    variants = {entry: _respelt_variants(entry, alphabet) for entry in entries}
+    spoken = [entry for entry in entries if not _is_silent(entry, alphabet)]
+    votes = sum(_looks_unspaced(variants[entry][0]) for entry in spoken)
+    unspaced = not alphabet.needs_spaces and 2 * votes > len(spoken)
     if unspaced:
         # Without spaces, sil is also how a real word may sound.
         spoken += [entry for entry in entries if entry.transcription == "sil" and entry.word.isalpha()]
@@ -34,7 +37,7 @@ def read_pronunciations(path: Path, encoding: str) -> dict[str, list[Pronunciati
         if len(word.split()) > 1:
             phrases.append(entry)
             continue
-        for tokens in _variants(entry.transcription):
+        for tokens in variants[entry]:
             if unspaced or (len(tokens) == 1 and spans_phones(tokens[0])):
                 tokens = [piece for token in tokens for piece in split_unspaced(token)]
             phones = parse_tokens(tokens)
@@ -42,6 +45,9 @@ def read_pronunciations(path: Path, encoding: str) -> dict[str, list[Pronunciati
                 raise InputError(
                     entry.place, f"{word!r} has no phones", "Write them after the word, or delete the line"
                 )
+            for phone in phones if alphabet.only_ipa else ():
+                if not phone.is_ipa and phone.symbol not in SILENCE_NAMES:
+                    raise alphabet.unknown(phone.symbol, entry.place)
             pronunciations[word].append(Pronunciation(phones, entry.probability))
     backwards = [entry for entry in phrases if len(entry.transcription.split()) == 1]
     if 2 * len(backwards) > len(spoken):
@@ -62,9 +68,16 @@ def read_pronunciations(path: Path, encoding: str) -> dict[str, list[Pronunciati
     return pronunciations
 
 
-def _is_silent(entry: Entry) -> bool:
-    phones = set(entry.transcription.lower().split())
+def _is_silent(entry: Entry, alphabet: Alphabet) -> bool:
+    # Case matters in X-SAMPA, where sIl is a word.
+    phones = {name.lower() if name.isupper() or not alphabet.only_ipa else name for name in entry.transcription.split()}
     return bool(phones) and phones <= SILENCE_NAMES
+
+
+def _respelt_variants(entry: Entry, alphabet: Alphabet) -> list[list[str]]:
+    # Slashes and commas may be opaque names.
+    variants = [entry.transcription.split()] if alphabet.convert is opaque else _variants(entry.transcription)
+    return [[alphabet.respell(token, entry.place) for token in tokens] for tokens in variants]
 
 
 def _variants(transcription: str) -> list[list[str]]:
@@ -76,6 +89,6 @@ def _variants(transcription: str) -> list[list[str]]:
 
 
 def _looks_unspaced(tokens: Sequence[str]) -> bool:
-    if len(tokens) == 1 and sum(map(str.isalpha, tokens[0])) > _LONGEST_PHONE_NAME:
+    if len(tokens) == 1 and not is_opaque(tokens[0]) and sum(map(str.isalpha, tokens[0])) > _LONGEST_PHONE_NAME:
         return True
     return bool(tokens) and 2 * sum(map(spans_phones, tokens)) > len(tokens)
