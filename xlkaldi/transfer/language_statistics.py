@@ -38,6 +38,25 @@ class LanguageStatistics:
         moments = Moments(np.vstack([part.monophones.rows for part in parts])).grouped(rows, len(monophones))
         return cls(triphones, frames, monophones, moments)
 
+    def of_languages(self, languages: Sequence[int]) -> "LanguageStatistics":
+        """Those languages alone, numbered in the order given."""
+        triphones, triphone_rows = _renumbered(self.triphone_states, languages)
+        monophones, monophone_rows = _renumbered(self.monophone_states, languages)
+        moments = Moments(self.monophones.rows[monophone_rows])
+        return LanguageStatistics(triphones, self.triphone_frames[triphone_rows], monophones, moments)
+
+    def phone_frames(self, language_count: int, phone_count: int) -> np.ndarray:
+        """(languages, phones), with the first phone in column 0."""
+        frames = np.zeros((language_count, phone_count + 1))
+        np.add.at(frames, tuple(self.monophone_states[:, :2].T), self.monophones.occupancy)
+        return frames[:, 1:]
+
+
+def _renumbered(table: np.ndarray, languages: Sequence[int]) -> tuple[np.ndarray, np.ndarray]:
+    """The rows of `languages`, each with its language's place among them, and where in `table` they were."""
+    rows, places = np.nonzero(table[:, :1] == np.array(languages))
+    return np.column_stack([places.astype(table.dtype), table[rows, 1:]]), rows
+
 
 def _distinct(tables: Sequence[np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
     """As `np.unique` over rows, which is slow."""

@@ -1,5 +1,7 @@
 """A source model seen through a phone map."""
 
+from collections.abc import Mapping
+
 import numpy as np
 
 from xlkaldi.acoustic.model import AcousticModel
@@ -8,18 +10,24 @@ from xlkaldi.lang.inventory import Inventory, Unit
 from xlkaldi.transfer.phone_map import PhoneMap
 
 
-def mapped_model(source: AcousticModel, target: Inventory, phone_map: PhoneMap) -> AcousticModel:
+def mapped_model(
+    source: AcousticModel, target: Inventory, phone_map: PhoneMap, lenders: Mapping[str, str] | None = None
+) -> AcousticModel:
     """A model of the target's units, made of the source's tree and Gaussians.
 
     Every target state has its own copies, so two phones that map to one can grow apart in adaptation.
+    Where the source's units have languages, `lenders` names the one to take each source phone from.
     """
     origins: list[int] = []
 
     states = {phone: phone_map.states(phone, target, source.inventory) for phone in target.by_phone}
 
+    def closest(phone: str, like: Unit) -> int:
+        return _closest_unit(source.inventory, phone, like._replace(language=(lenders or {}).get(phone, "")))
+
     def source_unit(unit_id: int, state: int) -> int:
         unit = target.unit(unit_id)
-        return _closest_unit(source.inventory, states[unit.phone][state].phone, unit)
+        return closest(states[unit.phone][state].phone, unit)
 
     def copy(node: Node, possible: dict[int, dict[int, int]]) -> Node:
         """`possible` holds, by key, the target values that reach `node`, each with its source value."""
@@ -46,7 +54,7 @@ def mapped_model(source: AcousticModel, target: Inventory, phone_map: PhoneMap) 
         # Inside a sequence, a part's neighbour is the next part, whatever surrounds the whole.
         for key, others in ((LEFT, chain[:state][::-1]), (RIGHT, chain[state + 1 :])):
             if inner := [other.phone for other in others if other.phone != chain[state].phone]:
-                possible[key] = dict.fromkeys(possible[key], _closest_unit(source.inventory, inner[0], Unit("", "I")))
+                possible[key] = dict.fromkeys(possible[key], closest(inner[0], Unit("", "I")))
         return copy(source.tree.root, possible)
 
     phones = [
@@ -65,10 +73,11 @@ def mapped_model(source: AcousticModel, target: Inventory, phone_map: PhoneMap) 
 
 
 def _closest_unit(inventory: Inventory, phone: str, like: Unit) -> int:
-    """The unit of `phone` that has the word position of `like` and, if possible, its tone or none."""
+    """The unit of `phone` that has the language and word position of `like` and, if possible, its tone or none."""
 
-    def difference(unit_id: int) -> tuple[bool, bool, str, int]:
+    def difference(unit_id: int) -> tuple[bool, bool, bool, str, int]:
         unit = inventory.unit(unit_id)
-        return unit.position != (like.position or "I"), unit.tone != like.tone, unit.tone, unit_id
+        position = like.position or "I"
+        return unit.language != like.language, unit.position != position, unit.tone != like.tone, unit.tone, unit_id
 
     return min(inventory.by_phone[phone], key=difference)

@@ -1,5 +1,6 @@
 """A source: what other languages have to lend."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -13,6 +14,7 @@ from xlkaldi.acoustic.tree import Tree
 from xlkaldi.features.front_end import FrontEnd, restore_front_end
 from xlkaldi.features.space import FeatureSpace
 from xlkaldi.lang.inventory import Inventory
+from xlkaldi.runtime.errors import InputError
 from xlkaldi.runtime.folders import FolderFormat, read_json, write_json
 from xlkaldi.transfer import source_files as files
 from xlkaldi.transfer.language_statistics import LanguageStatistics
@@ -43,10 +45,16 @@ class AlignedFrames:
         languages = labels.pop("languages")
         return cls(np.load(stem.with_suffix(".npy"), mmap_mode="r"), Alignment(**labels), languages)
 
+    def of_languages(self, languages: Sequence[int]) -> "AlignedFrames":
+        """The utterances of those languages, which are numbered in the order given. There must be some."""
+        kept, places = np.nonzero(self.languages[:, None] == np.array(languages))
+        frames = self.frames[np.repeat(np.isin(self.languages, languages), np.diff(self.alignment.offsets))]
+        return AlignedFrames(frames, Alignment.join([self.alignment.by_utterance[n] for n in kept]), places)
+
 
 @dataclass(frozen=True, eq=False)
 class Source:
-    """One model of several languages pooled, in which phones with the same IPA symbol are one phone.
+    """One model of several languages. Its units have languages, unless phones with one symbol are simply pooled.
 
     `scatter` holds LDA's statistics, if they are known. `folder` may hold the speech's aligned frames too.
     """
@@ -56,10 +64,11 @@ class Source:
     statistics: LanguageStatistics = field(repr=False)
     scatter: Scatter | None = field(repr=False)
     folder: Path
+    chosen_from: tuple[str, ...] = field(default=(), repr=False)  # after `restricted_to`, all the folder's languages
 
     def __str__(self) -> str:
         minutes = sum(self.phone_seconds.values()) / 60
-        phones, features = len(self.model.inventory.spoken_phones), self.model.space.front_end
+        phones, features = len(self.spoken_seconds), self.model.space.front_end
         return f"Source of {phones} phones, on {features} features of {minutes:.0f} min of {', '.join(self.languages)}"
 
     @property
@@ -74,9 +83,42 @@ class Source:
         seconds = self.phone_seconds
         return {phone: seconds[phone] for phone in self.model.inventory.spoken_phones if seconds[phone] > 0}
 
+    @property
+    def seconds_by_language(self) -> dict[str, dict[str, float]]:
+        """As `spoken_seconds`, for each language."""
+        inventory, rate = self.model.inventory, self.model.space.front_end.frame_rate
+        table, spoken = self.statistics.phone_frames(len(self.languages), len(inventory.by_phone)), self.spoken_seconds
+        return {
+            language: {
+                phone: n / rate for phone, n in zip(inventory.by_phone, row, strict=True) if n and phone in spoken
+            }
+            for language, row in zip(self.languages, table.tolist(), strict=True)
+        }
+
     def model_of(self, target: Inventory, phone_map: PhoneMap) -> AcousticModel:
         """A model of another language's units, made of the states that `phone_map` names."""
-        return mapped_model(self.model, target, phone_map)
+        return mapped_model(self.model, target, phone_map, self.lenders)
+
+    @property
+    def lenders(self) -> dict[str, str]:
+        """The language that lends each phone: the first chosen one that has it or, with no choice, that with most."""
+        phones = self.model.inventory.by_phone
+        frames = self.statistics.phone_frames(len(self.languages), len(phones))
+        best = (frames > 0 if self.chosen_from else frames).argmax(0)
+        return {phone: self.languages[best[n]] for n, phone in enumerate(phones) if frames[:, n].any()}
+
+    def restricted_to(self, languages: Sequence[str]) -> "Source":
+        """Lending only what `languages` have, the earlier ones first. Gaussians that pool languages stay pooled."""
+        chosen = tuple(dict.fromkeys([languages] if isinstance(languages, str) else languages))
+        unknown = [name for name in chosen if name not in self.languages]
+        if unknown or not chosen:
+            problem = f"the source has no language {unknown[0]!r}" if unknown else "no language is named"
+            raise InputError("--languages", problem, f"Choose among {', '.join(self.languages)}")
+        statistics = self.statistics.of_languages([self.languages.index(name) for name in chosen])
+        source = replace(self, languages=chosen, statistics=statistics, chosen_from=self.chosen_from or self.languages)
+        if not source.spoken_seconds:
+            raise InputError("--languages", f"the source has no aligned speech of {', '.join(chosen)}", "Choose others")
+        return source
 
     def found_at(self, front_end: FrontEnd) -> "Source":
         """With the encoder's weights taken from where `front_end` has them, if they are the same ones."""
@@ -86,7 +128,11 @@ class Source:
 
     def aligned_frames(self) -> list[AlignedFrames]:
         """Empty for a source of parameters only."""
-        return [AlignedFrames.read(path) for path in sorted(self.folder.glob("frames-*.npy"))]
+        parts = [AlignedFrames.read(path) for path in sorted(self.folder.glob("frames-*.npy"))]
+        if not self.chosen_from:
+            return parts
+        chosen = [self.chosen_from.index(name) for name in self.languages]
+        return [part.of_languages(chosen) for part in parts if np.isin(part.languages, chosen).any()]
 
     def write_parameters(self) -> None:
         model, space = self.model, self.model.space
@@ -124,6 +170,11 @@ class Source:
                 files.unpack_scatter(arrays) if "scatter" in arrays else None,
                 folder,
             )
+
+    @classmethod
+    def read_default(cls) -> "Source":
+        """The shipped source on MFCC, for work that needs no target speech."""
+        return cls.read(BUILT_IN / "mfcc")
 
     @classmethod
     def built_in(cls, front_end: FrontEnd) -> "Source":
