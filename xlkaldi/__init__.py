@@ -12,12 +12,17 @@ if TYPE_CHECKING:
     from xlkaldi.corpus import Corpus
     from xlkaldi.decoding.graph import Graph
     from xlkaldi.decoding.recognizer import Recognizer
+    from xlkaldi.importing.importer import import_source
     from xlkaldi.lexicon import Lexicon
     from xlkaldi.lm import LanguageModel
+    from xlkaldi.porting.mapping import map_phones
     from xlkaldi.porting.pipeline import port, train
     from xlkaldi.porting.sources import build_source
     from xlkaldi.runtime.errors import XlkaldiError
     from xlkaldi.scoring import score
+    from xlkaldi.transfer.coverage import coverage
+    from xlkaldi.transfer.phone_clusters import cluster_phones
+    from xlkaldi.transfer.phone_map import PhoneMap
     from xlkaldi.transfer.source import Source
 
 _HOMES = {
@@ -30,6 +35,11 @@ _HOMES = {
     "Source": "transfer.source",
     "XlkaldiError": "runtime.errors",
     "build_source": "porting.sources",
+    "import_source": "importing.importer",
+    "cluster_phones": "transfer.phone_clusters",
+    "coverage": "transfer.coverage",
+    "map_phones": "porting.mapping",
+    "PhoneMap": "transfer.phone_map",
     "port": "porting.pipeline",
     "score": "scoring",
     "train": "porting.pipeline",
@@ -40,11 +50,16 @@ __all__ = [
     "Graph",
     "LanguageModel",
     "Lexicon",
+    "PhoneMap",
     "Recognizer",
     "Source",
     "XlkaldiError",
     "build_source",
+    "cluster_phones",
+    "coverage",
+    "import_source",
     "lm",
+    "map_phones",
     "port",
     "score",
     "train",

@@ -1,6 +1,6 @@
 """The decision tree that ties HMM states, and Kaldi's text form of it."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -81,6 +81,17 @@ class Tree:
 
         return Tree(rebuild(self.root))
 
+    def with_unit_ids(self, ids: Mapping[int, int]) -> "Tree":
+        """Asking the same questions of renumbered units. `ids` has the new by the old; other units are dropped."""
+
+        def rebuild(node: Node) -> Node:
+            if isinstance(node, int):
+                return node
+            values = node.values if node.key == STATE else frozenset(ids[n] for n in node.values if n in ids)
+            return Split(node.key, values, rebuild(node.yes), rebuild(node.no))
+
+        return Tree(rebuild(self.root))
+
     def to_kaldi(self) -> bytes:
         """A tree that never asks about neighbours is written as a monophone tree, whose graphs build faster."""
         has_context = any(isinstance(node, Split) and node.key in (LEFT, RIGHT) for node in self.nodes())
@@ -113,11 +124,13 @@ class Tree:
                 size, _ = int(next(tokens)), next(tokens)
                 table = [(frozenset([value]), read()) for value in range(size)]
                 next(tokens)
-                return choice(key, [(values, node) for values, node in table if node is not None])
+                options = [(values, node) for values, node in table if node is not None]
+                return choice(key, options) if options else None
             next(tokens)
             values = frozenset(map(int, iter(lambda: next(tokens), "]")))
             _, yes, no, _ = next(tokens), read(), read(), next(tokens)
-            assert yes is not None and no is not None
+            if yes is None or no is None:
+                return no if yes is None else yes
             return Split(key, values, yes, no)
 
         root = read()

@@ -6,6 +6,7 @@ import numpy as np
 
 from xlkaldi.features.cepstra import Cepstra
 from xlkaldi.features.encoders.encoder import Encoder
+from xlkaldi.features.imported_cepstra import ImportedCepstra
 from xlkaldi.features.recipe_features import RecipeFeatures
 
 
@@ -42,5 +43,7 @@ class FrontEnd(Protocol):
 
 
 def restore_front_end(settings: dict[str, Any]) -> FrontEnd:
+    if "cmvn" in settings:
+        return ImportedCepstra.restore(settings)
     kind = Encoder if "digest" in settings else RecipeFeatures if "dimension" in settings else Cepstra
     return kind(**settings)

@@ -9,10 +9,12 @@ from xlkaldi.features.cepstra import Cepstra
 from xlkaldi.features.encoders.checkpoint import locate
 from xlkaldi.features.encoders.encoder import Encoder
 from xlkaldi.features.front_end import FrontEnd
+from xlkaldi.features.imported_cepstra import ImportedCepstra
 from xlkaldi.runtime.errors import InputError
 
 DEFAULT_FEATURES = "openai/whisper-small"
 NARROWBAND_SHARE = 1 / 3
+WIDEBAND_RATE = 11025
 
 
 @dataclass(frozen=True)
@@ -31,6 +33,8 @@ class FeatureRequest:
         if like and like.name == "recipe":
             raise InputError("--source", "this has a Kaldi recipe's own features", "Use it with steps_py/port.py")
         name = str(self.name or (like.name if like else DEFAULT_FEATURES))
+        if isinstance(like, ImportedCepstra) and name.lower() == like.name and self._allows(like, utterances):
+            return like
         if name.lower() in ("mfcc", "plp"):
             return self._cepstra(name.lower(), utterances, like if isinstance(like, Cepstra) else Cepstra())
         # Only what the user typed can mean a folder in the working directory.
@@ -44,6 +48,14 @@ class FeatureRequest:
             return like.verified()
         return Encoder.open(place, self.layer)
 
+    def _allows(self, imported: ImportedCepstra, utterances: Iterable[Utterance]) -> bool:
+        if self.layer is not None or (self.pitch and not imported.pitch):
+            return False
+        telephone = imported.sample_rate < WIDEBAND_RATE
+        if self.band == "auto":
+            return telephone or not is_narrowband(utterances)
+        return telephone == (self.band == "telephone")
+
     def _cepstra(self, name: str, utterances: Iterable[Utterance], like: Cepstra) -> Cepstra:
         if self.layer is not None:
             raise InputError("--layer", f"{name} has no layers", "Leave it out, or give an encoder as --features")
@@ -54,5 +66,5 @@ class FeatureRequest:
 def is_narrowband(utterances: Iterable[Utterance]) -> bool:
     """Whether enough of the audio lacks the frequencies above 4 kHz that a model should do without them."""
     recordings = [each.audio for each in utterances]
-    narrow = sum(audio.seconds for audio in recordings if audio.sample_rate < 11025)
+    narrow = sum(audio.seconds for audio in recordings if audio.sample_rate < WIDEBAND_RATE)
     return narrow > NARROWBAND_SHARE * sum(audio.seconds for audio in recordings)

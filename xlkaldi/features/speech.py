@@ -10,7 +10,9 @@ from typing import Any, TypeVar
 
 import numpy as np
 
+from xlkaldi.features.cmvn import Cmvn
 from xlkaldi.features.front_end import FrontEnd
+from xlkaldi.features.imported_cepstra import ImportedCepstra
 from xlkaldi.features.space import FeatureSpace
 from xlkaldi.runtime.errors import InputError, XlkaldiError
 from xlkaldi.runtime.progress import log
@@ -46,6 +48,7 @@ class Shard:
     means: Mapping[str, np.ndarray] = field(default_factory=dict)  # by speaker, subtracted on reading
     rotation: np.ndarray | None = None  # (D, D), applied next
     transforms: Mapping[str, np.ndarray] = field(default_factory=dict)  # by speaker, (D, D + 1), applied last
+    deviations: Mapping[str, np.ndarray] = field(default_factory=dict)  # by speaker, divided by after `means`
 
     @property
     def spans(self) -> list[slice]:
@@ -64,6 +67,8 @@ class Shard:
         for speaker, span in self.speaker_spans.items():
             if speaker in self.means:
                 frames[span] -= self.means[speaker]
+            if speaker in self.deviations:
+                frames[span] /= self.deviations[speaker]
             if self.rotation is not None:
                 frames[span] = frames[span] @ self.rotation.T.astype(np.float32)
             if adapted and speaker in self.transforms:
@@ -92,7 +97,10 @@ class Speech:
 
     @classmethod
     def gather(cls, items: Sequence[Item], front_end: FrontEnd, workspace: Workspace, centre: bool = True) -> "Speech":
-        """Write `items` to shards. `centre` subtracts each speaker's mean over speech, so pauses don't shift it."""
+        """Write `items` to shards. `centre` subtracts each speaker's mean over speech, so pauses don't shift it.
+
+        An imported front end is normalised as its model's training speech was.
+        """
         groups = _deal(sorted(items, key=lambda item: (item.speaker, item.id)))
         paths = [workspace.new_path(".npy") for _ in groups]
         shards, totals, faults = [], dict[str, np.ndarray](), list[InputError]()
@@ -107,6 +115,9 @@ class Speech:
             raise faults[0]
         for fault in faults:
             log.warning("Left out %s", fault)
+        if isinstance(front_end, ImportedCepstra):
+            shards = [_with_cmvn(shard, front_end.cmvn, totals) for shard in shards]
+            return cls(workspace, front_end, items, tuple(shards), front_end.dimension)
         means = {speaker: (total[1:] / max(total[0], 1)).astype(np.float32) for speaker, total in totals.items()}
         if centre:
             shards = [replace(shard, means=shard._own(means)) for shard in shards]
@@ -165,7 +176,7 @@ def _deal(items: Sequence[Item]) -> list[list[Item]]:
 def _write_shard(
     wanted: Sequence[Item], path: Path, front_end: FrontEnd
 ) -> tuple[Shard | None, dict[str, np.ndarray], list[InputError]]:
-    """Also gives each speaker's count of speech frames followed by their sum, and why any items are missing."""
+    """Also gives the count and sums that normalise each speaker, and why any items are missing."""
     loaded, faults = [], []
     for item in wanted:
         try:
@@ -185,10 +196,19 @@ def _write_shard(
         np.cumsum([0, *map(len, utterances)]),
         active,
     )
+    if isinstance(front_end, ImportedCepstra):
+        return shard, {speaker: Cmvn.statistics(frames[span]) for speaker, span in shard.speaker_spans.items()}, faults
     spoken = {speaker: frames[span][active[span]] for speaker, span in shard.speaker_spans.items()}
     return shard, {speaker: np.r_[len(part), part.sum(0, np.float64)] for speaker, part in spoken.items()}, faults
 
 
+def _with_cmvn(shard: Shard, cmvn: Cmvn, statistics: Mapping[str, np.ndarray]) -> Shard:
+    means, deviations = {}, {}
+    for speaker in shard.speaker_spans:
+        means[speaker], deviations[speaker] = cmvn.mean_and_deviation(statistics[speaker])
+    return replace(shard, means=means, deviations=deviations)
+
+
 def _project(shard: Shard, path: Path, space: FeatureSpace) -> Shard:
     np.save(path, np.concatenate([space.apply(frames) for frames in shard.utterances()]))
-    return replace(shard, path=path, means={})
+    return replace(shard, path=path, means={}, deviations={})

@@ -1,0 +1,110 @@
+"""`import_source`: from a model that another tool trained to a source."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from xlkaldi.acoustic.mixtures import Mixtures
+from xlkaldi.acoustic.model import AcousticModel
+from xlkaldi.acoustic.statistics import Moments
+from xlkaldi.importing.foreign_model import ForeignModel
+from xlkaldi.importing.kaldi_folder import read_kaldi_folder
+from xlkaldi.importing.mfa_model import is_mfa_model, read_mfa_model
+from xlkaldi.importing.model_files import ModelFiles
+from xlkaldi.importing.occupancy import read_frames
+from xlkaldi.lang.inventory import Inventory, Unit
+from xlkaldi.lexicon.alphabets import Alphabet
+from xlkaldi.runtime.errors import InputError
+from xlkaldi.transfer.language_statistics import LanguageStatistics
+from xlkaldi.transfer.source import SOURCE_FOLDER, Source
+
+TRACE_OF_A_FRAME = 1e-3
+
+
+def import_source(
+    model: str | Path,
+    out: str | Path,
+    *,
+    conf: str | Path | None = None,
+    lang: str | Path | None = None,
+    alphabet: str | None = None,
+    language: str | None = None,
+) -> Source:
+    """Make a source in `out` of a Kaldi `exp` folder, or of a Montreal Forced Aligner model's zip or folder.
+
+    A Kaldi model may need its `conf`, an mfcc.conf or plp.conf, and its `lang` folder. `alphabet` is that of
+    the phone names: ipa, arpabet, xsampa or opaque.
+    """
+    Alphabet.named(alphabet or "ipa")
+    SOURCE_FOLDER.check_writable(Path(out))
+    files = ModelFiles.open(Path(model))
+    if not is_mfa_model(files):
+        foreign = read_kaldi_folder(files, Path(conf) if conf else None, Path(lang) if lang else None)
+    elif conf or lang:
+        raise InputError("--conf" if conf else "--lang", f"{model} records this itself", "Leave the option out")
+    else:
+        foreign = read_mfa_model(files)
+    frames = read_frames(files, foreign.parameters, foreign.phones.names)
+    units = foreign.phones.units(alphabet or foreign.alphabet)
+    converted = _acoustic_model(foreign, units, frames)
+    statistics = _statistics(converted, foreign.parameters.states, frames)
+    with SOURCE_FOLDER.writing(Path(out)) as folder:
+        source = Source(converted, (language or foreign.language,), statistics, None, folder)
+        if not source.spoken_seconds:
+            raise InputError(foreign.phones.place, "the model has heard only silences and noises", "Give another")
+        source.write_parameters()
+    return Source.read(out)
+
+
+def _acoustic_model(foreign: ForeignModel, units: tuple[Unit, ...], frames: np.ndarray) -> AcousticModel:
+    parameters, phones = foreign.parameters, foreign.phones
+    space, offset = foreign.context.space(foreign.front_end)
+
+    def shifted(mixtures: Mixtures) -> Mixtures:
+        """A feature space has no offset, and moving the means back by it changes no likelihood."""
+        return replace(mixtures, means=mixtures.means - offset)
+
+    # With no model for the first pass, Kaldi too uses the adapted one.
+    unadapted = parameters.unadapted or (parameters.mixtures if foreign.speaker_adaptive else None)
+    ids = _best_heard_first(units, np.bincount(parameters.states[:, 0], frames), phones.nonspeech)
+    topology = re.sub(
+        r"(?<=<ForPhones>)[^<]*",
+        lambda found: f" {' '.join(map(str, sorted(ids[int(n)] for n in found[0].split())))} ",
+        parameters.topology,
+    )
+    return AcousticModel.assemble(
+        space,
+        Inventory(units, topology, phones.nonspeech, phones.silence),
+        parameters.tree.with_unit_ids(ids),
+        shifted(parameters.mixtures),
+        np.bincount(parameters.states[:, 2], frames),
+        unadapted and shifted(unadapted),
+    )
+
+
+def _best_heard_first(units: Sequence[Unit], frames: np.ndarray, nonspeech: frozenset[int]) -> dict[int, int]:
+    """New ids by old. Names such as AA0 and AA1 become one unit, and the lowest of its ids is the one that lends."""
+    alike: dict[Unit, list[int]] = {}
+    for n, unit in enumerate(units, 1):
+        if n not in nonspeech:
+            alike.setdefault(unit, []).append(n)
+    ids = {n: n for n in range(len(units) + 1)}
+    for group in alike.values():
+        ids |= zip(sorted(group, key=lambda n: -frames[n]), group, strict=True)
+    return ids
+
+
+def _statistics(model: AcousticModel, states: np.ndarray, frames: np.ndarray) -> LanguageStatistics:
+    """Each phone state's Gaussians merged by occupancy. A model doesn't record which triphones it heard."""
+    mixtures, phones = model.mixtures, model.inventory.phone_numbers[states[:, 0]]
+    by_leaf = mixtures.sum_by_leaf(Moments.of_gaussians(mixtures.weights, mixtures.means, mixtures.variances).rows)
+    # A phone that can lend needs a Gaussian for every state, even for one that training always skipped.
+    needed = (np.bincount(phones, frames) > 0)[phones] | ~model.inventory.is_speech[states[:, 0]]
+    labels = np.column_stack([np.zeros_like(phones), phones, states[:, 1]])[needed].astype(np.int16)
+    monophones, rows = np.unique(labels, axis=0, return_inverse=True)
+    shares = np.maximum(frames, TRACE_OF_A_FRAME)[needed, None] * by_leaf[states[needed, 2]]
+    moments = Moments(shares).grouped(rows.ravel(), len(monophones))
+    return LanguageStatistics(np.zeros((0, 5), np.int16), np.zeros(0), monophones, moments)

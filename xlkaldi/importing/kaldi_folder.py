@@ -1,0 +1,117 @@
+"""Reading an `exp` folder as Kaldi's decoding scripts do."""
+
+import re
+from pathlib import Path
+
+from xlkaldi.features.cmvn import Cmvn
+from xlkaldi.features.imported_cepstra import ImportedCepstra
+from xlkaldi.importing.context import WIDEST_CONTEXT, Deltas, Splicing
+from xlkaldi.importing.foreign_model import ForeignModel
+from xlkaldi.importing.kaldi_recipe import find_config, training_data
+from xlkaldi.importing.model_files import MODEL, ModelFiles
+from xlkaldi.importing.options import parse_options
+from xlkaldi.importing.parameters import Parameters, read_matrix
+from xlkaldi.importing.phones import PhoneTable, read_names
+from xlkaldi.importing.soundness import check_cepstra, check_pitch
+from xlkaldi.kaldi.signal_options import CEPSTRA, PITCH, Options
+from xlkaldi.runtime.errors import InputError
+from xlkaldi.runtime.progress import log
+
+_SIGNS_OF_OTHER_FEATURES = {
+    "final.lvtln": "VTLN",
+    "final.fmpe": "fMPE",
+    "raw_trans.1": "fMLLR before splicing",
+    "online_cmvn": "online CMVN",
+}
+_WITHOUT_IT = "Give a stage that was trained without it"
+
+
+def read_kaldi_folder(files: ModelFiles, conf: Path | None, lang: Path | None) -> ForeignModel:
+    parameters = Parameters.read(files)
+    _refuse_other_features(files)
+    context = _read_context(files, parameters.dimension)
+    return ForeignModel(
+        parameters,
+        _read_phones(files, lang, parameters),
+        _read_front_end(conf or find_config(files), _read_cmvn(files), context, files),
+        context,
+        speaker_adaptive="trans.1" in files,
+        language=files.path.resolve().name,
+    )
+
+
+def _refuse_other_features(files: ModelFiles) -> None:
+    for name, method in _SIGNS_OF_OTHER_FEATURES.items():
+        if name in files:
+            raise InputError(files.place(name), f"the model uses {method}, which can't be reproduced", _WITHOUT_IT)
+    for path in [data / name for data in training_data(files) for name in ("spk2warp", "utt2warp")]:
+        if path.exists():
+            raise InputError(path, "the model's features use VTLN, which can't be reproduced", _WITHOUT_IT)
+    # Only the folders of steps_py/ have a recipe's features.
+    if "features.json" in files and "cmvn_opts" not in files:
+        problem = "this is a recogniser of xlkaldi's, whose features are not Kaldi's"
+        raise InputError(files.path, problem, "Run `xlkaldi source build` on its corpus")
+
+
+def _options(files: ModelFiles, name: str, defaults: Options) -> Options:
+    return parse_options(files.text(name) if name in files else "", defaults, files.place(name))
+
+
+def _read_cmvn(files: ModelFiles) -> Cmvn:
+    # Old recipes record variance normalisation in a file of its own.
+    variances = "norm_vars" in files and files.text("norm_vars").strip() == "true"
+    options = _options(files, "cmvn_opts", {"norm-means": True, "norm-vars": variances, "skip-dims": ""})
+    skipped = str(options["skip-dims"])
+    if not re.fullmatch(r"([0-9]{1,3}(:[0-9]{1,3})*)?", skipped) or (
+        options["norm-vars"] and not options["norm-means"]
+    ):
+        raise InputError(files.place("cmvn_opts"), "apply-cmvn takes no such options", "Restore it from a copy")
+    dimensions = tuple(map(int, re.findall("[0-9]+", skipped)))
+    return Cmvn(bool(options["norm-means"]), bool(options["norm-vars"]), dimensions)
+
+
+def _read_context(files: ModelFiles, dimension: int) -> Deltas | Splicing:
+    if "final.mat" in files:
+        left, right = map(int, _options(files, "splice_opts", {"left-context": 4, "right-context": 4}).values())
+        return Splicing.checked(read_matrix(files, "final.mat"), left, right, dimension, files.place("final.mat"))
+    order, window = map(int, _options(files, "delta_opts", {"delta-order": 2, "delta-window": 2}).values())
+    if order < 0 or window < 1 or max(order, 1) * window > WIDEST_CONTEXT:
+        raise InputError(files.place("delta_opts"), "the order or window is out of range", "Restore it from a copy")
+    return Deltas(dimension, order, window)
+
+
+def _read_front_end(conf: Path, cmvn: Cmvn, context: Deltas | Splicing, files: ModelFiles) -> ImportedCepstra:
+    """An `exp` folder doesn't record pitch, but its dimensions tell."""
+    if not conf.is_file():
+        raise InputError(conf, "there is no such file", "Give --conf the recipe's mfcc.conf or plp.conf")
+    if re.search("fbank|spectrogram|pitch", conf.name.lower()) and not re.search("mfcc|plp", conf.name.lower()):
+        raise InputError(conf, "only MFCC and PLP are imported", "Give --conf the recipe's mfcc.conf or plp.conf")
+    beside = ModelFiles(conf.parent)
+    kind = "plp" if "plp" in conf.name.lower() else "mfcc"
+    options = _options(beside, conf.name, CEPSTRA[kind])
+    check_cepstra(kind, options, conf)
+    front_end, used = ImportedCepstra(kind, options, None, cmvn), str(conf)
+    pitch_confs = [name for name in ("pitch.conf", "online_pitch.conf") if name in beside]
+    if not context.takes(front_end.dimension) and pitch_confs:
+        pitch = _options(beside, pitch_confs[0], PITCH)
+        if context.takes((with_pitch := ImportedCepstra(kind, options, pitch, cmvn)).dimension):
+            check_pitch(pitch, options, beside.place(pitch_confs[0]))
+            front_end, used = with_pitch, f"{conf} and {pitch_confs[0]}"
+    if not context.takes(front_end.dimension):
+        taker = files.place("final.mat" if isinstance(context, Splicing) else MODEL)
+        fix = "Give --conf the file that it was trained with, and put any pitch.conf beside that"
+        raise InputError(conf, f"its {front_end.dimension} coefficients don't fit {taker}", fix)
+    log.info("The features are those of %s.", used)
+    return front_end
+
+
+def _read_phones(files: ModelFiles, lang: Path | None, parameters: Parameters) -> PhoneTable:
+    if lang is None:
+        if "phones.txt" not in files:
+            raise InputError(files.place("phones.txt"), "this file is missing", "Give the model's --lang folder")
+        return PhoneTable.guess(read_names(files, parameters), parameters, files.place("phones.txt"))
+    table = PhoneTable.of_lang(lang, parameters)
+    if "phones.txt" in files and read_names(files, parameters) != table.names:
+        problem = f"these are not the phones of {files.place('phones.txt')}"
+        raise InputError(table.place, problem, "Give the lang folder that the model was trained with")
+    return table
