@@ -53,7 +53,7 @@ def test_tuning_on_one_lattice_hears_what_decoding_with_those_weights_would(reco
     # Weights this high let the language model change the words.
     settings = replace(recognizer.settings, lm_weight=100, lattice_beam=8)
     plain = replace(recognizer, graph=recognizer.graph.with_word_penalty(0), settings=settings)
-    decoder, prepared = prepare(plain, noisy.subset(each.id for each in noisy.utterances[:6]), workspace)
+    decoder, prepared = prepare(plain, noisy.subset(each.id for each in noisy.utterances[3:9]), workspace)
     weights = [(100, 0.0), (150, 0.0), (100, 3.0), (70, -1.0)]
     rescored, outcomes = decoder.words_by_weight(prepared, weights), set()
     for number, (lm_weight, penalty) in enumerate(weights):

@@ -3,21 +3,24 @@ import numpy as np
 from xlkaldi.lang.inventory import SILENCE, Inventory, Unit
 from xlkaldi.phonology import Phone
 from xlkaldi.transfer.mapped_model import mapped_model
-from xlkaldi.transfer.phone_map import PhoneMap, PhoneState, map_by_articulation
+from xlkaldi.transfer.phone_map import PhoneMap, StandIn
 
 PHONES = {"a": "a", "ɑ": "a", "ɪ": "i", "pʰ": "p", "s": "s", "ɱ": "m"}
 TARGET = Inventory.for_phones(map(Phone.parse, [*PHONES, "a˥"]))
 
 
-def test_phones_map_to_their_nearest_and_noise_to_silence(toy_source):
-    phone_map = map_by_articulation(TARGET, toy_source.model.inventory, toy_source.phone_seconds)
-    for ours, theirs in (PHONES | {"sil": "sil", "spn": "sil"}).items():
-        assert [phone_map.best(PhoneState(ours, state)) for state in range(3)] == [(theirs, n) for n in range(3)]
+def test_inside_a_sequence_each_part_has_the_other_as_its_neighbour(toy_source):
+    source, target = toy_source.model, Inventory.for_phones([Phone("ai")])
+    mapped = mapped_model(source, target, PhoneMap({"ai": (StandIn("a"), StandIn("i"))}))
+    whole, (a, i) = target.ids[Unit("ai", "I")], (source.inventory.ids[Unit(phone, "I")] for phone in "ai")
+    ours = mapped.tree.leaves_of(np.array([[1, whole, 1, state] for state in range(3)]))
+    theirs = source.tree.leaves_of(np.array([[1, a, i, 0], [1, a, i, 2], [a, i, 1, 2]]))
+    np.testing.assert_array_equal(mapped.mixtures.of_leaves(ours).means, source.mixtures.of_leaves(theirs).means)
 
 
 def test_every_context_scores_as_its_mapped_context_does_in_the_source(toy_source):
     source, random = toy_source.model, np.random.default_rng(0)
-    mapped = mapped_model(source, TARGET, PhoneMap.from_phones(PHONES, TARGET, source.inventory))
+    mapped = mapped_model(source, TARGET, PhoneMap.of_phones(PHONES))
     counterparts = [Unit(PHONES[unit.phone], unit.position) if unit.position else SILENCE for unit in TARGET.units]
     source_ids = np.array([0, *(source.inventory.ids[unit] for unit in counterparts)])
     size = len(source_ids)

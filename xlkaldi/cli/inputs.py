@@ -16,6 +16,7 @@ def read_inputs(
     encoding: str,
     channel: int | None,
     allow_commands: bool,
+    alphabet: str = "ipa",
 ) -> dict[str, Any]:
     read_corpus = partial(xk.Corpus.read, encoding=encoding, channel=channel, allow_commands=allow_commands)
     speech = read_corpus(corpus) if corpus else None
@@ -30,7 +31,19 @@ def read_inputs(
         raise InputError(lexicon, "there is no lexicon", fix)
     return {
         "corpus": speech,
-        "lexicon": xk.Lexicon.read(lexicon, encoding),
+        "lexicon": xk.Lexicon.read(lexicon, encoding, alphabet),
         "dev": read_corpus(dev) if dev else None,
         "lm": xk.LanguageModel.read(lm, encoding) if lm else None,
     }
+
+
+def split_languages(option: str | None) -> list[str] | None:
+    return [name.strip() for name in option.split(",") if name.strip()] if option else None
+
+
+def read_map_choice(option: str | None, encoding: str) -> Any:
+    """A table is read here, where its encoding is known."""
+    from xlkaldi.transfer.maps.request import MapRequest
+
+    request = MapRequest.parse(option, encoding=encoding)
+    return request.given or request.method

@@ -5,6 +5,7 @@ import typer
 from xlkaldi.cli import cache, source, training, transcribe
 from xlkaldi.cli.align import align
 from xlkaldi.cli.doctor import doctor
+from xlkaldi.cli.map import map_phones
 from xlkaldi.cli.running import run
 from xlkaldi.cli.score import score
 
@@ -17,6 +18,7 @@ app = typer.Typer(
 )
 for command in (training.port, training.train, transcribe.transcribe, align, score, doctor):
     app.command()(command)
+app.command("map")(map_phones)
 
 app.add_typer(source.app, name="source")
 

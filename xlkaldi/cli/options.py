@@ -25,3 +25,22 @@ Jobs = Annotated[int | None, Option(min=1, help="Worker threads. Default: one a 
 Encoding = Annotated[str, Option(help="The encoding of the text files.")]
 Channel = Annotated[int | None, Option(min=0, help="The audio channel, from 0. Default: all, mixed.")]
 AllowCommands = Annotated[bool, Option("--allow-commands", help="Run the pipes in a wav.scp.")]
+Alphabet = Annotated[str, Option(help="The lexicon's phones: ipa, arpabet, xsampa, or opaque if names mean nothing.")]
+SourceFolder = Annotated[
+    Path | None, Option("--source", help="A folder made by `source build` or `import`. Default: the built-in one.")
+]
+Languages = Annotated[str | None, Option(help="The source's languages to take phones from, with commas. Default: all.")]
+
+MapMethod = Annotated[
+    str | None,
+    Option(
+        "--method",
+        help="combined (the default with speech), knowledge, confusion, confusion-raw, confusion-string, "
+        "confusion-two-pass, subphone, voting, bhattacharyya, mahalanobis, kl or symmetric-kl.",
+    ),
+]
+MapChoice = Annotated[str | None, Option("--map", help="A table from `xlkaldi map`, or one of its methods.")]
+MapTable = Annotated[Path | None, Option("--out", help="A new file for the table. Default: print it.")]
+HeatMap = Annotated[Path | None, Option("--heat-map", help="A new SVG file for a picture of the scores.")]
+MeanWeight = Annotated[float, Option(help="The mean term's share of the Bhattacharyya distance.")]
+Adapt = Annotated[bool, Option(help="First move each speaker's cepstra towards the source's channel.")]

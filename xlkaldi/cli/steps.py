@@ -8,7 +8,10 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
+import xlkaldi as xk
 from xlkaldi.cli import options
+from xlkaldi.cli.inputs import split_languages
+from xlkaldi.cli.map import check_outputs, write_outputs
 from xlkaldi.cli.running import run
 from xlkaldi.runtime.errors import InputError
 
@@ -45,6 +48,8 @@ def port(
     exp: Path,
     source: Annotated[Path, Option(help="A source folder.")],
     method: Annotated[str, Option(help="bootstrap, or map with a source from build_source.py.")] = "bootstrap",
+    phone_map: options.MapChoice = None,
+    languages: options.Languages = None,
     nj: Jobs = 1,
     norm_vars: NormVars = None,
     num_leaves: Size = None,
@@ -55,10 +60,40 @@ def port(
     """Train a speaker-adaptive model on a recipe's own features, borrowing from other languages."""
     from xlkaldi.recipe import port as step
     from xlkaldi.recipe.step import StepOptions
-    from xlkaldi.transfer.source import Source
+    from xlkaldi.transfer.maps.request import MapRequest
 
     settings = StepOptions(nj, norm_vars, num_leaves, num_gauss, seed)
-    step.port(data, lang, exp, settings, Source.read(source), method, allow_commands)
+    step.port(
+        data, lang, exp, settings, _read_source(source, languages), method, allow_commands, MapRequest.parse(phone_map)
+    )
+
+
+def map_phones(
+    data: Path,
+    lang: Path,
+    source: Annotated[Path, Option(help="A source folder.")],
+    method: options.MapMethod = None,
+    languages: options.Languages = None,
+    out: options.MapTable = None,
+    heat_map: options.HeatMap = None,
+    mean_weight: options.MeanWeight = 0.5,
+    adapt: options.Adapt = True,
+    allow_commands: options.AllowCommands = False,
+) -> None:
+    """Map a recipe's phones to a source's, as a table that port.py --map takes back."""
+    from xlkaldi.recipe import map_phones as step
+    from xlkaldi.transfer.maps.request import MapRequest
+
+    check_outputs(out, heat_map)
+    request = MapRequest.parse(method, mean_weight)
+    write_outputs(
+        step.map_phones(data, lang, _read_source(source, languages), request, adapt, allow_commands), out, heat_map
+    )
+
+
+def _read_source(folder: Path, languages: str | None) -> "xk.Source":
+    source, chosen = xk.Source.read(folder), split_languages(languages)
+    return source.restricted_to(chosen) if chosen else source
 
 
 def build_source(

@@ -8,7 +8,7 @@ from typer import Argument, Option
 
 import xlkaldi as xk
 from xlkaldi.cli import options
-from xlkaldi.cli.inputs import read_inputs
+from xlkaldi.cli.inputs import read_inputs, read_map_choice, split_languages
 
 if TYPE_CHECKING:
     from collections.abc import Callable
@@ -19,8 +19,11 @@ ModelFolder = Annotated[Path, Option("--out", help="The model folder to write.")
 def port(
     out: ModelFolder,
     corpus: Annotated[Path | None, Argument(help=f"{options.CORPUS_HELP} With none, give --lexicon and --lm.")] = None,
-    source: Annotated[Path | None, Option(help="A folder made by `source build`. Default: the built-in one.")] = None,
+    source: options.SourceFolder = None,
+    languages: options.Languages = None,
+    phone_map: options.MapChoice = None,
     lexicon: options.LexiconFile = None,
+    alphabet: options.Alphabet = "ipa",
     dev: options.Dev = None,
     lm: options.Lm = None,
     method: Annotated[str, Option(help="bootstrap, map, or auto: the better on dev.")] = "auto",
@@ -35,8 +38,9 @@ def port(
     allow_commands: options.AllowCommands = False,
 ) -> None:
     """Make a recogniser for a new language, borrowing from others."""
-    inputs = read_inputs(corpus, lexicon, dev, lm, encoding, channel, allow_commands)
+    inputs = read_inputs(corpus, lexicon, dev, lm, encoding, channel, allow_commands, alphabet)
     inputs |= {"features": features, "layer": layer, "pitch": pitch, "band": band, "seed": seed, "workers": jobs}
+    inputs |= {"languages": split_languages(languages), "phone_map": read_map_choice(phone_map, encoding)}
     _make(partial(xk.port, **inputs, method=method, source=xk.Source.read(source) if source else None), out)
 
 
@@ -44,6 +48,7 @@ def train(
     corpus: Annotated[Path, Argument(help=options.CORPUS_HELP)],
     out: ModelFolder,
     lexicon: options.LexiconFile = None,
+    alphabet: options.Alphabet = "ipa",
     dev: options.Dev = None,
     lm: options.Lm = None,
     features: options.Features = None,
@@ -57,7 +62,7 @@ def train(
     allow_commands: options.AllowCommands = False,
 ) -> None:
     """Make a recogniser from the language's own speech alone."""
-    inputs = read_inputs(corpus, lexicon, dev, lm, encoding, channel, allow_commands)
+    inputs = read_inputs(corpus, lexicon, dev, lm, encoding, channel, allow_commands, alphabet)
     _make(
         partial(xk.train, **inputs, features=features, layer=layer, pitch=pitch, band=band, seed=seed, workers=jobs),
         out,

@@ -27,6 +27,9 @@ FETCH_ERRORS = (
     exceptions.TransactionError,
 )
 
+# Neural networks, speaker recognition and keyword search: a third of the programs' size, and of no use with GMMs.
+UNUSED_PROGRAMS = ("*nnet*", "chain-*", "rnnlm-*", "online*", "ivector-*", "kws-*")
+
 
 def install(prefix: Path) -> None:
     """Make `prefix`, which appears whole or not at all. A second caller waits for the first."""
@@ -69,6 +72,10 @@ def _build(prefix: Path) -> None:
             "or set XLKALDI_CHANNEL to a mirror of conda-forge. With no network, run "
             f"`python -m xlkaldi.kaldi.native` on a machine like this one, and copy its folder to {prefix}."
         ) from error
+    shutil.rmtree(staged / "include", ignore_errors=True)
+    for pattern in UNUSED_PROGRAMS:
+        for program in staged.glob(f"bin/{pattern}"):
+            program.unlink()
     for library in staged.glob("lib/**/*.so*"):
         if not library.is_symlink() and library.is_file():
             relax_cxx_requirement(library)

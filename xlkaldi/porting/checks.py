@@ -22,13 +22,6 @@ def check_phones(phones: Collection[Phone]) -> None:
         raise InputError("the lexicon", problem, "Put a space between the phones of each word")
 
 
-def check_ipa(lexicon: Lexicon) -> None:
-    """With no speech to learn from, a phone that can't be described would get an arbitrary model."""
-    if others := sorted({phone.symbol for phone in lexicon.phones if not phone.is_ipa}):
-        fix = "Write them in IPA, or give transcribed speech"
-        raise InputError("the lexicon", f"these phones are not IPA: {some_of(others)}", fix)
-
-
 def for_training(corpus: Corpus, lexicon: Lexicon) -> Corpus:
     corpus = transcribed(corpus, lexicon)
     missing = Counter(word for sentence in corpus.sentences for word in sentence if word not in lexicon)

@@ -1,6 +1,6 @@
 """`train` and `port`: from a corpus to a recogniser."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from concurrent.futures import Executor
 from dataclasses import replace
 from functools import partial
@@ -14,18 +14,19 @@ from xlkaldi.decoding.graph import Graph
 from xlkaldi.decoding.recognizer import Recognizer
 from xlkaldi.decoding.summary import Summary
 from xlkaldi.features.extraction import extract
-from xlkaldi.features.front_end import FrontEnd
 from xlkaldi.features.request import FeatureRequest
 from xlkaldi.lang.inventory import Inventory
 from xlkaldi.lexicon import Lexicon
 from xlkaldi.lm import LanguageModel
 from xlkaldi.porting import checks
+from xlkaldi.porting.lending import front_end_and_source
 from xlkaldi.porting.selection import Job
 from xlkaldi.runtime.errors import InputError
 from xlkaldi.runtime.progress import log
 from xlkaldi.runtime.workspace import Workspace, open_workspace
-from xlkaldi.transfer.maps.knowledge import map_by_knowledge
+from xlkaldi.transfer.maps.request import MapRequest
 from xlkaldi.transfer.methods import Transfer, choose_methods
+from xlkaldi.transfer.phone_map import PhoneMap
 from xlkaldi.transfer.source import Source
 
 
@@ -62,7 +63,9 @@ def port(
     lexicon: Lexicon,
     *,
     source: Source | None = None,
+    languages: Sequence[str] | None = None,
     method: str = "auto",
+    phone_map: str | Path | PhoneMap | None = None,
     dev: Corpus | None = None,
     lm: LanguageModel | None = None,
     features: str | Path | None = None,
@@ -74,16 +77,18 @@ def port(
 ) -> Recognizer:
     """As `train`, but borrowing from `source`, or the built-in one, by `method` or whichever does best on dev.
 
+    `phone_map` is a map, a table's path or a map method's name.
     With no `corpus` the source's model is used as it is, and `lm` is needed.
     """
-    request = FeatureRequest(features, layer, pitch, band)
+    request, mapping = FeatureRequest(features, layer, pitch, band), MapRequest.parse(phone_map)
     choose_methods(method, same_features=True)
     if corpus is None:
         if dev is not None or method != "auto":
             raise InputError("--dev" if dev else "--method", "this needs training speech", "Give a corpus too")
-        return _port_without_speech(lexicon, lm, source, request)
+        return _port_without_speech(lexicon, lm, source, languages, request, mapping)
     job = Job.check(corpus, lexicon, dev, lm, seed)
-    front_end, lender = _front_end_and_source(request, job.corpus, source)
+    front_end, lender = front_end_and_source(request, job.corpus, source, languages)
+    mapping = mapping.checked(Inventory.for_phones(lexicon.phones).spoken_phones, lender)
     lent = lender.model.space.front_end
     chosen = choose_methods(method, same_features=front_end == lent)
     if front_end != lent:
@@ -94,7 +99,7 @@ def port(
 
     def methods(training: Corpus, workspace: Workspace) -> dict[str, Callable[[], Trained]]:
         speech = extract(training, front_end, workspace)
-        transfer = Transfer(Stages.plan(speech, lexicon, seed), lender, speech.through(lent))
+        transfer = Transfer(Stages.plan(speech, lexicon, seed), lender, speech.through(lent), mapping)
         return {name: partial(method, transfer) for name, method in chosen.items()}
 
     with open_workspace(workers) as workspace:
@@ -102,27 +107,25 @@ def port(
 
 
 def _port_without_speech(
-    lexicon: Lexicon, lm: LanguageModel | None, source: Source | None, request: FeatureRequest
+    lexicon: Lexicon,
+    lm: LanguageModel | None,
+    source: Source | None,
+    languages: Sequence[str] | None,
+    request: FeatureRequest,
+    mapping: MapRequest,
 ) -> Recognizer:
     if lm is None:
         raise InputError("--lm", "with no speech there are no transcripts to model", "Give a corpus, or an ARPA file")
     checks.check_phones(lexicon.phones)
-    checks.check_ipa(lexicon)
     lm = checks.spelt_as(lm, lexicon)
-    front_end, source = _front_end_and_source(request, (), source)
+    front_end, source = front_end_and_source(request, (), source, languages)
     if front_end != source.model.space.front_end:
         problem = f"the source has no model of {front_end} features, and there is no speech to train one"
         raise InputError("--features", problem, "Leave it out, or give a source built on these features")
     inventory = Inventory.for_phones(lexicon.phones, front_end.frame_rate)
-    model = source.model_of(inventory, map_by_knowledge(inventory.spoken_phones, source.spoken_seconds))
+    mapping = mapping.checked(inventory.spoken_phones, source, has_speech=False)
+    model = source.model_of(inventory, mapping.without_speech(inventory.spoken_phones, source))
     # With no training speech, adapting to each speaker is the only way towards the language.
     model = replace(model, unadapted=model.first_pass().mixtures)
     summary = Summary("phone-map", str(front_end), training_minutes=0)
     return Recognizer(model, lexicon, Graph.compile(model, lexicon, lm), default_search(model), summary)
-
-
-def _front_end_and_source(
-    request: FeatureRequest, corpus: Corpus | tuple[()], source: Source | None
-) -> tuple[FrontEnd, Source]:
-    front_end = request.resolve(corpus, like=source.model.space.front_end if source else None)
-    return front_end, (source or Source.built_in(front_end)).found_at(front_end)

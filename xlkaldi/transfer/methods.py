@@ -17,7 +17,7 @@ from xlkaldi.adapt.map import PriorWeights, maximum_a_posteriori, shifted_by_gro
 from xlkaldi.features.speech import Speech
 from xlkaldi.runtime.errors import InputError
 from xlkaldi.transfer.maps.evidence import Evidence
-from xlkaldi.transfer.maps.methods import MapMethod
+from xlkaldi.transfer.maps.request import MapRequest
 from xlkaldi.transfer.phone_map import PhoneMap
 from xlkaldi.transfer.source import Source
 
@@ -36,7 +36,7 @@ class Transfer:
     stages: Stages
     source: Source
     heard: Speech
-    mapping: MapMethod | PhoneMap = field(default_factory=MapMethod)
+    mapping: MapRequest = field(default_factory=MapRequest)
 
     @cached_property
     def evidence(self) -> Evidence:
@@ -44,7 +44,7 @@ class Transfer:
 
     @cached_property
     def phone_map(self) -> PhoneMap:
-        return self.mapping if isinstance(self.mapping, PhoneMap) else self.mapping(self.evidence)
+        return self.mapping.from_speech(self.evidence)
 
     @cached_property
     def mapped(self) -> Trained:

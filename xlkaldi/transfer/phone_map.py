@@ -1,7 +1,7 @@
 """Which source sounds stand in for each target phone, and why."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from xlkaldi.lang.inventory import Inventory
@@ -36,10 +36,14 @@ class PhoneMap:
     method: str = field(default="given", compare=False)
     scores: PhoneMatrix | None = field(default=None, compare=False, repr=False)
     counts: Mapping[str, int] = field(default_factory=dict, compare=False, repr=False)
+    places: Mapping[str, str] = field(default_factory=dict, compare=False, repr=False)  # of a table's rows
 
     @classmethod
     def of_phones(cls, phones: Mapping[str, str]) -> "PhoneMap":
         return cls({ours: (StandIn(theirs),) for ours, theirs in phones.items()})
+
+    def changed(self, stand_ins: Mapping[str, tuple[StandIn, ...]]) -> "PhoneMap":
+        return replace(self, stand_ins={**self.stand_ins, **stand_ins})
 
     def states(self, phone: str, target: Inventory, source: Inventory) -> list[PhoneState]:
         """The source state for each state of `phone`. Silences and noises map to the source's silence."""

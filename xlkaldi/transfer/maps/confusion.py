@@ -7,36 +7,15 @@ from itertools import pairwise
 
 import numpy as np
 
-from xlkaldi.acoustic.alignment import Alignment
-from xlkaldi.lang.inventory import Inventory
 from xlkaldi.phonology import distance
 from xlkaldi.transfer.maps.evidence import Evidence
+from xlkaldi.transfer.maps.labels import Labels
 from xlkaldi.transfer.maps.source_loop import SourceLoop
 from xlkaldi.transfer.maps.string_alignment import count_string_confusions
 from xlkaldi.transfer.phone_matrix import PhoneMatrix
 
 FAMILY_DISTANCE = 0.35  # length, aspiration or a neighbouring vowel
 LEAST_SHARE_OF_A_PHONE = 0.3  # for a source phone to be part of a vote
-
-
-@dataclass(frozen=True, eq=False)
-class Labels:
-    """Frame by frame over all the speech: a phone's index, or -1 for none; its state; and where it starts."""
-
-    phones: np.ndarray
-    states: np.ndarray
-    starts: np.ndarray
-
-    @classmethod
-    def of(cls, alignments: Sequence[Alignment], inventory: Inventory, phones: Sequence[str]) -> "Labels":
-        index = np.full(len(inventory.units) + 1, -1)
-        for number, phone in enumerate(phones):
-            index[list(inventory.by_phone[phone])] = number
-        whole = Alignment.join(alignments)
-        return cls(index[whole.units], whole.states.astype(int), whole.starts)
-
-    def string(self, span: slice) -> np.ndarray:
-        return self.phones[span][self.starts[span] & (self.phones[span] >= 0)]
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,7 +30,7 @@ class Confusions:
     @classmethod
     def decode(cls, evidence: Evidence, sources: Sequence[str] | None = None) -> "Confusions":
         speech, alignments = evidence.aligned
-        loop = SourceLoop(evidence.source, list(sources or evidence.candidates))
+        loop = SourceLoop(evidence.source, sources) if sources else evidence.loop
         spoken = Labels.of(alignments, evidence.lang.inventory, evidence.phones)
         return cls(
             evidence, tuple(loop.phones), spoken, Labels.of(loop.decode(speech), loop.model.inventory, loop.phones)
@@ -68,11 +47,7 @@ class Confusions:
 
     def by_state(self) -> np.ndarray:
         """Frames, as (target phones, states, source phones, states)."""
-        spoken, heard = self.spoken, self.heard
-        shape = len(self.evidence.phones), spoken.states.max() + 1, len(self.sources), heard.states.max() + 1
-        both, counts = (spoken.phones >= 0) & (heard.phones >= 0), np.zeros(shape)
-        np.add.at(counts, (spoken.phones[both], spoken.states[both], heard.phones[both], heard.states[both]), 1)
-        return counts
+        return self.spoken.frames_shared_with(self.heard)
 
     def by_frame(self) -> np.ndarray:
         return self.by_state().sum((1, 3))

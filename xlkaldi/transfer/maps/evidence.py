@@ -16,8 +16,8 @@ from xlkaldi.lang.lang import Lang
 from xlkaldi.phonology import Phone
 from xlkaldi.runtime.errors import InputError
 from xlkaldi.runtime.progress import log
-from xlkaldi.transfer.maps.distances import kullback_leibler, state_distances
-from xlkaldi.transfer.maps.knowledge import articulatory_costs, map_by_knowledge
+from xlkaldi.transfer.maps.knowledge import map_by_knowledge
+from xlkaldi.transfer.maps.name_checks import DOUBTFUL_MISMATCH, LEAST_AGREEMENT, agreement, mismatch
 from xlkaldi.transfer.maps.phone_models import PhoneModels
 from xlkaldi.transfer.maps.source_loop import SourceLoop
 from xlkaldi.transfer.phone_map import PhoneMap
@@ -25,7 +25,8 @@ from xlkaldi.transfer.source import Source
 
 CANDIDATE_SECONDS = 3
 LEAST_IPA_SHARE = 0.8
-K = {"agree": 0.0}
+
+Aligned = tuple[Speech, Sequence[Alignment]]
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,55 +58,55 @@ class Evidence:
         return map_by_knowledge(self.phones, self.source.spoken_seconds)
 
     @cached_property
+    def loop(self) -> SourceLoop:
+        return SourceLoop(self.source, list(self.candidates))
+
+    @cached_property
     def projected(self) -> Speech:
         return self.heard.in_space(self.source.model.space)
 
-    @property
+    @cached_property
     def names_mean_sounds(self) -> bool:
-        """Whether both languages' phones are in IPA, and the speech bears that out."""
-        return self._aligned_by_knowledge is not None
+        """Whether both languages' phones are in IPA, and the speech bears that out.
 
-    @cached_property
-    def aligned(self) -> tuple[Speech, Sequence[Alignment]]:
-        """The speech in the source's space, and where the target's phones lie in it."""
-        if self._aligned_by_knowledge:
-            return self._aligned_by_knowledge
+        Forced alignment bends the speech to any names, so in doubt they are judged on alignments that never saw them.
+        """
+        ipa_shares = (np.mean([Phone(phone).is_ipa for phone in each]) for each in (self.phones, self.candidates))
+        if min(ipa_shares) >= LEAST_IPA_SHARE and self._aligned_by_names:
+            if mismatch(self.loop, self.lang.inventory, *self._aligned_by_names) < DOUBTFUL_MISMATCH:
+                return True
+            if agreement(self._models(*self._aligned_without_names), self.source_models) > LEAST_AGREEMENT:
+                return True
         log.info("The phones' names don't tell their sounds, so they are mapped from the speech alone.")
-        guide, speech, loop = self.stages.guide(), self.projected, SourceLoop(self.source, list(self.candidates))
-        alignments = carried_over(guide.alignments, guide.speech, speech)
-        if not np.array_equal(self.lang.inventory.state_counts, guide.model.inventory.state_counts):
-            alignments = [alignment.respaced(self.lang.inventory.state_counts) for alignment in alignments]
-        if self._adapting:
-            _, speech = refit_fmllr(loop.model, speech, loop.decode(speech))
-        return speech, alignments
-
-    @property
-    def _adapting(self) -> bool:
-        return self.adapt and not self.heard.front_end.learned
+        return False
 
     @cached_property
-    def _aligned_by_knowledge(self) -> tuple[Speech, Sequence[Alignment]] | None:
-        for phones in (self.phones, self.candidates):
-            if np.mean([Phone(phone).is_ipa for phone in phones]) < LEAST_IPA_SHARE:
-                return None
+    def aligned(self) -> Aligned:
+        """The speech in the source's space, and where the target's phones lie in it."""
+        return (self.names_mean_sounds and self._aligned_by_names) or self._aligned_without_names
+
+    @cached_property
+    def _aligned_by_names(self) -> Aligned | None:
         model, speech = self.source.model_of(self.lang.inventory, self.knowledge), self.projected
         try:
             alignments = align(model.first_pass(), self.lang, speech)
         except InputError:
             return None
-        if self.agreement(self._models(speech, alignments)) < K["agree"]:
-            return None
+        return refit_fmllr(model, speech, alignments)[1] if self._adapting else speech, alignments
+
+    @cached_property
+    def _aligned_without_names(self) -> Aligned:
+        guide, speech, states = self.stages.guide(), self.projected, self.lang.inventory.state_counts
+        alignments = carried_over(guide.alignments, guide.speech, speech)
+        if not np.array_equal(states, guide.model.inventory.state_counts):
+            alignments = [alignment.respaced(states) for alignment in alignments]
         if self._adapting:
-            _, speech = refit_fmllr(model, speech, alignments)
+            _, speech = refit_fmllr(self.loop.model, speech, self.loop.decode(speech))
         return speech, alignments
 
-    def agreement(self, target: PhoneModels) -> float:
-        """The share of source phones that sound further from a target phone than the one its name points to."""
-        distances = state_distances(target, self.source_models, kullback_leibler).sum(2)
-        costs = articulatory_costs(self.phones, self.candidates).values
-        named = np.take_along_axis(distances, costs.argmin(1)[:, None], 1)
-        weights = np.sqrt(target.frames.min(1)) + 1e-9
-        return float(np.average((distances >= named).mean(1), weights=weights))
+    @property
+    def _adapting(self) -> bool:
+        return self.adapt and not self.heard.front_end.learned
 
     @cached_property
     def source_models(self) -> PhoneModels:

@@ -1,13 +1,12 @@
 """Every way to map phones, by name. Each turns `Evidence` into a `PhoneMap`."""
 
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
 
 from xlkaldi.phonology import distance
-from xlkaldi.runtime.errors import InputError
 from xlkaldi.transfer.maps import distances
 from xlkaldi.transfer.maps.confusion import Confusions, normalised
 from xlkaldi.transfer.maps.evidence import Evidence
@@ -17,7 +16,8 @@ from xlkaldi.transfer.phone_matrix import PhoneMatrix
 
 DEFAULT_METHOD = "combined"
 PLAUSIBLE_DISTANCE = 1.3  # beyond a change of manner or major place, a vote is taken for the recogniser's error
-K = {"prior": 1.0, "n0": 20, "state": False, "d": distances.kullback_leibler}
+PRIOR_WEIGHT = 0.1  # of articulatory distance, against acoustic distances scaled so that a typical phone's is 1
+HALF_TRUSTED_COUNT = 20
 
 
 def knowledge(evidence: Evidence) -> PhoneMap:
@@ -48,8 +48,8 @@ def subphone(evidence: Evidence) -> PhoneMap:
                 StandIn(other, corresponding_state(state, counts.shape[3], inventory.states_of(other)))
                 for other, state in pairs
             )
-    return _with(
-        _best(evidence, confusions.matrix(normalised(counts.sum((1, 3))), "frames confused, normalised")), chosen
+    return _best(evidence, confusions.matrix(normalised(counts.sum((1, 3))), "frames confused, normalised")).changed(
+        chosen
     )
 
 
@@ -63,7 +63,7 @@ def voting(evidence: Evidence) -> PhoneMap:
             same_symbol = evidence.knowledge.stand_ins[phone] == (StandIn(phone),)
             sequences = [] if same_symbol else plausible
         chosen[phone] = tuple(map(StandIn, sequences[0])) if sequences else evidence.knowledge.stand_ins[phone]
-    return _with(_best(evidence, confusions.matrix(confusions.by_frame(), "frames confused")), chosen)
+    return _best(evidence, confusions.matrix(confusions.by_frame(), "frames confused")).changed(chosen)
 
 
 def by_distance(evidence: Evidence, measure: distances.Distance, name: str) -> PhoneMap:
@@ -73,72 +73,55 @@ def by_distance(evidence: Evidence, measure: distances.Distance, name: str) -> P
 
 
 def combined(evidence: Evidence) -> PhoneMap:
-    """Articulatory distance plus acoustic distance, the latter trusted the more often a phone is heard."""
-    acoustic = distances.state_distances(evidence.target_models, evidence.source_models, K["d"])
-    acoustic = acoustic / np.nanmedian(np.nanmedian(acoustic, 1) - np.nanmin(acoustic, 1))
-    counts = np.array([evidence.counts[phone] for phone in evidence.phones])
-    costs = np.nan_to_num(acoustic) * (counts / (counts + K["n0"]))[:, None, None]
+    """State by state, articulatory distance plus acoustic distance, trusting the latter as a phone is heard more."""
+    sources, inventory = tuple(evidence.candidates), evidence.source.model.inventory
+    acoustic = distances.state_distances(evidence.target_models, evidence.source_models, distances.kullback_leibler)
+    heard = ~np.isnan(acoustic).all(1).any(1)
+    excess = acoustic[heard] - np.nanmin(acoustic[heard], 1, keepdims=True)
+    counts = np.array([evidence.counts[phone] for phone in evidence.phones])[heard]
+    costs = np.full(acoustic.shape, np.inf)
+    costs[heard] = excess / (np.nanmedian(excess) + 1e-9) * (counts / (counts + HALF_TRUSTED_COUNT))[:, None, None]
+    costs[np.isnan(costs)] = np.inf
     if evidence.names_mean_sounds:
-        costs += K["prior"] * articulatory_costs(evidence.phones, evidence.candidates).values[..., None]
-    sources = tuple(evidence.candidates)
-    result = _best(evidence, PhoneMatrix(tuple(evidence.phones), sources, costs.mean(2), "combined distance"))
-    if K["state"]:
-        result = _with(
-            result,
-            {
-                p: tuple(StandIn(sources[n], s) for s, n in enumerate(c.argmin(0)))
-                for p, c in zip(evidence.phones, costs)
-            },
+        # Knowledge gains the weight that the evidence lacks, so that a rare phone follows it.
+        weights = PRIOR_WEIGHT * (1 + HALF_TRUSTED_COUNT / counts)
+        costs[heard] += (weights[:, None] * articulatory_costs(evidence.phones, evidence.candidates).values[heard])[
+            ..., None
+        ]
+    chosen = {}
+    for n in np.flatnonzero(heard):
+        others = [sources[other] for other in costs[n].argmin(0)]
+        states = (corresponding_state(k, len(others), inventory.states_of(other)) for k, other in enumerate(others))
+        chosen[evidence.phones[n]] = (
+            tuple(map(StandIn, others, states)) if len(set(others)) > 1 else (StandIn(others[0]),)
         )
-    return result
+    return _best(evidence, PhoneMatrix(tuple(evidence.phones), sources, costs.mean(2), "combined distance")).changed(
+        chosen
+    )
 
 
 def _best(evidence: Evidence, scores: PhoneMatrix) -> PhoneMap:
     """A phone that was never heard keeps the knowledge map's choice."""
     ranked = {phone: scores.ranked(phone) for phone in evidence.phones if evidence.counts[phone]}
     chosen = {phone: (StandIn(options[0][0]),) for phone, options in ranked.items() if options}
-    return _with(replace(evidence.knowledge, scores=scores, counts=evidence.counts), chosen)
+    return replace(evidence.knowledge, scores=scores, counts=evidence.counts).changed(chosen)
 
 
-def _with(phone_map: PhoneMap, changes: Mapping[str, tuple[StandIn, ...]]) -> PhoneMap:
-    return replace(phone_map, stand_ins={**phone_map.stand_ins, **changes})
-
-
-@dataclass(frozen=True)
-class MapMethod:
-    """`mean_weight` is the share of the Bhattacharyya distance that its mean term has."""
-
-    name: str = DEFAULT_METHOD
-    mean_weight: float = 0.5
-
-    def __post_init__(self) -> None:
-        if self.name not in self._all():
-            raise InputError(self.name, "there is no such map method", f"Use one of {', '.join(self._all())}")
-        if not 0 <= self.mean_weight <= 1:
-            raise InputError("--mean-weight", f"{self.mean_weight} is not a share", "Give a number from 0 to 1")
-
-    def __call__(self, evidence: Evidence) -> PhoneMap:
-        return replace(self._all()[self.name](evidence), method=self.name)
-
-    @classmethod
-    def names(cls) -> list[str]:
-        return list(cls()._all())
-
-    def _all(self) -> dict[str, Callable[[Evidence], PhoneMap]]:
-        measures: dict[str, distances.Distance] = {
-            "bhattacharyya": partial(distances.bhattacharyya, mean_weight=self.mean_weight),
-            "mahalanobis": distances.mahalanobis,
-            "kl": distances.kullback_leibler,
-            "symmetric-kl": distances.symmetric_kullback_leibler,
-        }
-        return {
-            "combined": combined,
-            "knowledge": knowledge,
-            "confusion": confusion,
-            "confusion-raw": partial(confusion, normalise=False),
-            "confusion-string": partial(confusion, by_string=True),
-            "confusion-two-pass": partial(confusion, two_pass=True),
-            "subphone": subphone,
-            "voting": voting,
-            **{name: partial(by_distance, measure=each, name=f"{name} distance") for name, each in measures.items()},
-        }
+def all_methods(mean_weight: float = 0.5) -> dict[str, Callable[[Evidence], PhoneMap]]:
+    measures: dict[str, distances.Distance] = {
+        "bhattacharyya": partial(distances.bhattacharyya, mean_weight=mean_weight),
+        "mahalanobis": distances.mahalanobis,
+        "kl": distances.kullback_leibler,
+        "symmetric-kl": distances.symmetric_kullback_leibler,
+    }
+    return {
+        "combined": combined,
+        "knowledge": knowledge,
+        "confusion": confusion,
+        "confusion-raw": partial(confusion, normalise=False),
+        "confusion-string": partial(confusion, by_string=True),
+        "confusion-two-pass": partial(confusion, two_pass=True),
+        "subphone": subphone,
+        "voting": voting,
+        **{name: partial(by_distance, measure=each, name=f"{name} distance") for name, each in measures.items()},
+    }

@@ -1,0 +1,77 @@
+"""The `map` command."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Option
+
+import xlkaldi as xk
+from xlkaldi.cli import options
+from xlkaldi.cli.inputs import read_inputs, split_languages
+from xlkaldi.runtime.errors import InputError
+from xlkaldi.runtime.files import atomic_file
+
+if TYPE_CHECKING:
+    from xlkaldi.transfer.phone_map import PhoneMap
+
+
+def map_phones(
+    corpus: Annotated[Path | None, Argument(help=f"{options.CORPUS_HELP} With none, give --lexicon.")] = None,
+    method: options.MapMethod = None,
+    source: options.SourceFolder = None,
+    languages: options.Languages = None,
+    lexicon: options.LexiconFile = None,
+    alphabet: options.Alphabet = "ipa",
+    out: options.MapTable = None,
+    heat_map: options.HeatMap = None,
+    mean_weight: options.MeanWeight = 0.5,
+    adapt: options.Adapt = True,
+    features: Annotated[str | None, Option(help="mfcc, for the built-in source that needs no encoder.")] = None,
+    band: options.Band = "auto",
+    seed: options.Seed = 0,
+    jobs: options.Jobs = None,
+    encoding: options.Encoding = "utf-8",
+    channel: options.Channel = None,
+    allow_commands: options.AllowCommands = False,
+) -> None:
+    """Show which sounds of other languages stand in for yours, as a table that `port --map` takes back."""
+    check_outputs(out, heat_map)
+    inputs = read_inputs(corpus, lexicon, None, None, encoding, channel, allow_commands, alphabet)
+    phone_map = xk.map_phones(
+        inputs["corpus"],
+        inputs["lexicon"],
+        method=method,
+        source=xk.Source.read(source) if source else None,
+        languages=split_languages(languages),
+        mean_weight=mean_weight,
+        adapt=adapt,
+        features=features,
+        band=band,
+        seed=seed,
+        workers=jobs,
+    )
+    write_outputs(phone_map, out, heat_map)
+
+
+def check_outputs(table: Path | None, picture: Path | None) -> None:
+    """A table is made to be edited, so none is ever replaced."""
+    if picture and (picture.suffix.lower() != ".svg" or picture == table):
+        raise InputError(picture, "the heat map is an SVG file of its own", "Give a name that ends in .svg")
+    for path in (table, picture):
+        if path and path.exists():
+            raise InputError(path, "this exists already", "Delete it, or choose another name")
+
+
+def write_outputs(phone_map: "PhoneMap", table: Path | None, picture: Path | None) -> None:
+    from xlkaldi.report.heat_map import heat_map
+    from xlkaldi.transfer.map_table import format_table
+
+    if picture:
+        with atomic_file(picture) as partial:
+            partial.write_text(heat_map(phone_map), "utf-8")
+    if table:
+        with atomic_file(table) as partial:
+            # The mark tells spreadsheets that the IPA is in UTF-8.
+            partial.write_text(format_table(phone_map), "utf-8-sig")
+    else:
+        print(format_table(phone_map), end="")

@@ -1,0 +1,51 @@
+"""`map_phones`: the phone map on its own, to look at and correct."""
+
+from collections.abc import Sequence
+from concurrent.futures import Executor
+from pathlib import Path
+
+from xlkaldi.acoustic.stages import Stages
+from xlkaldi.corpus import Corpus
+from xlkaldi.features.extraction import extract
+from xlkaldi.features.request import FeatureRequest
+from xlkaldi.lang.inventory import Inventory
+from xlkaldi.lexicon import Lexicon
+from xlkaldi.porting import checks
+from xlkaldi.porting.lending import front_end_and_source
+from xlkaldi.runtime.workspace import open_workspace
+from xlkaldi.transfer.maps.evidence import Evidence
+from xlkaldi.transfer.maps.request import MapRequest
+from xlkaldi.transfer.phone_map import PhoneMap
+from xlkaldi.transfer.source import Source
+
+
+def map_phones(
+    corpus: Corpus | None,
+    lexicon: Lexicon,
+    *,
+    method: str | None = None,
+    source: Source | None = None,
+    languages: Sequence[str] | None = None,
+    mean_weight: float = 0.5,
+    adapt: bool = True,
+    features: str | Path | None = None,
+    band: str = "auto",
+    seed: int = 0,
+    workers: int | Executor | None = None,
+) -> PhoneMap:
+    """The source phones that stand in for those of `lexicon`: by default "combined", or "knowledge" with no corpus.
+
+    `mean_weight` is the mean term's share of the Bhattacharyya distance. `adapt` first moves each speaker's
+    cepstra towards the source. `features` and `band` choose among the built-in sources.
+    """
+    request = MapRequest.parse(method, mean_weight)
+    checks.check_phones(lexicon.phones)
+    corpus = None if corpus is None else checks.for_training(corpus, lexicon)
+    _, source = front_end_and_source(FeatureRequest(features, band=band), corpus or (), source, languages)
+    phones = Inventory.for_phones(lexicon.phones).spoken_phones
+    request = request.checked(phones, source, has_speech=corpus is not None)
+    if corpus is None or request.method == "knowledge":
+        return request.without_speech(phones, source)
+    with open_workspace(workers) as workspace:
+        speech = extract(corpus, source.model.space.front_end, workspace)
+        return request.from_speech(Evidence(Stages.plan(speech, lexicon, seed), source, speech, adapt))
