@@ -30,6 +30,13 @@ def test_the_stored_frames_fit_their_stored_alignments(toy_source):
         assert (best == part.alignment.leaves(model.tree)).mean() > 0.6
 
 
+def test_frames_too_large_for_half_precision_are_stored_whole(toy_source, tmp_path):
+    part = toy_source.aligned_frames()[0]
+    large = replace(part, frames=part.frames.astype(np.float32) * 1e5)
+    large.write(tmp_path / "frames")
+    np.testing.assert_array_equal(part.read(tmp_path / "frames").frames, large.frames)
+
+
 def test_corpora_that_use_the_same_names_for_different_things_stay_apart(toy_source_languages, tmp_path):
     languages = []
     for language in toy_source_languages:

@@ -10,8 +10,10 @@ from xlkaldi.phonology import natural_classes
 Questions = dict[int, list[frozenset[int]]]  # by key
 
 
-def all_questions(inventory: Inventory, statistics: EventStatistics, word_position: bool = True) -> Questions:
-    """Phonetic classes, clusters of phones that sound alike in `statistics`, tones and word positions."""
+def all_questions(
+    inventory: Inventory, statistics: EventStatistics, word_position: bool = True, language: bool = True
+) -> Questions:
+    """Phonetic classes, clusters of phones that sound alike in `statistics`, tones, word positions and languages."""
     classes = [frozenset(phones) for phones in natural_classes(inventory.spoken_phones).values()]
     classes += [frozenset([phone]) for phone in inventory.spoken_phones]
     pause = inventory.nonspeech | {0}
@@ -23,15 +25,21 @@ def all_questions(inventory: Inventory, statistics: EventStatistics, word_positi
         return list(dict.fromkeys([pause, *sets, *properties]))
 
     # A left neighbour matters by how it ends, and a right one by how it begins.
-    return {LEFT: questions(2), CENTRE: questions(1), RIGHT: questions(0)}
+    # A neighbour's language is only the centre's again, and would mislead when a target borrows from several.
+    languages = _by_language(inventory) if language else []
+    return {LEFT: questions(2), CENTRE: questions(1) + languages, RIGHT: questions(0)}
+
+
+def _by_language(inventory: Inventory) -> list[frozenset[int]]:
+    languages = sorted({unit.language for unit in inventory.units} - {""})
+    return [frozenset(n for unit, n in inventory.ids.items() if unit.language == language) for language in languages]
 
 
 def _by_property(inventory: Inventory, word_position: bool) -> list[frozenset[int]]:
     spoken = {n: unit for n, unit in enumerate(inventory.units, 1) if n not in inventory.nonspeech}
     sets = [
-        frozenset(n for n, unit in spoken.items() if getattr(unit, name) == value)
-        for name in ("tone", "language")
-        for value in sorted({getattr(unit, name) for unit in spoken.values()})
+        frozenset(n for n, unit in spoken.items() if unit.tone == tone)
+        for tone in sorted({unit.tone for unit in spoken.values()})
     ]
     for positions in ("BS", "ES", "S", "I") if word_position else ():
         sets.append(frozenset(n for n, unit in spoken.items() if unit.position and unit.position in positions))

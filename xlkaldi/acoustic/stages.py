@@ -19,7 +19,13 @@ from xlkaldi.acoustic.settings import TrainingSettings
 from xlkaldi.acoustic.statistics import EventStatistics, Moments
 from xlkaldi.acoustic.training import Trained, Update, iterate
 from xlkaldi.acoustic.tree import CENTRE, Tree
-from xlkaldi.acoustic.tree_builder import grow_tree, hosts_of_rare_phones, monophone_tree
+from xlkaldi.acoustic.tree_builder import (
+    grow_tree,
+    hosts_of_rare_phones,
+    monophone_tree,
+    tree_of_roots,
+    without_rare_roots,
+)
 from xlkaldi.features.cepstra import Cepstra
 from xlkaldi.features.space import FeatureSpace
 from xlkaldi.features.speech import Speech
@@ -40,6 +46,8 @@ class Stages:
     lang: Lang
     settings: TrainingSettings
     lda_prior: Scatter | None = None  # from other speech in the same front end
+    roots: Sequence[frozenset[int]] | None = None  # the sets of units that may share leaves; by default, each phone's
+    language_questions: bool = True
 
     @classmethod
     def plan(cls, speech: Speech, lexicon: Lexicon, seed: int = 0) -> "Stages":
@@ -129,12 +137,16 @@ class Stages:
         leaves = settings.leaves if leaves is None else leaves
         statistics = EventStatistics.collect(speech, alignments)
         frames = np.bincount(statistics.events[:, CENTRE], statistics.moments.occupancy, len(inventory.units) + 1)
-        tree = monophone_tree(inventory, hosts_of_rare_phones(inventory, frames, settings.rare_phone_frames))
+        if self.roots is None:
+            tree = monophone_tree(inventory, hosts_of_rare_phones(inventory, frames, settings.rare_phone_frames))
+        else:
+            roots = without_rare_roots(inventory, self.roots, frames, settings.rare_phone_frames)
+            tree = tree_of_roots(inventory, roots)
         if leaves > tree.leaf_count:
             tree = grow_tree(
                 tree,
                 statistics,
-                all_questions(inventory, statistics, settings.word_position),
+                all_questions(inventory, statistics, settings.word_position, self.language_questions),
                 max_leaves=leaves,
                 min_occupancy=settings.min_occupancy,
                 variance_smoothing=settings.variance_smoothing,

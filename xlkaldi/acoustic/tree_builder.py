@@ -1,7 +1,7 @@
 """Growing a tree by greedy likelihood gain."""
 
 import heapq
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import count
 from typing import NamedTuple
 
@@ -10,8 +10,8 @@ import numpy as np
 from xlkaldi.acoustic.questions import Questions
 from xlkaldi.acoustic.statistics import EventStatistics, Moments
 from xlkaldi.acoustic.tree import CENTRE, STATE, Node, Split, Tree, choice
-from xlkaldi.lang.inventory import Inventory
-from xlkaldi.phonology import nearest
+from xlkaldi.lang.inventory import Inventory, Unit
+from xlkaldi.phonology import distance, nearest
 
 
 def hosts_of_rare_phones(inventory: Inventory, frames_by_unit: np.ndarray, fewest_frames: float) -> dict[str, str]:
@@ -34,10 +34,39 @@ def monophone_tree(inventory: Inventory, hosts: Mapping[str, str]) -> Tree:
     for phone, ids in inventory.by_phone.items():
         host = hosts.get(phone, phone)
         groups[host] = groups.get(host, frozenset()) | ids
+    return tree_of_roots(inventory, groups.values())
+
+
+def without_rare_roots(
+    inventory: Inventory, roots: Sequence[frozenset[int]], frames_by_unit: np.ndarray, fewest_frames: float
+) -> list[frozenset[int]]:
+    """A root heard too little joins that of the nearest well-heard phone, in its own language if there is one."""
+    frames = {root: frames_by_unit[list(root)].sum() for root in roots}
+    spoken = [root for root in roots if not root & inventory.nonspeech]
+    fewest_frames = min(fewest_frames, max(frames[root] for root in spoken))
+    silence = next(root for root in roots if inventory.silence in root)
+    merged = {root: root for root in roots if frames[root] >= fewest_frames or root == silence}
+    hosts = {
+        (unit.phone, unit.language): root
+        for root in spoken
+        if root in merged
+        for unit in map(inventory.unit, sorted(root))
+    }
+
+    def host_of(rare: Unit) -> frozenset[int]:
+        return hosts[min(hosts, key=lambda other: (other[1] != rare.language, distance(rare.phone, other[0]), other))]
+
+    for root in [root for root in roots if root not in merged]:
+        merged[silence if root & inventory.nonspeech else host_of(inventory.unit(min(root)))] |= root
+    return list(merged.values())
+
+
+def tree_of_roots(inventory: Inventory, roots: Iterable[frozenset[int]]) -> Tree:
+    """A leaf for each state of each root, which is a set of units with equally many states."""
     leaves = count()
     options = [
-        (ids, choice(STATE, [(frozenset([state]), next(leaves)) for state in range(inventory.states_of(phone))]))
-        for phone, ids in groups.items()
+        (ids, choice(STATE, [(frozenset([state]), next(leaves)) for state in range(inventory.state_counts[min(ids)])]))
+        for ids in roots
     ]
     return Tree(choice(CENTRE, options))
 

@@ -8,15 +8,23 @@ from typer import Argument, Option
 
 import xlkaldi as xk
 from xlkaldi.cli import options
-from xlkaldi.cli.inputs import read_inputs
+from xlkaldi.cli.inputs import read_inputs, split_languages
+from xlkaldi.cli.source_import import import_source
+from xlkaldi.runtime.errors import InputError
 
 app = typer.Typer(help="Models of other languages to borrow from.", no_args_is_help=True)
+app.command("import")(import_source)
 
 
 @app.command("build")
 def build_source(
     corpora: Annotated[list[Path], Argument(metavar="CORPUS...", help="Each with its lexicon.txt beside it.")],
     out: Annotated[Path, Option(help="The source folder to write.")],
+    pooling: Annotated[
+        str, Option(help="mix: one model a symbol; tag: the tree may ask the language; separate: one a language.")
+    ] = "mix",
+    cluster: Annotated[str | None, Option(help="agglomerative or tree: phones that sound alike share roots.")] = None,
+    clusters: Annotated[int | None, Option(help="How many clusters --cluster makes.")] = None,
     frames: Annotated[bool, Option(help="Keep the aligned frames, or only parameters.")] = True,
     features: options.Features = None,
     layer: options.Layer = None,
@@ -24,17 +32,21 @@ def build_source(
     band: options.Band = "auto",
     seed: options.Seed = 0,
     jobs: options.Jobs = None,
+    alphabet: options.Alphabet = "ipa",
     encoding: options.Encoding = "utf-8",
     channel: options.Channel = None,
     allow_commands: options.AllowCommands = False,
 ) -> None:
     """Pool languages into a source that `port` can borrow from."""
-    read = [read_inputs(path, None, None, None, encoding, channel, allow_commands) for path in corpora]
+    read = [read_inputs(path, None, None, None, encoding, channel, allow_commands, alphabet) for path in corpora]
     languages = [(inputs["corpus"], inputs["lexicon"]) for inputs in read]
     print(
         xk.build_source(
             languages,
             out,
+            pooling=pooling,
+            cluster=cluster,
+            clusters=clusters,
             keep_frames=frames,
             features=features,
             layer=layer,
@@ -44,3 +56,57 @@ def build_source(
             workers=jobs,
         )
     )
+
+
+@app.command("cluster")
+def cluster_phones(
+    clusters: Annotated[int, Option(help="How many clusters to make.")],
+    source: Annotated[Path | None, Argument(help="A source folder. Default: the built-in one.")] = None,
+    method: Annotated[
+        str, Option(help="agglomerative, or tree: by phonetic and language questions.")
+    ] = "agglomerative",
+    languages: options.Languages = None,
+) -> None:
+    """Group the phones of a source's languages by sound, and print a cluster a line."""
+    for members in xk.cluster_phones(_read_source(source, languages), clusters, method):
+        print(*members)
+
+
+@app.command("coverage")
+def coverage(
+    target: Annotated[Path, Argument(metavar="LEXICON_OR_CORPUS", help="The target language.")],
+    source: options.SourceFolder = None,
+    languages: options.Languages = None,
+    lexicon: options.LexiconFile = None,
+    alphabet: options.Alphabet = "ipa",
+    encoding: options.Encoding = "utf-8",
+    allow_commands: options.AllowCommands = False,
+) -> None:
+    """Rank a source's languages by the percentage of the target's phones and triphones that they have."""
+    if lexicon or _is_corpus(target, encoding):
+        inputs = read_inputs(target, lexicon, None, None, encoding, None, allow_commands, alphabet)
+    else:
+        inputs = {"corpus": None, "lexicon": xk.Lexicon.read(target, encoding, alphabet)}
+    rows = xk.coverage(inputs["lexicon"], inputs["corpus"], _read_source(source, languages))
+    columns = 3 if inputs["corpus"] is None else 5
+    print(*rows[0]._fields[:columns], sep="\t")
+    for row in rows:
+        print(row.language, *("-" if share is None else f"{100 * share:.1f}" for share in row[1:columns]), sep="\t")
+
+
+def _read_source(folder: Path | None, languages: str | None) -> "xk.Source":
+    source, chosen = xk.Source.read(folder) if folder else xk.Source.read_default(), split_languages(languages)
+    return source if chosen is None else source.restricted_to(chosen)
+
+
+def _is_corpus(path: Path, encoding: str) -> bool:
+    from xlkaldi.corpus.layout import is_split_list
+    from xlkaldi.corpus.table import read_table
+
+    if path.is_dir() or is_split_list(path) or path.name == "wav.scp":
+        return True
+    # Lexicons and corpora are both tables, but only a corpus has audio and text columns.
+    try:
+        return any(each.words for each in read_table(path, encoding, None))
+    except InputError:
+        return False

@@ -30,10 +30,23 @@ class Unit(NamedTuple):
 SILENCE, GARBAGE = Unit("sil"), Unit("spn")
 
 
+@dataclass(frozen=True, order=True)
+class TaggedPhone(Phone):
+    """A phone of one language, whose units are not those of the same phone in another."""
+
+    language: str = ""
+
+
+def _unit(phone: Phone, position: str) -> Unit:
+    if isinstance(phone, TaggedPhone) and phone.symbol not in (SILENCE.phone, GARBAGE.phone):
+        return Unit(phone.symbol, position, phone.tone, phone.language)
+    return Unit(phone.symbol, position, phone.tone)
+
+
 def units_of(phones: Sequence[Phone]) -> list[Unit]:
     """The units of one word."""
     positions = "S" if len(phones) == 1 else "B" + "I" * (len(phones) - 2) + "E"
-    return [Unit(phone.symbol, position, phone.tone) for phone, position in zip(phones, positions, strict=True)]
+    return [_unit(phone, position) for phone, position in zip(phones, positions, strict=True)]
 
 
 @dataclass(frozen=True)
@@ -47,7 +60,7 @@ class Inventory:
 
     @classmethod
     def for_phones(cls, phones: Iterable[Phone], frame_rate: int = 100) -> "Inventory":
-        spoken = sorted({Unit(phone.symbol, position, phone.tone) for phone in phones for position in POSITIONS})
+        spoken = sorted({_unit(phone, position) for phone in phones for position in POSITIONS})
         units = (SILENCE, GARBAGE, *spoken)
         nonspeech = frozenset(n for n, unit in enumerate(units, 1) if unit.phone in (SILENCE.phone, GARBAGE.phone))
         return cls(units, left_to_right(range(1, len(units) + 1), frame_rate), nonspeech, 1)

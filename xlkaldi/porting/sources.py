@@ -11,14 +11,20 @@ from xlkaldi.lexicon import Lexicon
 from xlkaldi.porting import checks
 from xlkaldi.runtime.errors import InputError
 from xlkaldi.runtime.workspace import open_workspace
+from xlkaldi.transfer.pooling import Pooling
 from xlkaldi.transfer.source import SOURCE_FOLDER, Source
 from xlkaldi.transfer.source_builder import Language, pool_languages
+
+MOST_TAGGED_PHONES = 8000  # with four word positions each, their ids fit in 16 bits
 
 
 def build_source(
     languages: Iterable[tuple[Corpus, Lexicon]],
     out: str | Path,
     *,
+    pooling: str = "mix",
+    cluster: str | None = None,
+    clusters: int | None = None,
     keep_frames: bool = True,
     features: str | Path | None = None,
     layer: int | None = None,
@@ -27,13 +33,27 @@ def build_source(
     seed: int = 0,
     workers: int | Executor | None = None,
 ) -> Source:
-    """Pool corpora, each with its lexicon, into a source in the folder `out`."""
+    """Pool corpora, each with its lexicon, into a source in the folder `out`.
+
+    `pooling` is mix, tag or separate. With `cluster`, agglomerative or tree, the phones of all languages form
+    `clusters` groups, each of which shares tree roots.
+    """
+    sharing = Pooling(pooling, cluster, clusters)
     SOURCE_FOLDER.check_writable(Path(out))
     checked = [(checks.for_training(corpus, lexicon), lexicon) for corpus, lexicon in languages]
     if not checked:
         raise InputError(out, "a source needs at least one corpus", "Give one")
     checks.check_phones({phone for _, lexicon in checked for phone in lexicon.phones})
+    if sharing.tags_phones:
+        _check_tagged_phones(checked, "--cluster" if cluster else "--pooling")
     front_end = FeatureRequest(features, layer, pitch, band).resolve([each for corpus, _ in checked for each in corpus])
     pooled = [Language(corpus.language, items_of(corpus), lexicon) for corpus, lexicon in checked]
     with open_workspace(workers) as workspace:
-        return pool_languages(pooled, front_end, Path(out), workspace, seed, keep_frames=keep_frames)
+        return pool_languages(pooled, front_end, Path(out), workspace, seed, keep_frames=keep_frames, pooling=sharing)
+
+
+def _check_tagged_phones(languages: Iterable[tuple[Corpus, Lexicon]], option: str) -> None:
+    count = len({(corpus.language, phone) for corpus, lexicon in languages for phone in lexicon.phones})
+    if count > MOST_TAGGED_PHONES:
+        problem = f"the languages have {count} phones between them, and the limit is {MOST_TAGGED_PHONES}"
+        raise InputError(option, problem, "Leave this option out, or give fewer languages")

@@ -34,7 +34,8 @@ class AlignedFrames:
     languages: np.ndarray  # of each utterance
 
     def write(self, stem: Path) -> None:
-        np.save(stem.with_suffix(".npy"), self.frames.astype(np.float16))
+        fits_half_precision = np.abs(self.frames).max(initial=0) <= np.finfo(np.float16).max
+        np.save(stem.with_suffix(".npy"), self.frames.astype(np.float16 if fits_half_precision else np.float32))
         labels = {name: getattr(self.alignment, name) for name in ("units", "states", "starts", "offsets")}
         np.savez_compressed(stem.with_suffix(".npz"), languages=self.languages, **labels)
 

@@ -1,0 +1,82 @@
+"""What the languages of a source share."""
+
+from collections.abc import Callable, Hashable, Sequence
+from dataclasses import dataclass, replace
+
+from xlkaldi.acoustic.stages import Stages
+from xlkaldi.lang.inventory import Inventory, TaggedPhone, Unit
+from xlkaldi.lexicon import Pronunciation
+from xlkaldi.runtime.errors import InputError
+from xlkaldi.transfer.phone_clusters import LanguagePhone, check_clustering
+
+
+@dataclass(frozen=True)
+class Pooling:
+    """`kind` is mix (ML-mix), tag (ML-tag: the tree may ask a phone's language) or separate (no phone is shared).
+
+    With a way to `cluster`, the phones in each of `clusters` groups share tree roots, whatever their symbols.
+    """
+
+    kind: str = "mix"
+    cluster: str | None = None
+    clusters: int | None = None
+
+    def __post_init__(self) -> None:
+        if self.kind not in ("mix", "tag", "separate"):
+            raise InputError("--pooling", f"there is no pooling called {self.kind!r}", "Use mix, tag or separate")
+        if self.cluster is None:
+            if self.clusters is not None:
+                raise InputError("--clusters", "this needs a way to cluster", "Add --cluster agglomerative or tree")
+            return
+        if self.clusters is None:
+            raise InputError("--cluster", "this needs a number of clusters", "Add --clusters N")
+        check_clustering(self.cluster, self.clusters, "--cluster")
+        if self.kind == "separate":
+            raise InputError("--cluster", "separate languages share no phones", "Use --pooling mix or tag")
+
+    @property
+    def tags_phones(self) -> bool:
+        return self.kind != "mix" or self.cluster is not None
+
+    def spelling(self, pronunciation: Pronunciation, language: str) -> Pronunciation:
+        if not self.tags_phones:
+            return pronunciation
+        phones = tuple(TaggedPhone(phone.symbol, phone.tone, language) for phone in pronunciation.phones)
+        return replace(pronunciation, phones=phones)
+
+    def applied_to(self, stages: Stages) -> Stages:
+        """Before any clustering."""
+        if self.kind != "separate":
+            return replace(stages, language_questions=self.kind == "tag")
+        inventory, settings = stages.lang.inventory, stages.settings
+        roots = _roots(inventory, lambda unit: (unit.phone, unit.language))
+        # At the size of a pooled model, the roots alone would use up the leaves and none would hear a context.
+        growth = len(roots) / len(inventory.by_phone)
+        settings = replace(
+            settings,
+            leaves=round(settings.leaves * growth),
+            gaussians=round(settings.gaussians * growth**0.5),
+            monophone_gaussians=round(settings.monophone_gaussians * growth),
+        )
+        return replace(stages, roots=roots, settings=settings)
+
+
+def roots_of_clusters(inventory: Inventory, clusters: Sequence[Sequence[LanguagePhone]]) -> list[frozenset[int]]:
+    """A phone in no cluster joins the one that has most phones with its symbol, if any has."""
+    numbers = {member: number for number, members in enumerate(clusters) for member in members}
+    by_symbol: dict[str, list[int]] = {}
+    for member, number in numbers.items():
+        by_symbol.setdefault(member.phone, []).append(number)
+    commonest = {phone: max(found, key=found.count) for phone, found in by_symbol.items()}
+
+    def root(unit: Unit) -> Hashable:
+        return numbers.get(LanguagePhone(unit.phone, unit.language), commonest.get(unit.phone, unit.phone))
+
+    return _roots(inventory, root)
+
+
+def _roots(inventory: Inventory, root_of: Callable[[Unit], Hashable]) -> list[frozenset[int]]:
+    roots: dict[Hashable, set[int]] = {}
+    for unit, unit_id in inventory.ids.items():
+        roots.setdefault(root_of(unit), set()).add(unit_id)
+    return list(map(frozenset, roots.values()))
