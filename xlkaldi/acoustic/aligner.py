@@ -12,6 +12,7 @@ from xlkaldi.kaldi.graphs import compile_transcripts
 from xlkaldi.kaldi.hmm import Hmms
 from xlkaldi.kaldi.search import force_align
 from xlkaldi.lang.lang import Lang
+from xlkaldi.runtime.arrays import read_array
 from xlkaldi.runtime.errors import InputError
 from xlkaldi.runtime.files import atomic_file
 
@@ -68,12 +69,13 @@ def _graphs(shard: Shard, hmms: Hmms, lang: Lang) -> list[bytes]:
     key = hashlib.sha256(
         hmms.tree + lang.fst + repr((lang.inventory.topology, shard.transcripts)).encode()
     ).hexdigest()[:32]
-    path = shard.path.with_name(f"{key}.graphs.npz")
+    path = shard.path.with_name(f"{key}.graphs")
     if path.exists():
-        with np.load(path) as stored:
-            return [part.tobytes() for part in np.split(stored["content"], stored["ends"][:-1])]
+        with path.open("rb") as file:
+            return [file.read(size) for size in read_array(file)]
     transcripts = [lang.encode(words) for words in shard.transcripts]
     graphs = compile_transcripts(hmms, lang.fst, lang.disambiguators, transcripts)
     with atomic_file(path) as partial, partial.open("wb") as file:
-        np.savez(file, content=np.frombuffer(b"".join(graphs), np.uint8), ends=np.cumsum(list(map(len, graphs))))
+        np.save(file, list(map(len, graphs)))
+        file.writelines(graphs)
     return graphs

@@ -13,6 +13,7 @@ import numpy as np
 from xlkaldi.corpus import Audio
 from xlkaldi.features.activity import find_speech, frame_levels, is_flat
 from xlkaldi.features.front_end import FrontEnd
+from xlkaldi.runtime.arrays import read_array
 from xlkaldi.runtime.cache import feature_folder
 from xlkaldi.runtime.files import atomic_file
 
@@ -35,7 +36,7 @@ def cached_features(audio: Audio, front_end: FrontEnd) -> tuple[np.ndarray, np.n
     damage = OSError, ValueError, KeyError, EOFError, RuntimeError, zipfile.BadZipFile, zlib.error
     with suppress(*damage), zipfile.ZipFile(path) as stored:
         os.utime(path)
-        return np.load(BytesIO(stored.read("frames.npy"))), np.load(BytesIO(stored.read("active.npy")))
+        return read_array(BytesIO(stored.read("frames.npy"))), read_array(BytesIO(stored.read("active.npy")))
     frames, active = compute_features(audio.read(front_end.sample_rate), front_end)
     with atomic_file(path) as partial, partial.open("wb") as file:
         np.savez(file, frames=frames, active=active)

@@ -14,6 +14,7 @@ from xlkaldi.features.cmvn import Cmvn
 from xlkaldi.features.front_end import FrontEnd
 from xlkaldi.features.imported_cepstra import ImportedCepstra
 from xlkaldi.features.space import FeatureSpace
+from xlkaldi.runtime.arrays import map_array
 from xlkaldi.runtime.errors import InputError, XlkaldiError
 from xlkaldi.runtime.progress import log
 from xlkaldi.runtime.workspace import Workspace
@@ -63,7 +64,7 @@ class Shard:
         return spans
 
     def frames(self, adapted: bool = True) -> np.ndarray:
-        frames = np.array(np.load(self.path, mmap_mode="r"), np.float32)
+        frames = np.array(map_array(self.path), np.float32)
         for speaker, span in self.speaker_spans.items():
             if speaker in self.means:
                 frames[span] -= self.means[speaker]

@@ -9,14 +9,18 @@ from xlkaldi.acoustic.mixtures import Mixtures
 from xlkaldi.acoustic.statistics import VARIANCE_FLOOR, Moments
 from xlkaldi.transfer.language_statistics import LanguageStatistics
 
+COARSEST_STEP = 0.25  # in standard deviations; rounding to it adds half a percent to a variance
+
 Arrays = Mapping[str, np.ndarray]
 
 
 def _pack_gaussians(name: str, weights: np.ndarray, means: np.ndarray, variances: np.ndarray) -> Arrays:
-    """A byte a number, on a grid for each dimension whose step is a few hundredths of a standard deviation."""
+    """A byte a number, on a grid for each dimension; more where far-off Gaussians would make that grid coarse."""
     values = np.hstack([means, np.log(np.maximum(variances, VARIANCE_FLOOR))])
-    low, step = values.min(0), np.ptp(values, axis=0) / 255 + 1e-12
-    levels = np.round((values - low) / step).astype(np.uint8)
+    widest = (np.ptp(means, axis=0) / np.sqrt(np.median(variances, 0) + VARIANCE_FLOOR)).max()
+    kind = np.min_scalar_type(int(widest / COARSEST_STEP))
+    low, step = values.min(0), np.ptp(values, axis=0) / np.iinfo(kind).max + 1e-12
+    levels = np.round((values - low) / step).astype(kind)
     return {
         f"{name}_weights": weights.astype(np.float32),
         f"{name}_levels": levels,
