@@ -101,7 +101,7 @@ def _read_front_end(conf: Path, cmvn: Cmvn, context: Deltas | Splicing, files: M
         taker = files.place("final.mat" if isinstance(context, Splicing) else MODEL)
         fix = "Give --conf the file that it was trained with, and put any pitch.conf beside that"
         raise InputError(conf, f"its {front_end.dimension} coefficients don't fit {taker}", fix)
-    log.info("The features are those of %s.", used)
+    log.info("The features are %s, with the options of %s.", kind.upper(), used)
     return front_end
 
 

@@ -43,8 +43,8 @@ class Parameters:
             raise InputError(files.place("tree"), f"this is not the tree of {MODEL}", "Take both from one stage")
         if FIRST_PASS_MODEL in files:
             _, first_states, unadapted = _read_model(files, FIRST_PASS_MODEL)
-            ours = states, mixtures.sizes, mixtures.means.shape
-            if not all(map(np.array_equal, ours, (first_states, unadapted.sizes, unadapted.means.shape))):
+            same_size = np.array_equal(unadapted.sizes, mixtures.sizes) and unadapted.means.size == mixtures.means.size
+            if not same_size or not np.array_equal(first_states, states):
                 problem = f"its states or Gaussians are not those of {MODEL}"
                 raise InputError(files.place(FIRST_PASS_MODEL), problem, "Take both from one stage, or remove this one")
         return cls(tree, topology, hmms, states, mixtures, unadapted)
