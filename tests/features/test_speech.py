@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 
+from xlkaldi.features.brief_speakers import ENOUGH_SECONDS, with_steady_means
 from xlkaldi.features.cepstra import Cepstra
 from xlkaldi.features.space import FeatureSpace
 from xlkaldi.features.speech import Item, Speech
@@ -52,3 +53,11 @@ def test_a_few_unreadable_items_are_named_and_many_are_an_error(workspace, caplo
     assert "10.wav" in caplog.text
     with pytest.raises(InputError, match="broken"):
         gather(workspace, range(7))
+
+
+def test_a_brief_speakers_mean_is_made_up_with_the_typical_one(workspace):
+    speech, own = gather(workspace), FRAMES[::2, ACTIVE].mean((0, 1))
+    heard = 6 * ACTIVE.sum() / (ENOUGH_SECONDS * 100)
+    for given, typical in ((np.ones(3), np.ones(3)), (None, FRAMES[:, ACTIVE].mean((0, 1)))):
+        expected = FRAMES[::2] - (heard * own + (1 - heard) * typical)
+        np.testing.assert_allclose(stacked(with_steady_means(speech, given))[::2], expected, atol=1e-5)

@@ -105,6 +105,14 @@ def test_port_from_a_source_with_its_own_front_end(recipe, toy_source):
     assert word_error_rate(recipe, "exp") < 10
 
 
+def test_a_map_of_the_recipes_phones_goes_back_into_port(recipe, toy_source):
+    table = run(recipe, "map_phones.py", "--source", toy_source.folder, "--method", "kl", "train", "lang").stdout
+    assert "\n/a/\t/a/\t" in table
+    (recipe / "map.tsv").write_text(table.replace("\n/a/\t/a/", "\n/a/\t/ʘ/"), "utf-8")
+    refused = recipe.step("port.py", "--source", toy_source.folder, "--map", "map.tsv", "train", "lang", "exp")
+    assert "the source has no /ʘ/" in refused.stderr
+
+
 def test_port_from_a_source_on_the_recipes_features(recipe, toy_source_languages):
     folders = []
     for language in toy_source_languages:

@@ -5,6 +5,8 @@ from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 
+import numpy as np
+
 from xlkaldi.acoustic.model import AcousticModel
 from xlkaldi.corpus import Corpus
 from xlkaldi.corpus.transcribed import transcribed
@@ -15,6 +17,7 @@ from xlkaldi.decoding.summary import Summary
 from xlkaldi.decoding.transcript import Transcript
 from xlkaldi.features.encoders.encoder import Encoder
 from xlkaldi.features.extraction import extract
+from xlkaldi.kaldi.objects import matrix_text, read_matrix
 from xlkaldi.kaldi.search import SearchSettings
 from xlkaldi.lexicon import Lexicon
 from xlkaldi.runtime.errors import InputError
@@ -35,6 +38,7 @@ class Recognizer:
     graph: Graph = field(repr=False)
     settings: SearchSettings
     summary: Summary
+    typical_mean: np.ndarray | None = field(default=None, repr=False)  # of the training frames
 
     @cached_property
     def _decoder(self) -> Decoder:
@@ -55,7 +59,9 @@ class Recognizer:
                 problem = f"this lasts more than the limit of {LONGEST_RECORDING_SECONDS // 3600} hours"
                 raise InputError(each.origin, problem, "Cut it up with start and end columns, or a segments file")
         with open_workspace(workers) as workspace:
-            speech = self._decoder.prepare(extract(corpus, self.acoustic_model.space.front_end, workspace))
+            speech = self._decoder.prepare(
+                extract(corpus, self.acoustic_model.space.front_end, workspace, self.typical_mean)
+            )
             by_id = {transcript.id: transcript for transcript in self._decoder.transcribe(speech)}
         return [by_id[each.id] for each in corpus if each.id in by_id]
 
@@ -63,7 +69,7 @@ class Recognizer:
         """Word and phone times for each transcript. Utterances that can't be aligned are logged and left out."""
         corpus, model = transcribed(corpus, self.lexicon), self.acoustic_model
         with open_workspace(workers) as workspace:
-            speech = extract(corpus, model.space.front_end, workspace)
+            speech = extract(corpus, model.space.front_end, workspace, self.typical_mean)
             by_id = {transcript.id: transcript for transcript in align_transcripts(model, self.lexicon, speech)}
         if failed := [each.id for each in corpus if each.id not in by_id]:
             log.warning("Left out %d whose transcript doesn't fit the audio: %s", len(failed), some_of(failed))
@@ -81,6 +87,8 @@ class Recognizer:
             self.lexicon.write(partial / "lexicon.txt")
             write_json(partial / "search.json", asdict(self.settings) | {"word_penalty": self.graph.word_penalty})
             write_json(partial / "summary.json", asdict(self.summary))
+            if self.typical_mean is not None:
+                (partial / "mean.mat").write_text(matrix_text(self.typical_mean[None]))
 
     @classmethod
     def load(cls, folder: str | Path, encoder: str | Path | None = None) -> "Recognizer":
@@ -94,4 +102,5 @@ class Recognizer:
             raise InputError("--encoder", f"this model has {front_end} features", "Leave the option out")
         graph = Graph.read(folder, model, search.pop("word_penalty"))
         summary = Summary(**read_json(folder / "summary.json"))
-        return cls(model, Lexicon.read(folder / "lexicon.txt"), graph, SearchSettings(**search), summary)
+        mean = read_matrix(folder / "mean.mat")[0] if (folder / "mean.mat").exists() else None
+        return cls(model, Lexicon.read(folder / "lexicon.txt"), graph, SearchSettings(**search), summary, mean)

@@ -95,6 +95,7 @@ class Speech:
     shards: tuple[Shard, ...]
     dimension: int
     space: FeatureSpace | None = None
+    typical_mean: np.ndarray | None = None  # of front-end frames, where brief speakers' means lean on one
 
     @classmethod
     def gather(cls, items: Sequence[Item], front_end: FrontEnd, workspace: Workspace, centre: bool = True) -> "Speech":

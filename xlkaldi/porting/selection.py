@@ -59,7 +59,7 @@ class Job:
         for name, method in methods(self.training, workspace).items():
             log.info("Training on %.1f min of speech: %s", self.training.seconds / 60, name)
             trained = method()
-            dev = dev or extract(self.dev, trained.speech.front_end, workspace)
+            dev = dev or extract(self.dev, trained.speech.front_end, workspace, trained.speech.typical_mean)
             trials[name] = self._try(trained, dev)
         name = min(trials, key=lambda name: trials[name].tuning.errors)
         trained, graph, tuning = trials[name].trained, trials[name].graph, trials[name].tuning
@@ -72,7 +72,8 @@ class Job:
             log.warning("Left out %d whose transcript doesn't fit the audio: %s", len(failed), some_of(failed))
         settings = replace(default_search(trained.model), lm_weight=tuning.lm_weight)
         summary = self._summary(trained.model, name, {name: trial.score for name, trial in trials.items()})
-        return Recognizer(trained.model, self.lexicon, graph.with_word_penalty(tuning.word_penalty), settings, summary)
+        graph = graph.with_word_penalty(tuning.word_penalty)
+        return Recognizer(trained.model, self.lexicon, graph, settings, summary, trained.speech.typical_mean)
 
     def _try(self, trained: Trained, dev: Speech) -> "_Trial":
         graph = Graph.compile(trained.model, self.lexicon, self.dev_lm)

@@ -58,16 +58,16 @@ def test_every_method_finds_the_phones_again(case, method):
 
 def test_speech_overrules_a_wrong_symbol_and_knowledge_fills_in_for_an_unheard_phone(language, halves, source):
     symbols, _ = shuffled_symbols(language.lexicon)
-    assert "a" in symbols and "ɯ" not in symbols
-    lexicon = renamed(language.lexicon, {symbol: symbol for symbol in symbols} | {"a": "ɯ"})
+    assert "a" in symbols and "ɛ" not in symbols
+    lexicon = renamed(language.lexicon, {symbol: symbol for symbol in symbols} | {"a": "ɛ"})
     lexicon = xk.Lexicon({**lexicon, "unsaid": [Pronunciation((Phone("aː"),))]})
     found = xk.map_phones(halves[0], lexicon, source=source)
-    assert xk.map_phones(None, lexicon, source=source).stand_ins["ɯ"] != (StandIn("a"),)
-    assert found.stand_ins["ɯ"][len(found.stand_ins["ɯ"]) // 2].phone == "a"
+    assert xk.map_phones(None, lexicon, source=source).stand_ins["ɛ"] != (StandIn("a"),)
+    assert found.stand_ins["ɛ"][len(found.stand_ins["ɛ"]) // 2].phone == "a"
     assert (found.stand_ins["aː"], found.counts["aː"]) == ((StandIn("a"),), 0)
     spoken = [phone.symbol for words in halves[0].sentences for word in words for phone in lexicon[word][0].phones]
-    assert found.counts["ɯ"] == spoken.count("ɯ")
-    assert found.scores.to_frame().loc["ɯ"].idxmin() == "a"
+    assert found.counts["ɛ"] == spoken.count("ɛ")
+    assert found.scores.to_frame().loc["ɛ"].idxmin() == "a"
 
 
 def test_port_with_numbers_for_phones_uses_the_sources_tree(language, halves, source, word_error_rate):
