@@ -1,7 +1,9 @@
 """`map_phones`: the phone map on its own, to look at and correct."""
 
+from collections import Counter
 from collections.abc import Sequence
 from concurrent.futures import Executor
+from dataclasses import replace
 from pathlib import Path
 
 from xlkaldi.acoustic.stages import Stages
@@ -44,8 +46,12 @@ def map_phones(
     _, source = front_end_and_source(FeatureRequest(features, band=band), corpus or (), source, languages)
     phones = Inventory.for_phones(lexicon.phones).spoken_phones
     request = request.checked(phones, source, has_speech=corpus is not None)
-    if corpus is None or request.method == "knowledge":
+    if corpus is None:
         return request.without_speech(phones, source)
+    if request.method == "knowledge":
+        words = (word for sentence in corpus.sentences for word in sentence if word in lexicon)
+        said = Counter(phone.symbol for word in words for phone in lexicon[word][0].phones)
+        return replace(request.without_speech(phones, source), counts={phone: said[phone] for phone in phones})
     with open_workspace(workers) as workspace:
         speech = extract(corpus, source.model.space.front_end, workspace)
         return request.from_speech(Evidence(Stages.plan(speech, lexicon, seed), source, speech, adapt))

@@ -84,13 +84,20 @@ class Job:
     def _summary(self, model: AcousticModel, method: str, scores: Mapping[str, Score]) -> Summary:
         known = self.lexicon.keys() & self.dev_lm.vocabulary
         spoken = [word for sentence in self.dev.sentences for word in sentence]
-        voices = "the same" if set(self.dev.speakers) & set(self.training.speakers) else "other"
+        voices = (
+            " from the same speakers"
+            if set(self.dev.speakers) & set(self.training.speakers)
+            else " from other speakers"
+        )
+        # With no labels each recording counts as a speaker, which says nothing of the voices.
+        if len(self.dev.speakers) == len({each.audio.path for each in self.dev}):
+            voices = ""
         kind = "held-out" if self.dev_is_held_out else "dev"
         return Summary(
             method,
             str(model.space.front_end),
             round(self.corpus.seconds / 60, 2),
-            f"{self.dev.seconds / 60:.1f} min of {kind} speech from {voices} speakers",
+            f"{self.dev.seconds / 60:.1f} min of {kind} speech{voices}",
             {name: round(result.wer, 2) for name, result in scores.items()},
             [round(edge, 2) for edge in scores[method].interval],
             round(100 * sum(word not in known for word in spoken) / len(spoken), 2),

@@ -46,4 +46,6 @@ def _shades(row: dict[str, float], higher_is_better: bool) -> dict[str, float]:
         return {}
     values = np.array(list(row.values()))
     blank = 0 if higher_is_better else np.median(values)
-    return dict(zip(row, ((values - blank) / (values[0] - blank or 1)).clip(0, 1).tolist(), strict=True))
+    shades = ((values - blank) / (values[0] - blank or 1)).clip(0, 1)
+    # Many phones are a little nearer than the median, and would crowd out the few that are near.
+    return dict(zip(row, (shades if higher_is_better else shades**3).tolist(), strict=True))

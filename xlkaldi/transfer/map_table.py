@@ -26,8 +26,8 @@ def format_table(phone_map: PhoneMap) -> str:
             f"/{phone}/",
             " ".join(f"/{part.phone}/{'' if part.state is None else part.state + 1}" for part in parts),
             str(phone_map.counts.get(phone, "")),
-            "" if score is None else f"{score:.3g}",
-            "  ".join(f"/{other}/ {value:.3g}" for other, value in list(others.items())[:RUNNERS_UP]),
+            "" if score is None else f"{round(score, 3):g}",
+            "  ".join(f"/{other}/ {round(value, 3):g}" for other, value in list(others.items())[:RUNNERS_UP]),
         )
         lines.append("\t".join(cells))
     return "\n".join(lines) + "\n"
