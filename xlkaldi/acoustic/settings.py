@@ -21,13 +21,16 @@ class TrainingSettings:
     seed: int = 0
 
     @classmethod
-    def for_speech(cls, speech: Speech, seed: int = 0) -> "TrainingSettings":
-        """Pauses don't count."""
+    def for_speech(cls, speech: Speech, seed: int = 0, compact: bool = False) -> "TrainingSettings":
+        """Pauses don't count. `compact` is for a model that only lends or aligns."""
         minutes, rate = max(speech.active_seconds / 60, 0.1), speech.front_end.frame_rate
         if speech.front_end.learned:
             leaves, gaussians, smoothing, dimension = 170 * minutes**0.42, 600 * minutes**0.6, 25, 100
         else:
             leaves, gaussians, smoothing, dimension = 130 * minutes**0.45, 300 * minutes**0.75, 50, 40
+            if not compact:
+                plenty = min(max(minutes / 12, 1), 4)
+                leaves, gaussians = leaves * plenty**0.22, gaussians * plenty**0.34
         return cls(
             leaves=round(leaves),
             gaussians=round(gaussians),

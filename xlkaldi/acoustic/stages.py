@@ -50,12 +50,12 @@ class Stages:
     language_questions: bool = True
 
     @classmethod
-    def plan(cls, speech: Speech, lexicon: Lexicon, seed: int = 0) -> "Stages":
+    def plan(cls, speech: Speech, lexicon: Lexicon, seed: int = 0, compact: bool = False) -> "Stages":
         """With a unit for every phone of `lexicon`, and sizes that suit the amount of speech."""
         lang = Lang.build(
             Inventory.for_phones(lexicon.phones, speech.front_end.frame_rate), lexicon.restricted_to(speech.vocabulary)
         )
-        return cls(speech, lang, TrainingSettings.for_speech(speech, seed))
+        return cls(speech, lang, TrainingSettings.for_speech(speech, seed, compact))
 
     def from_scratch(self) -> Trained:
         return self.following(self.guide()) if self.speech.front_end.learned else self.finish(self.guide())
@@ -66,7 +66,8 @@ class Stages:
             return self.triphones(self.monophones())
         # Each learned frame tells of its neighbours too, so a flat start on them settles with the phones misplaced.
         cepstra = self.speech.through(Cepstra())
-        return Stages(cepstra, self.lang_for(cepstra), TrainingSettings.for_speech(cepstra, self.settings.seed)).guide()
+        settings = TrainingSettings.for_speech(cepstra, self.settings.seed, compact=True)
+        return Stages(cepstra, self.lang_for(cepstra), settings).guide()
 
     def following(self, guide: Trained) -> Trained:
         """Starting from the alignments that `guide` made of the same utterances, in any features."""

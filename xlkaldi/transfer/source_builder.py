@@ -52,7 +52,7 @@ def pool_languages(
             words = tuple(prefix + word for word in item.words)
             pooled.append(replace(item, id=prefix + item.id, speaker=prefix + item.speaker, words=words))
     speech = Speech.gather(pooled, front_end, workspace, centre)
-    stages = pooling.applied_to(Stages.plan(speech, Lexicon(entries), seed))
+    stages = pooling.applied_to(Stages.plan(speech, Lexicon(entries), seed, compact=True))
     names = tuple(dict.fromkeys(language.name for language in languages))
     trained = stages.from_scratch()
     if pooling.cluster and pooling.clusters:

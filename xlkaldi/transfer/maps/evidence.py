@@ -37,6 +37,7 @@ class Evidence:
     source: Source
     heard: Speech
     adapt: bool = True
+    draft: PhoneMap | None = None  # found without the names' help; it aligns the speech in their place
 
     @cached_property
     def lang(self) -> Lang:
@@ -71,9 +72,11 @@ class Evidence:
 
         Forced alignment bends the speech to any names, so in doubt they are judged on alignments that never saw them.
         """
+        if self.draft:
+            return False
         ipa_shares = (np.mean([Phone(phone).is_ipa for phone in each]) for each in (self.phones, self.candidates))
-        if min(ipa_shares) >= LEAST_IPA_SHARE and self._aligned_by_names:
-            if mismatch(self.loop, self.lang.inventory, *self._aligned_by_names) < DOUBTFUL_MISMATCH:
+        if min(ipa_shares) >= LEAST_IPA_SHARE and self._aligned_by_map:
+            if mismatch(self.loop, self.lang.inventory, *self._aligned_by_map) < DOUBTFUL_MISMATCH:
                 return True
             if agreement(self._models(*self._aligned_without_names), self.source_models) > LEAST_AGREEMENT:
                 return True
@@ -83,11 +86,11 @@ class Evidence:
     @cached_property
     def aligned(self) -> Aligned:
         """The speech in the source's space, and where the target's phones lie in it."""
-        return (self.names_mean_sounds and self._aligned_by_names) or self._aligned_without_names
+        return ((self.draft or self.names_mean_sounds) and self._aligned_by_map) or self._aligned_without_names
 
     @cached_property
-    def _aligned_by_names(self) -> Aligned | None:
-        model, speech = self.source.model_of(self.lang.inventory, self.knowledge), self.projected
+    def _aligned_by_map(self) -> Aligned | None:
+        model, speech = self.source.model_of(self.lang.inventory, self.draft or self.knowledge), self.projected
         try:
             alignments = align(model.first_pass(), self.lang, speech)
         except InputError:

@@ -15,6 +15,8 @@ from xlkaldi.transfer.maps.methods import DEFAULT_METHOD, all_methods
 from xlkaldi.transfer.phone_map import PhoneMap
 from xlkaldi.transfer.source import Source
 
+REDRAFTS = 2
+
 
 @dataclass(frozen=True)
 class MapRequest:
@@ -57,7 +59,12 @@ class MapRequest:
         if self.given and not self._unmapped(evidence.phones):
             return self.given
         name = self.method or DEFAULT_METHOD
-        return self._under_given(replace(all_methods(self.mean_weight)[name](evidence), method=name))
+        method = all_methods(self.mean_weight)[name]
+        found = method(evidence)
+        # A flat start places phones worse than a map does, so a map made from one is made again.
+        for _ in range(0 if name == "knowledge" or evidence.names_mean_sounds else REDRAFTS):
+            found = method(replace(evidence, draft=self._under_given(found)))
+        return self._under_given(replace(found, method=name))
 
     def without_speech(self, phones: Sequence[str], source: Source) -> PhoneMap:
         return self._under_given(map_by_knowledge(phones, source.spoken_seconds))
