@@ -16,7 +16,7 @@ Lm = Annotated[Path | None, Option(help="An ARPA language model. Default: a trig
 Features = Annotated[
     str | None, Option(help="mfcc, plp, or an encoder's folder or Hugging Face name. Default: openai/whisper-small.")
 ]
-Layer = Annotated[int | None, Option(help="The encoder's layer, from 1. Default: 60% of the way up.")]
+Layer = Annotated[int | None, Option(help="The encoder's layer, from 1. Default: about halfway up.")]
 EncoderFolder = Annotated[str | None, Option("--encoder", help="Where the model's encoder is now, if it has moved.")]
 Pitch = Annotated[bool, Option("--pitch", help="Add pitch to MFCC or PLP.")]
 Band = Annotated[str, Option(help="wide, telephone, or auto: telephone for 8 kHz audio.")]

@@ -14,7 +14,8 @@ from xlkaldi.features.encoders.hub import WAYS_ON
 from xlkaldi.features.encoders.log_mel import SAMPLE_RATE
 from xlkaldi.runtime.errors import InputError, SetupError
 
-DEFAULT_DEPTH = 0.6  # later layers specialise in the languages that the encoder was trained on
+# Later layers specialise in the languages that the encoder was trained on. On dev, 7 of 12 and 12 of 24 did best.
+SHALLOW_DEPTH, MOST_SHALLOW_LAYERS, DEEP_DEPTH = 0.6, 12, 0.5
 WHERE_TO_GIVE = "with --encoder (--features, in training)"
 _loading = threading.Lock()
 
@@ -34,7 +35,8 @@ def load(name: str, layer: int | None) -> Loaded:
     with _loading:
         state = _state_on_disk(checkpoint)
         depth = _depth(_config(checkpoint, state))
-        layer = max(round(DEFAULT_DEPTH * depth), 1) if layer is None else layer
+        share = SHALLOW_DEPTH if depth <= MOST_SHALLOW_LAYERS else DEEP_DEPTH
+        layer = max(round(share * depth), 1) if layer is None else layer
         if not 1 <= layer <= depth:
             raise InputError("--layer", f"{name} has no layer {layer}", f"Give one from 1 to {depth}")
         return _load(checkpoint, layer, state)
