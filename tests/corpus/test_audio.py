@@ -122,3 +122,13 @@ def test_a_recording_is_hashed_once_for_all_its_segments(tmp_path, monkeypatch):
     for tenth in range(5):
         Audio(tmp_path / "a.wav", tenth / 10).fingerprint()
     assert opened == [tmp_path / "a.wav"]
+
+
+def test_a_header_that_counts_a_last_unwritten_buffer_is_no_fault(tmp_path):
+    soundfile.write(path := tmp_path / "a.wav", np.full(16000, 0.25), 16000, "PCM_16")
+    whole = path.read_bytes()
+    path.write_bytes(whole[:-2178])
+    np.testing.assert_array_equal(Audio(path).read(16000), np.full(16000 - 1089, 0.25))
+    path.write_bytes(whole[:-9600])
+    with pytest.raises(InputError, match="cut short"):
+        Audio(path).read(16000)

@@ -22,6 +22,8 @@ if TYPE_CHECKING:
 _CONVERT = "Convert it to WAV or FLAC, for example with ffmpeg"
 # What libsndfile reports for a stream whose end it cannot find.
 _UNKNOWN_LENGTH = 2**62
+# Recording apps often count a last buffer that they never write.
+_LOST_BUFFER_SECONDS = 0.15
 # Programs that write WAV to a pipe declare a size near 2 or 4 GB.
 _STREAMED_SIZE = 0x7F000000
 _SECOND_NS = 10**9
@@ -72,17 +74,23 @@ class Recording:
 @lru_cache(maxsize=65536)
 def header(recording: Recording) -> AudioHeader:
     with recording.open() as sound:
-        if sound.frames >= _UNKNOWN_LENGTH or (not recording.command and _is_cut_short(sound.extra_info)):
+        if sound.frames >= _UNKNOWN_LENGTH or (
+            not recording.command and _is_cut_short(sound.extra_info, sound.frames / sound.samplerate)
+        ):
             raise InputError(recording, "the file is cut short", "Copy it again, or export what is left as a new file")
         return AudioHeader(sound.samplerate, sound.frames, sound.channels)
 
 
-def _is_cut_short(parse_log: str) -> bool:
+def _is_cut_short(parse_log: str, seconds: float) -> bool:
     """Whether a WAV, AIFF or Ogg file stops before its end. libsndfile tells this only to its log."""
     if "lacks an end-of-stream bit" in parse_log and "Junk after the last page" in parse_log:
         return True
     sizes = re.search(r"(?:data|SSND) : ([0-9]+) \(should be ([0-9]+)\)", parse_log)
-    return sizes is not None and 1.01 * int(sizes[2]) < int(sizes[1]) < _STREAMED_SIZE
+    if sizes is None:
+        return False
+    promised, present = map(int, sizes.groups())
+    slack = max(0.01, _LOST_BUFFER_SECONDS / max(seconds, _LOST_BUFFER_SECONDS))
+    return (1 + slack) * present < promised < _STREAMED_SIZE
 
 
 @lru_cache(maxsize=65536)

@@ -26,5 +26,5 @@ class Summary:
                 f"  against {wer:.1f}% for {name}" for name, wer in self.wer_by_method.items() if name != self.method
             ]
         if self.unknown_words:
-            lines.append(f"  {self.unknown_words:.1f}% of those words were outside the vocabulary")
+            lines.append(f"  {self.unknown_words:.1f}% of those words counted as new; known words get fewer errors")
         return "\n".join(lines)
