@@ -11,10 +11,12 @@ from xlkaldi.features.speech import Shard, Speech
 from xlkaldi.kaldi.graphs import compile_transcripts
 from xlkaldi.kaldi.hmm import Hmms
 from xlkaldi.kaldi.search import force_align
+from xlkaldi.lang.inventory import Inventory
 from xlkaldi.lang.lang import Lang
 from xlkaldi.runtime.arrays import read_array
 from xlkaldi.runtime.errors import InputError
 from xlkaldi.runtime.files import atomic_file
+from xlkaldi.runtime.progress import log, some_of
 
 BEAMS = (12.0, 100.0)
 
@@ -38,6 +40,18 @@ def carried_over(alignments: Sequence[Alignment], old: Speech, new: Speech) -> l
         Alignment.join([by_id.get(utterance, unaligned) for utterance in shard.ids]).stretched(shard.offsets)
         for shard in new.shards
     ]
+
+
+def in_topology(alignments: Sequence[Alignment], old: Inventory, new: Inventory) -> Sequence[Alignment]:
+    """Alignments to the states of `old`, for the same units with the states of `new`."""
+    if np.array_equal(old.state_counts, new.state_counts):
+        return alignments
+    return [alignment.respaced(new.state_counts) for alignment in alignments]
+
+
+def report_unaligned(ids: Sequence[str]) -> None:
+    if ids:
+        log.warning("Left out %d whose transcript doesn't fit the audio: %s", len(ids), some_of(ids))
 
 
 def unaligned_ids(speech: Speech, alignments: Sequence[Alignment]) -> list[str]:

@@ -10,14 +10,12 @@ from xlkaldi.phonology import natural_classes
 Questions = dict[int, list[frozenset[int]]]  # by key
 
 
-def all_questions(
-    inventory: Inventory, statistics: EventStatistics, word_position: bool = True, language: bool = True
-) -> Questions:
+def all_questions(inventory: Inventory, statistics: EventStatistics, language: bool = True) -> Questions:
     """Phonetic classes, clusters of phones that sound alike in `statistics`, tones, word positions and languages."""
     classes = [frozenset(phones) for phones in natural_classes(inventory.spoken_phones).values()]
     classes += [frozenset([phone]) for phone in inventory.spoken_phones]
     pause = inventory.nonspeech | {0}
-    properties = _by_property(inventory, word_position)
+    properties = _by_property(inventory)
 
     def questions(edge_state: int) -> list[frozenset[int]]:
         groups = classes + _clusters(inventory, statistics, edge_state)
@@ -35,13 +33,13 @@ def _by_language(inventory: Inventory) -> list[frozenset[int]]:
     return [frozenset(n for unit, n in inventory.ids.items() if unit.language == language) for language in languages]
 
 
-def _by_property(inventory: Inventory, word_position: bool) -> list[frozenset[int]]:
+def _by_property(inventory: Inventory) -> list[frozenset[int]]:
     spoken = {n: unit for n, unit in enumerate(inventory.units, 1) if n not in inventory.nonspeech}
     sets = [
         frozenset(n for n, unit in spoken.items() if unit.tone == tone)
         for tone in sorted({unit.tone for unit in spoken.values()})
     ]
-    for positions in ("BS", "ES", "S", "I") if word_position else ():
+    for positions in ("BS", "ES", "S", "I"):
         sets.append(frozenset(n for n, unit in spoken.items() if unit.position and unit.position in positions))
     return [ids for ids in sets if 0 < len(ids) < len(spoken)]
 

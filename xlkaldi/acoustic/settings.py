@@ -17,7 +17,6 @@ class TrainingSettings:
     variance_smoothing: float
     dimension: int  # after LDA
     shrinkage: float = 0.05  # of LDA's within-class covariance towards its diagonal
-    word_position: bool = True
     seed: int = 0
 
     @classmethod

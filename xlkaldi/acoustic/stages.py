@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from xlkaldi.acoustic.aligner import align, carried_over
+from xlkaldi.acoustic.aligner import align, carried_over, in_topology
 from xlkaldi.acoustic.alignment import Alignment
 from xlkaldi.acoustic.estimation import accumulate, maximum_likelihood, single_gaussians, split_gaussians
 from xlkaldi.acoustic.fmllr import refit_fmllr
@@ -72,10 +72,9 @@ class Stages:
     def following(self, guide: Trained) -> Trained:
         """Starting from the alignments that `guide` made of the same utterances, in any features."""
         alignments = carried_over(guide.alignments, guide.speech, self.speech)
-        speech, states = self.discriminant_speech(guide.model.tree, alignments), self.lang.inventory.state_counts
-        if not np.array_equal(states, guide.model.inventory.state_counts):
-            alignments = [alignment.respaced(states) for alignment in alignments]
-        return self.finish(self.triphones(Trained(guide.model, speech, alignments)))
+        speech = self.discriminant_speech(guide.model.tree, alignments)
+        start = Trained(guide.model, speech, in_topology(alignments, guide.model.inventory, self.lang.inventory))
+        return self.finish(self.triphones(start))
 
     def lang_for(self, speech: Speech) -> Lang:
         """The same units and words, with a topology that suits the frame rate of `speech`."""
@@ -147,7 +146,7 @@ class Stages:
             tree = grow_tree(
                 tree,
                 statistics,
-                all_questions(inventory, statistics, settings.word_position, self.language_questions),
+                all_questions(inventory, statistics, self.language_questions),
                 max_leaves=leaves,
                 min_occupancy=settings.min_occupancy,
                 variance_smoothing=settings.variance_smoothing,

@@ -15,6 +15,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from xlkaldi.runtime.errors import InputError
+from xlkaldi.runtime.folders import checksum
 
 if TYPE_CHECKING:
     import soundfile
@@ -97,14 +98,10 @@ def _is_cut_short(parse_log: str, seconds: float) -> bool:
 def content_hash(recording: Recording) -> str:
     if recording.command:
         return hashlib.sha256(_output(recording)).hexdigest()
-    digest = hashlib.sha256()
     try:
-        with recording.path.open("rb") as file:
-            while block := file.read(1 << 20):
-                digest.update(block)
+        return checksum(recording.path)
     except OSError as error:
         raise InputError(recording, f"cannot be read ({error.strerror})", "Check its permissions") from None
-    return digest.hexdigest()
 
 
 # The segments of a recording come together, so a short memory saves running its command for each.

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
+from xlkaldi.acoustic.aligner import report_unaligned
 from xlkaldi.acoustic.model import AcousticModel
 from xlkaldi.corpus import Corpus
 from xlkaldi.corpus.transcribed import transcribed
@@ -22,7 +23,6 @@ from xlkaldi.kaldi.search import SearchSettings
 from xlkaldi.lexicon import Lexicon
 from xlkaldi.runtime.errors import InputError
 from xlkaldi.runtime.folders import FolderFormat, read_json, write_json
-from xlkaldi.runtime.progress import log, some_of
 from xlkaldi.runtime.workspace import open_workspace
 
 MODEL_FOLDER = FolderFormat("model", 1, "xlkaldi port")
@@ -71,8 +71,7 @@ class Recognizer:
         with open_workspace(workers) as workspace:
             speech = extract(corpus, model.space.front_end, workspace, self.typical_mean)
             by_id = {transcript.id: transcript for transcript in align_transcripts(model, self.lexicon, speech)}
-        if failed := [each.id for each in corpus if each.id not in by_id]:
-            log.warning("Left out %d whose transcript doesn't fit the audio: %s", len(failed), some_of(failed))
+        report_unaligned([each.id for each in corpus if each.id not in by_id])
         return [by_id[each.id] for each in corpus if each.id in by_id]
 
     def with_graph(self, graph: Graph) -> "Recognizer":

@@ -3,15 +3,13 @@
 import numpy as np
 
 from xlkaldi.kaldi.native import kalpy
-from xlkaldi.kaldi.objects import as_file, guarded
+from xlkaldi.kaldi.objects import as_file, first_matrix, guarded
 
 
 def read_listed_matrix(location: str) -> np.ndarray:
     """The matrix at a location such as `raw_mfcc.1.ark:42`. Kaldi runs a location that ends in `|`."""
     with guarded(f"read {location}"), as_file(f"key {location}\n".encode()) as script:
-        reader = kalpy.util.SequentialBaseFloatMatrixReader(f"scp:{script}")
-        value = reader.Value()
-        return np.array(value.numpy())
+        return first_matrix(f"scp:{script}")
 
 
 def read_integer_vectors(archive: bytes) -> dict[str, np.ndarray]:

@@ -81,6 +81,11 @@ def matrix_text(array: np.ndarray) -> str:
 def read_matrix(path: Path) -> np.ndarray:
     # The bindings read a matrix of unknown size only from an archive.
     with guarded(f"read {path}"), as_file(b"key " + path.read_bytes()) as archive:
-        reader = kalpy.util.SequentialBaseFloatMatrixReader(f"ark:{archive}")
-        value = reader.Value()
-        return np.array(value.numpy())
+        return first_matrix(f"ark:{archive}")
+
+
+def first_matrix(specifier: str) -> np.ndarray:
+    # Named, because the array is a view of the value until it is copied.
+    reader = kalpy.util.SequentialBaseFloatMatrixReader(specifier)
+    value = reader.Value()
+    return np.array(value.numpy())

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 
-from xlkaldi.acoustic.aligner import unaligned_ids
+from xlkaldi.acoustic.aligner import report_unaligned, unaligned_ids
 from xlkaldi.acoustic.model import AcousticModel
 from xlkaldi.acoustic.training import Trained
 from xlkaldi.corpus import Corpus
@@ -19,7 +19,7 @@ from xlkaldi.lexicon import Lexicon
 from xlkaldi.lm import LanguageModel
 from xlkaldi.porting import checks
 from xlkaldi.porting.held_out import hold_out, transcript_lm
-from xlkaldi.runtime.progress import log, some_of
+from xlkaldi.runtime.progress import log
 from xlkaldi.runtime.workspace import Workspace
 from xlkaldi.scoring import Score, score
 
@@ -68,8 +68,7 @@ class Job:
             trained = methods(self.corpus, workspace)[name]()
         if self.dev_is_held_out or self.lm is not self.dev_lm:
             graph = Graph.compile(trained.model, self.lexicon, self.lm)
-        if failed := unaligned_ids(trained.speech, trained.alignments):
-            log.warning("Left out %d whose transcript doesn't fit the audio: %s", len(failed), some_of(failed))
+        report_unaligned(unaligned_ids(trained.speech, trained.alignments))
         settings = replace(default_search(trained.model), lm_weight=tuning.lm_weight)
         summary = self._summary(trained.model, name, {name: trial.score for name, trial in trials.items()})
         graph = graph.with_word_penalty(tuning.word_penalty)

@@ -97,11 +97,8 @@ def adapt(transfer: Transfer) -> Trained:
 
 def _phone_states(model: AcousticModel) -> np.ndarray:
     """A number for each leaf, the same for leaves of one state of one phone."""
-    table, first_unit = model.hmms.table, np.zeros(len(model.inventory.units) + 1, int)
-    for ids in model.inventory.by_phone.values():
-        first_unit[list(ids)] = min(ids)
-    rows = model.hmms.transition_of_leaf
-    return first_unit[table.unit[rows]] * (table.state.max() + 1) + table.state[rows]
+    table, rows = model.hmms.table, model.hmms.transition_of_leaf
+    return model.inventory.phone_numbers[table.unit[rows]] * (table.state.max() + 1) + table.state[rows]
 
 
 def choose_methods(name: str, same_features: bool) -> dict[str, Callable[[Transfer], Trained]]:

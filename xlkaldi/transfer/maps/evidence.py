@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from xlkaldi.acoustic.aligner import align, carried_over
+from xlkaldi.acoustic.aligner import align, carried_over, in_topology
 from xlkaldi.acoustic.alignment import Alignment
 from xlkaldi.acoustic.fmllr import refit_fmllr
 from xlkaldi.acoustic.stages import Stages
@@ -99,10 +99,9 @@ class Evidence:
 
     @cached_property
     def _aligned_without_names(self) -> Aligned:
-        guide, speech, states = self.stages.guide(), self.projected, self.lang.inventory.state_counts
-        alignments = carried_over(guide.alignments, guide.speech, speech)
-        if not np.array_equal(states, guide.model.inventory.state_counts):
-            alignments = [alignment.respaced(states) for alignment in alignments]
+        guide, speech = self.stages.guide(), self.projected
+        carried = carried_over(guide.alignments, guide.speech, speech)
+        alignments = in_topology(carried, guide.model.inventory, self.lang.inventory)
         if self._adapting:
             _, speech = refit_fmllr(self.loop.model, speech, self.loop.decode(speech))
         return speech, alignments

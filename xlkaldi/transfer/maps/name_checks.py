@@ -13,7 +13,8 @@ from xlkaldi.transfer.maps.labels import Labels
 from xlkaldi.transfer.maps.phone_models import PhoneModels
 from xlkaldi.transfer.maps.source_loop import SourceLoop
 
-DOUBTFUL_MISMATCH = 0.58  # on dev, true IPA scored 0.33 to 0.53 and shuffled IPA 0.69 to 0.85
+# On five minutes of training speech, true IPA scored 0.33 to 0.53 and shuffled IPA 0.69 to 0.85.
+DOUBTFUL_MISMATCH = 0.58
 LEAST_AGREEMENT = 0.75  # halfway from chance to perfect
 CHECKED_SECONDS = 200
 
