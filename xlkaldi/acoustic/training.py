@@ -16,6 +16,7 @@ from xlkaldi.lang.lang import Lang
 from xlkaldi.runtime.progress import track
 
 Update = Callable[[Mixtures, Moments, float], Mixtures]  # the last argument runs up to 1 over the iterations
+Gather = Callable[[AcousticModel, Speech, Sequence[Alignment]], Moments]
 Refit = Callable[[AcousticModel, Speech, Sequence[Alignment]], tuple[AcousticModel, Speech]]
 
 
@@ -29,9 +30,18 @@ class Trained:
 
 
 def iterate(
-    start: Trained, lang: Lang, schedule: str, update: Update, title: str, refit: Refit | None = None
+    start: Trained,
+    lang: Lang,
+    schedule: str,
+    update: Update,
+    title: str,
+    refit: Refit | None = None,
+    gather: Gather = accumulate,
 ) -> Trained:
-    """Follow `schedule`, a letter a step: `u` updates the Gaussians, `a` realigns, `t` refits the transform."""
+    """Follow `schedule`, a letter a step: `u` updates the Gaussians, `a` realigns, `t` refits the transform.
+
+    `gather` gives the statistics for `update`: by default, those of the aligned speech.
+    """
     model, speech, alignments = start.model, start.speech, start.alignments
     updates = 0
     for step in track(schedule, title, len(schedule)):
@@ -41,7 +51,7 @@ def iterate(
             model, speech = refit(model, speech, alignments)
         elif step == "u":
             updates += 1
-            moments = accumulate(model, speech, alignments)
+            moments = gather(model, speech, alignments)
             mixtures = update(model.mixtures, moments, updates / schedule.count("u"))
             model = replace(model, mixtures=mixtures, occupancy=model.mixtures.sum_by_leaf(moments.occupancy))
     paths = [alignment.to_transitions(model.tree, model.hmms) for alignment in alignments]
