@@ -37,10 +37,12 @@ def iterate(
     title: str,
     refit: Refit | None = None,
     gather: Gather = accumulate,
+    transition_prior: float = 0,
 ) -> Trained:
     """Follow `schedule`, a letter a step: `u` updates the Gaussians, `a` realigns, `t` refits the transform.
 
-    `gather` gives the statistics for `update`: by default, those of the aligned speech.
+    `gather` gives the statistics for `update`: by default, those of the aligned speech. The transitions are
+    estimated last, with their present values worth `transition_prior` frames.
     """
     model, speech, alignments = start.model, start.speech, start.alignments
     updates = 0
@@ -56,4 +58,4 @@ def iterate(
             model = replace(model, mixtures=mixtures, occupancy=model.mixtures.sum_by_leaf(moments.occupancy))
     paths = [alignment.to_transitions(model.tree, model.hmms) for alignment in alignments]
     counts = np.bincount(np.concatenate(paths), minlength=len(model.hmms.table.leaf))
-    return Trained(replace(model, hmms=model.hmms.reestimated(counts)), speech, alignments)
+    return Trained(replace(model, hmms=model.hmms.reestimated(counts, transition_prior)), speech, alignments)

@@ -16,6 +16,7 @@ class PriorWeights:
     means: float = 5
     variances: float = 30
     weights: float = 10
+    transitions: float = 10
 
 
 def maximum_a_posteriori(prior: Mixtures, moments: Moments, strength: PriorWeights) -> Mixtures:

@@ -90,8 +90,17 @@ class Hmms(Portable):
         ids[self.table.leaf[1:]] = np.arange(1, len(self.table.leaf))
         return ids
 
-    def reestimated(self, counts: np.ndarray) -> "Hmms":
-        """With maximum-likelihood transition probabilities, from a count for each transition id."""
+    @property
+    def probabilities(self) -> np.ndarray:
+        """Indexed by transition id."""
+        return np.array([0, *map(self.native.GetTransitionProb, range(1, len(self.table.leaf)))])
+
+    def reestimated(self, counts: np.ndarray, prior_weight: float = 0) -> "Hmms":
+        """From a count for each transition id. With a `prior_weight` for the present probabilities, this is MAP."""
+        if np.isinf(prior_weight):
+            return self
+        if prior_weight:
+            counts = counts + prior_weight * self.probabilities
         native = from_bytes(kalpy.hmm.TransitionModel, self.transitions)
         native.mle_update(vector(counts.astype(np.float64), kalpy.matrix.DoubleVector))
         return Hmms(self.tree, to_bytes(native))

@@ -1,0 +1,152 @@
+"""The adaptations. Each takes a model with new speech, aligned and in its space, and gives the same tree adapted."""
+
+import math
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+
+from xlkaldi.acoustic.estimation import accumulate
+from xlkaldi.acoustic.fmllr import refit_fmllr
+from xlkaldi.acoustic.mixtures import Mixtures
+from xlkaldi.acoustic.model import AcousticModel
+from xlkaldi.acoustic.statistics import Moments
+from xlkaldi.acoustic.training import Trained, iterate
+from xlkaldi.adapt.classes import phone_states, phonetic_classes, regression_tree
+from xlkaldi.adapt.log_variances import transformed_variances
+from xlkaldi.adapt.map import PriorWeights, maximum_a_posteriori, shifted_by_groups
+from xlkaldi.adapt.maplr import most_probable_regression
+from xlkaldi.adapt.mce import ClassificationLoss, descended
+from xlkaldi.adapt.mllr import transformed_means
+from xlkaldi.lang.lang import Lang
+from xlkaldi.runtime.errors import InputError
+from xlkaldi.runtime.progress import log
+
+Adaptation = Callable[[Trained, Lang], Trained]
+Estimator = Callable[[Mixtures, Moments], Mixtures]
+
+GROUP_PRIOR_FRAMES = 10
+USUAL_STRENGTH = PriorWeights()
+MAP_SCHEDULE = "uautuautu"
+TRANSFORM_SCHEDULE = "uatuau"
+LEVELS_BEFORE_MAP = 2  # all leaves, then speech and silence: the transform need only remove what they share
+MCE_STEPS, MCE_STEP_SIZE, MCE_PRIOR_FRAMES = 4, 1.0, 50
+
+
+def mllr(start: Trained, lang: Lang) -> Trained:
+    """MLLR of the means, with a regression tree."""
+    return _adapted(start, lang, partial(transformed_means, levels=regression_tree(start.model)), "MLLR")
+
+
+def mllr_phonetic(start: Trained, lang: Lang) -> Trained:
+    """MLLR of the means, by phonetic class."""
+    return _adapted(start, lang, partial(transformed_means, levels=phonetic_classes(start.model)), "MLLR")
+
+
+def mllr_variance(start: Trained, lang: Lang) -> Trained:
+    """`mllr`, and a least-squares transform of the log variances."""
+    levels = regression_tree(start.model)
+
+    def estimate(prior: Mixtures, moments: Moments) -> Mixtures:
+        return transformed_variances(transformed_means(prior, moments, levels), moments, levels)
+
+    return _adapted(start, lang, estimate, "MLLR")
+
+
+def map_adaptation(
+    start: Trained, lang: Lang, *, strength: PriorWeights = USUAL_STRENGTH, schedule: str = MAP_SCHEDULE
+) -> Trained:
+    """MAP of means, variances, weights and transitions."""
+    estimate = _structural_map(start.model, strength)
+    return _adapted(start, lang, estimate, "MAP adaptation", schedule, strength.transitions)
+
+
+def mllr_map(
+    start: Trained, lang: Lang, *, strength: PriorWeights = USUAL_STRENGTH, schedule: str = MAP_SCHEDULE
+) -> Trained:
+    """MAP from a prior that MLLR has moved."""
+    levels, then_map = phonetic_classes(start.model)[:LEVELS_BEFORE_MAP], _structural_map(start.model, strength)
+
+    def estimate(prior: Mixtures, moments: Moments) -> Mixtures:
+        return then_map(transformed_means(prior, moments, levels), moments)
+
+    return _adapted(start, lang, estimate, "MLLR and MAP", schedule, strength.transitions)
+
+
+def maplr(start: Trained, lang: Lang) -> Trained:
+    """MAPLR of means and log variances, with a regression tree."""
+    return _adapted(start, lang, partial(most_probable_regression, levels=regression_tree(start.model)), "MAPLR")
+
+
+def mce(start: Trained, lang: Lang, *, costs: np.ndarray | None = None, step_size: float = MCE_STEP_SIZE) -> Trained:
+    """MCE of means and variances. `costs` is (spoken, heard) over `spoken_phones`; by default, phonetic distances.
+
+    Alignments, speaker transforms and the first pass's Gaussians stay, since maximum likelihood is what suits them.
+    """
+    model, speech, alignments = _without_network(start.model), start.speech, start.alignments
+    loss = ClassificationLoss.suited_to(model, speech, alignments, costs)
+    inertia = (accumulate(model, speech, alignments).occupancy + MCE_PRIOR_FRAMES) / step_size
+
+    def update(mixtures: Mixtures, pulls: Moments, progress: float) -> Mixtures:
+        return descended(mixtures, pulls, inertia)
+
+    trained = iterate(replace(start, model=model), lang, "u" * MCE_STEPS, update, "MCE", gather=loss.pulls)
+    return replace(start, model=replace(model, mixtures=trained.model.mixtures))
+
+
+ADAPTATIONS: dict[str, Adaptation] = {
+    "mllr": mllr,
+    "mllr-phonetic": mllr_phonetic,
+    "mllr-variance": mllr_variance,
+    "map": map_adaptation,
+    "mllr-map": mllr_map,
+    "maplr": maplr,
+    "mce": mce,
+}
+
+
+def choose_adaptation(name: str) -> Adaptation:
+    if name not in ADAPTATIONS:
+        raise InputError("--method", f"there is no adaptation called {name!r}", f"Use one of {', '.join(ADAPTATIONS)}")
+    return ADAPTATIONS[name]
+
+
+def _structural_map(model: AcousticModel, strength: PriorWeights) -> Estimator:
+    levels = [phone_states(model), np.arange(model.tree.leaf_count)]
+
+    def estimate(prior: Mixtures, moments: Moments) -> Mixtures:
+        return maximum_a_posteriori(shifted_by_groups(prior, moments, levels, GROUP_PRIOR_FRAMES), moments, strength)
+
+    return estimate
+
+
+def _adapted(
+    start: Trained,
+    lang: Lang,
+    estimate: Estimator,
+    title: str,
+    schedule: str = TRANSFORM_SCHEDULE,
+    transition_prior: float = math.inf,
+) -> Trained:
+    """Every update starts from the prior again; the latest model only says which Gaussian each frame belongs to."""
+    prior = _without_network(start.model)
+
+    def update(_: Mixtures, moments: Moments, progress: float) -> Mixtures:
+        return estimate(prior.mixtures, moments)
+
+    refit = refit_fmllr if prior.unadapted else None
+    trained = iterate(
+        replace(start, model=prior), lang, schedule, update, title, refit, transition_prior=transition_prior
+    )
+    if prior.unadapted is None:
+        return trained
+    moments = accumulate(trained.model, trained.speech, trained.alignments, trained.speech.with_transforms({}))
+    return replace(trained, model=replace(trained.model, unadapted=estimate(prior.unadapted, moments)))
+
+
+def _without_network(model: AcousticModel) -> AcousticModel:
+    if getattr(model, "network", None) is None:
+        return model
+    log.warning("Adapting changes only the Gaussians, so the adapted model does without its network.")
+    return replace(model, network=None)
