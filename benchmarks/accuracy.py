@@ -10,13 +10,14 @@ from itertools import product
 from pathlib import Path
 from urllib.parse import quote
 
+from benchmarks.comparison import Difference, with_interval
 from benchmarks.markdown import table
 from benchmarks.processes import XLKALDI, run_logged
 from benchmarks.protocol import DEFAULT_FEATURES, NO_SPEECH, Target, Transcripts, read_hypotheses, system_options
 from xlkaldi.cli.running import run
 from xlkaldi.runtime.errors import XlkaldiError
 from xlkaldi.runtime.folders import MANIFEST, checksum
-from xlkaldi.scoring import paired_interval, score
+from xlkaldi.scoring import score
 
 COMMANDS = ("train", "port")
 HEADINGS = ("corpus", "split", "vocabulary", "features", *COMMANDS, "port − train", "fewer errors")
@@ -61,14 +62,12 @@ def result_cells(references: Transcripts, by_command: dict[str, Transcripts | No
     """A command that failed has no transcripts; one that was not run is absent."""
     scores = {command: score(references, words) for command, words in by_command.items() if words is not None}
     cells = dict.fromkeys(COMMANDS, "") | dict.fromkeys(by_command, "failed")
-    cells |= {name: "{:.1f} ({:.1f} to {:.1f})".format(each.wer, *each.interval) for name, each in scores.items()}
+    cells |= {name: with_interval(each) for name, each in scores.items()}
     trained, ported = map(by_command.get, COMMANDS)
     if trained is None or ported is None:
         return [*cells.values(), "", ""]
-    low, high = paired_interval(references, ported, trained)
-    before, after = scores["train"].wer, scores["port"].wer
-    gain = f"{1 - after / before:.1%}" if before else ""
-    return [*cells.values(), f"{after - before:+.1f} ({low:+.1f} to {high:+.1f})", gain]
+    difference = Difference.between(references, ported, trained)
+    return [*cells.values(), str(difference), difference.fewer_errors]
 
 
 def parse_arguments() -> Namespace:

@@ -12,7 +12,7 @@ from pathlib import Path
 
 import xlkaldi as xk
 from benchmarks.markdown import table
-from benchmarks.protocol import Target
+from benchmarks.protocol import Target, other_speakers
 from xlkaldi.cli.running import run
 from xlkaldi.lexicon import Pronunciation
 from xlkaldi.phonology import Phone
@@ -35,13 +35,8 @@ def shuffled_symbols(lexicon: xk.Lexicon) -> tuple[list[str], list[str]]:
 
 def recovery(target: Target, features: str | None, part: str) -> str:
     lexicon, corpus = xk.Lexicon.read(target.lexicon), xk.Corpus.read(target.split("train15"))
-    everything, names, rows = (
-        xk.Corpus.read(target.split("train")),
-        dict(zip(*shuffled_symbols(lexicon), strict=True)),
-        [],
-    )
-    speakers = set(corpus.speakers)
-    others = everything.subset(each.id for each in everything if each.speaker not in speakers)
+    others = other_speakers(xk.Corpus.read(target.split("train")), corpus)
+    names, rows = dict(zip(*shuffled_symbols(lexicon), strict=True)), []
     with tempfile.TemporaryDirectory() as folder:
         source = xk.build_source([(others, renamed(lexicon, names))], Path(folder) / "source", features=features)
         for method in ("confusion", "bhattacharyya", "combined"):

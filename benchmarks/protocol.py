@@ -50,6 +50,18 @@ class Target:
         return self.folder / name
 
 
+def other_speakers(everything: Corpus, heard: Corpus) -> Corpus:
+    """The utterances of `everything` whose speakers are not in `heard`."""
+    speakers = set(heard.speakers)
+    others = everything.subset(each.id for each in everything if each.speaker not in speakers)
+    if not others:
+        problem = "every training speaker is in the target's speech, so none is left for a source"
+        raise InputError(
+            everything.origin, problem, "Give a corpus of many speakers, with a split that has few of them"
+        )
+    return others
+
+
 def system_options(command: str, features: str, source: Path | None) -> list[object]:
     options: list[object] = [] if features == DEFAULT_FEATURES else ["--features", features]
     return [*options, "--source", source] if source and command == "port" else options

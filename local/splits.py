@@ -26,11 +26,11 @@ def hold_out(
     return held, rest
 
 
-def training_splits(rows: Sequence[Row], seed: int) -> dict[str, list[Row]]:
+def training_splits(rows: Sequence[Row], seed: int, minutes: Sequence[int] = SUBSET_MINUTES) -> dict[str, list[Row]]:
     """`train`, and `train5`, `train15` and so on while there is speech for them, each part of the next."""
     shuffled = random.Random(seed).sample(sorted(rows, key=lambda row: row.id), len(rows))
     splits = {"train": shuffled}
-    sizes = list(SUBSET_MINUTES)
+    sizes = sorted(minutes)
     seconds = 0.0
     for count, row in enumerate(shuffled, 1):
         seconds += row.seconds

@@ -1,9 +1,10 @@
 """A phone map's scores as a heat map, in SVG."""
 
-from xml.etree.ElementTree import Element, SubElement, tostring
+from xml.etree.ElementTree import tostring
 
 import numpy as np
 
+from xlkaldi.report.svg import canvas, draw
 from xlkaldi.transfer.phone_map import PhoneMap
 
 CELL, MARGIN = 18, 64
@@ -21,22 +22,20 @@ def heat_map(phone_map: PhoneMap) -> str:
     winners = [other for phone in ranked for other in chosen[phone]]
     columns = list(dict.fromkeys(winners + [other for row in ranked.values() for other in list(row)[:SHOWN_FOR_EACH]]))
     width, height = max(MARGIN + CELL * (len(columns) + 1), 720), MARGIN + CELL * (len(ranked) + 2)
-    style = "font: 13px sans-serif; background: white"
-    svg = Element("svg", xmlns="http://www.w3.org/2000/svg", width=str(width), height=str(height), style=style)
+    svg = canvas(width, height)
     for n, other in enumerate(columns):
-        SubElement(svg, "text", transform=f"translate({MARGIN + CELL * n + 13} {MARGIN - 5}) rotate(-70)").text = other
+        draw(svg, "text", other, transform=f"translate({MARGIN + CELL * n + 13} {MARGIN - 5}) rotate(-70)")
     for n, (phone, row) in enumerate(ranked.items()):
         top = MARGIN + CELL * n
-        SubElement(svg, "text", {"text-anchor": "end"}, x=str(MARGIN - 6), y=str(top + 13)).text = phone
+        draw(svg, "text", phone, text_anchor="end", x=MARGIN - 6, y=top + 13)
         shades = _shades(row, scores.higher_is_better)
         for column, other in enumerate(columns):
-            box = {"x": MARGIN + CELL * column, "y": top, "width": CELL - 2, "height": CELL - 2, "stroke-width": 2}
-            cell = SubElement(svg, "rect", {name: str(value) for name, value in box.items()})
+            cell = draw(svg, "rect", x=MARGIN + CELL * column, y=top, width=CELL - 2, height=CELL - 2, stroke_width=2)
             cell.set("fill", f"hsl(215 70% {97 - 72 * shades.get(other, 0):.0f}%)")
             cell.set("stroke", "darkorange" if other in chosen[phone] else "none")
-            SubElement(cell, "title").text = f"{phone} as {other}: {row[other]:.3g}" if other in row else None
+            draw(cell, "title", f"{phone} as {other}: {row[other]:.3g}" if other in row else None)
     caption = f"Target phones down, source phones across: {scores.measure}. Darker is better in its row."
-    SubElement(svg, "text", x=str(MARGIN), y=str(height - 10)).text = caption
+    draw(svg, "text", caption, x=MARGIN, y=height - 10)
     return tostring(svg, "unicode")
 
 
