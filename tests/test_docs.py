@@ -14,7 +14,15 @@ import xlkaldi as xk
 CHECKOUT = Path(__file__).parents[1]
 BLOCK = re.compile(r"^```(sh|python)\n(.*?)^```", re.MULTILINE | re.DOTALL)
 # The other pages' examples install software, download models or need a Kaldi checkout; the slow tests do those jobs.
-PAGES = ["README.md", "docs/guide.md", "docs/maps.md", "docs/sources.md", "docs/scoring.md", "docs/inputs.md"]
+PAGES = [
+    "README.md",
+    "docs/guide.md",
+    "docs/maps.md",
+    "docs/sources.md",
+    "docs/scoring.md",
+    "docs/inputs.md",
+    "docs/adaptation.md",
+]
 
 
 @pytest.fixture

@@ -15,8 +15,9 @@ if TYPE_CHECKING:
     from xlkaldi.importing.importer import import_source
     from xlkaldi.lexicon import Lexicon
     from xlkaldi.lm import LanguageModel
+    from xlkaldi.porting.adapting import adapt_recognizer
     from xlkaldi.porting.mapping import map_phones
-    from xlkaldi.porting.pipeline import port, train
+    from xlkaldi.porting.pipeline import port, port_each, train
     from xlkaldi.porting.sources import build_source
     from xlkaldi.runtime.errors import XlkaldiError
     from xlkaldi.scoring import score
@@ -34,6 +35,7 @@ _HOMES = {
     "Recognizer": "decoding.recognizer",
     "Source": "transfer.source",
     "XlkaldiError": "runtime.errors",
+    "adapt_recognizer": "porting.adapting",
     "build_source": "porting.sources",
     "import_source": "importing.importer",
     "cluster_phones": "transfer.phone_clusters",
@@ -41,6 +43,7 @@ _HOMES = {
     "map_phones": "porting.mapping",
     "PhoneMap": "transfer.phone_map",
     "port": "porting.pipeline",
+    "port_each": "porting.pipeline",
     "score": "scoring",
     "train": "porting.pipeline",
 }
@@ -54,6 +57,7 @@ __all__ = [
     "Recognizer",
     "Source",
     "XlkaldiError",
+    "adapt_recognizer",
     "build_source",
     "cluster_phones",
     "coverage",
@@ -61,6 +65,7 @@ __all__ = [
     "lm",
     "map_phones",
     "port",
+    "port_each",
     "score",
     "train",
 ]

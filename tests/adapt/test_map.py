@@ -24,3 +24,24 @@ def test_unheard_gaussians_move_with_their_group_alone():
     shifted = shifted_by_groups(prior, moments, [np.array([0, 0, 1]), np.arange(3)], prior_weight=10)
     # The group goes half way, and the heard leaf half of the rest.
     np.testing.assert_allclose((shifted.means - means).ravel(), [3, 3, 2, 0])
+
+
+def test_the_transitions_are_kaldis(toy_aligned, kaldi):
+    model = toy_aligned.model
+    kaldi.write_aligned(toy_aligned)
+    kaldi.run("gmm-acc-stats-ali", "final.mdl", "ark:frames.ark", "ark:ali.ark", "acc")
+    kaldi.run("gmm-est-map", "--update-flags=mvwt", "--transition-tau=8", "final.mdl", "acc", "new.mdl")
+    text = kaldi.run("gmm-copy", "--binary=false", "new.mdl", "-")
+    expected = np.exp(kaldi.parse_matrix(text.partition("<LogProbs>")[2])[0])
+    path = np.concatenate([each.to_transitions(model.tree, model.hmms) for each in toy_aligned.alignments])
+    ours = model.hmms.reestimated(np.bincount(path, minlength=len(expected)), 8).probabilities
+    assert abs(ours - model.hmms.probabilities).max() > 0.05
+    np.testing.assert_allclose(ours[1:], expected[1:], atol=0.01)  # our floor, which Kaldi's MAP lacks
+
+
+def test_plenty_of_speech_recovers_planted_parameters(prior, random):
+    weights = random.dirichlet(np.full(25, 9), 8).ravel()
+    means, variances = prior.means + random.normal(size=prior.means.shape), prior.variances[::-1]
+    found = maximum_a_posteriori(prior, Moments.of_gaussians(1e8 * weights, means, variances), PriorWeights())
+    for ours, expected in ((found.weights, weights), (found.means, means), (found.variances, variances)):
+        np.testing.assert_allclose(ours, expected, atol=1e-3)

@@ -37,10 +37,10 @@ class ClassificationLoss:
     def suited_to(
         cls, model: AcousticModel, speech: Speech, alignments: Sequence[Alignment], costs: np.ndarray | None = None
     ) -> "ClassificationLoss":
-        """With a sigmoid as wide as the tokens' margins are spread, which depends on the features."""
+        """With a sigmoid as wide as the tokens' margins, so that those already right still pull a little."""
         loss = cls(checked_costs(model.inventory.spoken_phones, costs))
         margins = loss._margins(model, speech, alignments)
-        return replace(loss, slope=2 / max(float(margins.std()), 0.1)) if len(margins) else loss
+        return replace(loss, slope=2 / max(float(np.sqrt((margins**2).mean())), 0.1)) if len(margins) else loss
 
     def value(self, model: AcousticModel, speech: Speech, alignments: Sequence[Alignment]) -> float:
         return float(expit(self.slope * self._margins(model, speech, alignments)).mean())

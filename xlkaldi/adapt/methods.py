@@ -8,7 +8,7 @@ from functools import partial
 import numpy as np
 
 from xlkaldi.acoustic.estimation import accumulate
-from xlkaldi.acoustic.fmllr import refit_fmllr
+from xlkaldi.acoustic.fmllr import align_adapting, refit_fmllr
 from xlkaldi.acoustic.mixtures import Mixtures
 from xlkaldi.acoustic.model import AcousticModel
 from xlkaldi.acoustic.statistics import Moments
@@ -19,6 +19,7 @@ from xlkaldi.adapt.map import PriorWeights, maximum_a_posteriori, shifted_by_gro
 from xlkaldi.adapt.maplr import most_probable_regression
 from xlkaldi.adapt.mce import ClassificationLoss, descended
 from xlkaldi.adapt.mllr import transformed_means
+from xlkaldi.features.speech import Speech
 from xlkaldi.lang.lang import Lang
 from xlkaldi.runtime.errors import InputError
 from xlkaldi.runtime.progress import log
@@ -26,6 +27,7 @@ from xlkaldi.runtime.progress import log
 Adaptation = Callable[[Trained, Lang], Trained]
 Estimator = Callable[[Mixtures, Moments], Mixtures]
 
+DEFAULT_ADAPTATION = "map"
 GROUP_PRIOR_FRAMES = 10
 USUAL_STRENGTH = PriorWeights()
 MAP_SCHEDULE = "uautuautu"
@@ -110,6 +112,12 @@ def choose_adaptation(name: str) -> Adaptation:
     if name not in ADAPTATIONS:
         raise InputError("--method", f"there is no adaptation called {name!r}", f"Use one of {', '.join(ADAPTATIONS)}")
     return ADAPTATIONS[name]
+
+
+def adapt_to(model: AcousticModel, speech: Speech, lang: Lang, adaptation: Adaptation) -> Trained:
+    """A finished model adapted to `speech`, which holds front-end frames. It keeps its training's occupancies."""
+    trained = adaptation(Trained(model, *align_adapting(model, lang, speech.in_space(model.space))), lang)
+    return replace(trained, model=replace(trained.model, occupancy=model.occupancy))
 
 
 def _structural_map(model: AcousticModel, strength: PriorWeights) -> Estimator:

@@ -8,7 +8,7 @@ import numpy as np
 from xlkaldi.acoustic.linear_transforms import RowStatistics
 from xlkaldi.adapt.classes import Levels
 
-FRAMES_PER_COEFFICIENT = 25.0
+FRAMES_PER_COEFFICIENT = 10.0
 GAUSSIANS_PER_COEFFICIENT = 2
 FRAMES_TO_BE_HEARD = 3
 
@@ -50,16 +50,14 @@ class Regression:
         """From the identity down, each class corrects its parent's transform as far as `solve` trusts its data."""
         dimension = self.inputs.shape[1]
         found = LeafTransforms(np.zeros_like(levels[0]), np.eye(dimension, dimension + 1)[None])
-        for level in levels:
+        for depth, level in enumerate(levels):
             residuals = self.targets - found.apply(self.inputs, self.leaves)
-            matrices = np.zeros((level.max() + 1, dimension, dimension + 1))
-            for number, leaf in zip(*np.unique(level, return_index=True), strict=True):
-                matrices[number] = found.matrices[found.classes[leaf]]
+            parents = found.classes[np.unique(level, return_index=True)[1]]
+            matrices = found.matrices[parents]
+            # An only child has its parent's data, which must not count twice.
+            for number in np.flatnonzero((np.bincount(parents)[parents] > 1) | (depth == 0)):
                 rows = np.flatnonzero((level[self.leaves] == number) & (self.occupancy > 0))
-                undivided = level is not levels[0] and np.array_equal(
-                    level == number, found.classes == found.classes[leaf]
-                )
-                if len(rows) and not undivided:
+                if len(rows):
                     matrices[number] += self._correction(rows, residuals, solve)
             found = LeafTransforms(level, matrices)
         return found

@@ -3,6 +3,7 @@
 import typer
 
 from xlkaldi.cli import cache, source, training, transcribe
+from xlkaldi.cli.adapt import adapt
 from xlkaldi.cli.align import align
 from xlkaldi.cli.doctor import doctor
 from xlkaldi.cli.map import map_phones
@@ -16,7 +17,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for command in (training.port, training.train, transcribe.transcribe, align, score, doctor):
+for command in (training.port, training.train, adapt, transcribe.transcribe, align, score, doctor):
     app.command()(command)
 app.command("map")(map_phones)
 

@@ -10,6 +10,7 @@ from typer import Argument, Option
 
 import xlkaldi as xk
 from xlkaldi.cli import options
+from xlkaldi.cli.adapt import Method, check_apart
 from xlkaldi.cli.inputs import split_languages
 from xlkaldi.cli.map import check_outputs, write_outputs
 from xlkaldi.cli.running import run
@@ -66,6 +67,21 @@ def port(
     step.port(
         data, lang, exp, settings, _read_source(source, languages), method, allow_commands, MapRequest.parse(phone_map)
     )
+
+
+def adapt(
+    data: Path,
+    lang: Path,
+    prior: Annotated[Path, Argument(help="An exp folder from these scripts.")],
+    exp: Path,
+    method: Method = "map",
+    nj: Jobs = 1,
+) -> None:
+    """Adapt the model in PRIOR to a recipe's speech."""
+    from xlkaldi.recipe import adapt as step
+
+    check_apart(prior, exp)
+    step.adapt(data, lang, prior, exp, method, nj)
 
 
 def map_phones(

@@ -1,0 +1,52 @@
+"""The `adapt` command."""
+
+from functools import partial
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+import xlkaldi as xk
+from xlkaldi.cli import options
+from xlkaldi.runtime.errors import InputError
+
+Method = Annotated[str, Option(help="map, mllr, mllr-phonetic, mllr-variance, mllr-map, maplr or mce.")]
+
+
+def adapt(
+    model: options.Model,
+    corpus: Annotated[Path, Argument(help=options.CORPUS_HELP)],
+    out: Annotated[Path, Option(help="The folder for the adapted model.")],
+    method: Method = "map",
+    dev: Annotated[Path | None, Option(help="A corpus to judge the change on. Default: hold some speech out.")] = None,
+    lexicon: Annotated[Path | None, Option(help="More pronunciations, only to align the corpus.")] = None,
+    alphabet: options.Alphabet = "ipa",
+    encoder: options.EncoderFolder = None,
+    seed: options.Seed = 0,
+    jobs: options.Jobs = None,
+    encoding: options.Encoding = "utf-8",
+    channel: options.Channel = None,
+    allow_commands: options.AllowCommands = False,
+) -> None:
+    """Fit a model to a new speaker, a new microphone or more transcribed speech."""
+    from xlkaldi.decoding.recognizer import MODEL_FOLDER
+
+    check_apart(model, out)
+    MODEL_FOLDER.check_writable(out)
+    read_corpus = partial(xk.Corpus.read, encoding=encoding, channel=channel, allow_commands=allow_commands)
+    adapted = xk.adapt_recognizer(
+        xk.Recognizer.load(model, encoder),
+        read_corpus(corpus),
+        method=method,
+        dev=read_corpus(dev) if dev else None,
+        lexicon=xk.Lexicon.read(lexicon, encoding, alphabet) if lexicon else None,
+        seed=seed,
+        workers=jobs,
+    )
+    adapted.save(out)
+    print(adapted.summary)
+
+
+def check_apart(model: Path, out: Path) -> None:
+    if model.exists() and out.resolve().exists() and model.samefile(out.resolve()):
+        raise InputError(out, "this is the model to adapt, which would be lost", "Choose another output folder")

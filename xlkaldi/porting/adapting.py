@@ -1,0 +1,83 @@
+"""`adapt_recognizer`: fitting a finished recogniser to a new speaker, microphone or more speech."""
+
+from concurrent.futures import Executor
+from dataclasses import replace
+
+from xlkaldi.acoustic.aligner import report_unaligned, unaligned_ids
+from xlkaldi.adapt.methods import DEFAULT_ADAPTATION, Adaptation, adapt_to, choose_adaptation
+from xlkaldi.corpus import Corpus
+from xlkaldi.corpus.transcribed import transcribed
+from xlkaldi.decoding.recognizer import Recognizer
+from xlkaldi.decoding.summary import Summary
+from xlkaldi.features.extraction import extract
+from xlkaldi.lang.lang import Lang
+from xlkaldi.lexicon import Lexicon
+from xlkaldi.porting import checks
+from xlkaldi.porting.held_out import hold_out
+from xlkaldi.runtime.progress import log
+from xlkaldi.runtime.workspace import open_workspace
+from xlkaldi.scoring import Score, score
+
+BEFORE = "the model before adaptation"
+
+
+def adapt_recognizer(
+    recognizer: Recognizer,
+    corpus: Corpus,
+    *,
+    method: str = DEFAULT_ADAPTATION,
+    dev: Corpus | None = None,
+    lexicon: Lexicon | None = None,
+    seed: int = 0,
+    workers: int | Executor | None = None,
+) -> Recognizer:
+    """With Gaussians adapted to `corpus`, and the same graph and search settings.
+
+    Without `dev`, some of `corpus` is held out to judge the change and then used too. `lexicon` adds to the
+    recogniser's own, only to align `corpus`.
+    """
+    adaptation, lexicon = choose_adaptation(method), Lexicon({**recognizer.lexicon, **(lexicon or {})})
+    corpus, kind = checks.for_training(corpus, lexicon), "held-out" if dev is None else "dev"
+    if dev is None:
+        training, dev = hold_out(corpus, seed, text_needed=False)
+    else:
+        dev = transcribed(dev, lexicon)
+        training = corpus = checks.without_dev(corpus, dev)
+    spoken = lexicon.restricted_to(word for sentence in corpus.sentences for word in sentence)
+    lang = Lang.build(recognizer.acoustic_model.inventory, spoken)
+    adapted = _adapted(recognizer, training, lang, adaptation, workers)
+    before, after = _score(recognizer, dev, workers), _score(adapted, dev, workers)
+    if after.wer > before.wer:
+        log.warning("The adapted model makes more errors on the %s speech than the one you gave.", kind)
+    if training is not corpus:
+        adapted = _adapted(recognizer, corpus, lang, adaptation, workers)
+    name, known = f"{recognizer.summary.method} then {method}", set(recognizer.graph.words)
+    words = [word for sentence in dev.sentences for word in sentence]
+    summary = Summary(
+        name,
+        recognizer.summary.features,
+        round(recognizer.summary.training_minutes + corpus.seconds / 60, 2),
+        f"{dev.seconds / 60:.1f} min of {kind} speech",
+        {name: round(after.wer, 2), BEFORE: round(before.wer, 2)},
+        [round(edge, 2) for edge in after.interval],
+        round(100 * sum(word not in known for word in words) / len(words), 2),
+    )
+    return replace(adapted, summary=summary)
+
+
+def _adapted(
+    recognizer: Recognizer, corpus: Corpus, lang: Lang, adaptation: Adaptation, workers: int | Executor | None
+) -> Recognizer:
+    log.info("Adapting to %.1f min of speech", corpus.seconds / 60)
+    prior = recognizer.acoustic_model
+    with open_workspace(workers) as workspace:
+        speech = extract(corpus, prior.space.front_end, workspace, recognizer.typical_mean)
+        trained = adapt_to(prior, speech, lang, adaptation)
+    report_unaligned(unaligned_ids(trained.speech, trained.alignments))
+    # The graph holds the old transition probabilities, and its language model is not kept apart to compile it again.
+    return replace(recognizer, acoustic_model=replace(trained.model, hmms=prior.hmms))
+
+
+def _score(recognizer: Recognizer, dev: Corpus, workers: int | Executor | None) -> Score:
+    heard = {each.id: each.text.split() for each in recognizer.transcribe_corpus(dev, workers)}
+    return score({each.id: each.words or () for each in dev if each.id in heard}, heard)
