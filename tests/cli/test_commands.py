@@ -19,7 +19,7 @@ def test_source_port_and_transcribe_with_odd_names(toy, toy_source_languages, ru
     source, model, mfcc = f"source {ODD}", f"model {ODD}", ("--features", "mfcc")
     for arguments in (
         ("source", "build", toy_source_languages[0].folder, "--out", source, *mfcc),
-        ("port", ODD, "--lexicon", f"{ODD}.txt", "--source", source, "--out", model, "--method", "map", *mfcc),
+        ("port", ODD, "--lexicon", f"{ODD}.txt", "--source", source, "--out", model, "--method", "sce", *mfcc),
         ("transcribe", model, ODD),
     ):
         result = run_xlkaldi(*arguments, cwd=tmp_path)

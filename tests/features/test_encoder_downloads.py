@@ -111,7 +111,7 @@ def test_mfcc_loads_no_encoder_library_and_downloads_nothing(hub, toy):
     script = """
 import sys, xlkaldi as xk, xlkaldi.cli.main
 corpus, lexicon = xk.Corpus.read(sys.argv[1], split="test"), xk.Lexicon.read(sys.argv[1] + "/lexicon.txt")
-xk.port(corpus, lexicon, method="map", features="mfcc").transcribe_corpus(corpus)
+xk.port(corpus, lexicon, method="sce", features="mfcc").transcribe_corpus(corpus)
 print(*{"onnx", "onnxruntime", "huggingface_hub", "torch"} & set(sys.modules))
 """
     result = subprocess.run([sys.executable, "-c", script, toy.folder], capture_output=True, text=True)

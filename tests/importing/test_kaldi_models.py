@@ -145,7 +145,7 @@ def test_the_configuration_kept_with_the_training_data_comes_first(foreign):
     assert read_kaldi_folder(ModelFiles.open(foreign / "exp/mono"), None, None).front_end.options["low-freq"] == 77
 
 
-@pytest.mark.parametrize("method", ["map", "bootstrap", None])
+@pytest.mark.parametrize("method", ["sce", "bootstrap", None])
 def test_port(triphones, toy, word_error_rate, method, tmp_path):
     if method:
         recognizer = xk.port(toy.corpus("train"), toy.lexicon, dev=toy.corpus("dev"), source=triphones, method=method)

@@ -68,7 +68,7 @@ def test_counts_add_up_to_the_training_speech(source, toy):
     assert sum(source.phone_seconds.values()) == pytest.approx(toy.corpus("train").seconds, rel=0.03)
 
 
-@pytest.mark.parametrize("method", ["map", "bootstrap", None])
+@pytest.mark.parametrize("method", ["sce", "bootstrap", None])
 def test_port(source, toy, word_error_rate, method, tmp_path):
     if method:
         recognizer = xk.port(toy.corpus("train"), toy.lexicon, dev=toy.corpus("dev"), source=source, method=method)

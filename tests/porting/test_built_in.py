@@ -45,7 +45,7 @@ def test_both_front_ends_serve_8_khz_speech(make_toy, caplog, word_error_rate, f
     language = make_toy("narrow", utterances=24, speakers=2, seed=5, rate=8000)
     with caplog.at_level(logging.INFO, "xlkaldi"):
         recognizer = xk.port(
-            language.corpus("train"), language.lexicon, dev=language.corpus("dev"), method="map", features=features
+            language.corpus("train"), language.lexicon, dev=language.corpus("dev"), method="sce", features=features
         )
     assert described in recognizer.summary.features and NOTICE not in caplog.text
     assert word_error_rate(recognizer, language.corpus("test")) < USABLE_WER
@@ -57,7 +57,7 @@ def test_other_front_ends_get_only_first_alignments(small, tmp_path, caplog, fea
     with caplog.at_level(logging.INFO, "xlkaldi"):
         recognizer = xk.port(small.corpus("train"), small.lexicon, dev=small.corpus("dev"), features=given)
     assert caplog.text.count(NOTICE) == 1 and "built-in source" in caplog.text
-    assert recognizer.summary.features.startswith(features) and "map" not in recognizer.summary.wer_by_method
+    assert recognizer.summary.features.startswith(features) and list(recognizer.summary.wer_by_method) == ["bootstrap"]
     assert np.isfinite(recognizer.acoustic_model.mixtures.means).all()
 
 

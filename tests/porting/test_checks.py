@@ -25,7 +25,7 @@ MISTAKES = {
     "no front end called 'lpc'": lambda _: {"features": "lpc"},
     "no band called 'brass'": lambda _: {"band": "brass"},
     "no method called 'magic'": lambda _: {"method": "magic"},
-    "of other features": lambda _: {"method": "map", "features": "plp"},
+    "of other features": lambda _: {"method": "sce", "features": "plp"},
 }
 
 

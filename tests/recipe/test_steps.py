@@ -121,7 +121,7 @@ def test_port_from_a_source_on_the_recipes_features(recipe, toy_source_languages
         folders += [f"{name}/train", recipe.make_lang(f"{name}/lang", language.lexicon)]
     assert "north/train, south/train" in run(recipe, "build_source.py", "--norm-vars", *folders, "source").stdout
     (recipe / "train/wav.scp").unlink()
-    for method in ("bootstrap", "map"):
+    for method in ("bootstrap", "sce", "ts-ctm-augmented", "pool-map"):
         run(recipe, "port.py", "--source", "source", "--method", method, "train", "lang", method)
         assert agreement_with_kaldi(recipe, method) > 0.9
         assert word_error_rate(recipe, method) < 10

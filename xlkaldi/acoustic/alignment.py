@@ -76,14 +76,18 @@ class Alignment:
     def aligned(self) -> np.ndarray:
         return self.units > 0
 
+    def neighbours(self) -> tuple[np.ndarray, np.ndarray]:
+        """Each frame's left and right unit."""
+        begins, segment = np.flatnonzero(self.starts), np.cumsum(self.starts) - 1
+        centre, first = self.units[begins], np.isin(begins, self.offsets)
+        left, right = np.where(first, 0, np.roll(centre, 1)), np.where(np.roll(first, -1), 0, np.roll(centre, -1))
+        return left[segment], right[segment]
+
     @cached_property
     def events(self) -> tuple[np.ndarray, np.ndarray]:
         """The distinct (left, centre, right, state) rows, and each frame's row."""
-        begins = np.flatnonzero(self.starts)
-        centre = self.units[begins].astype(np.int64)
-        first = np.isin(begins, self.offsets)
-        left, right = np.where(first, 0, np.roll(centre, 1)), np.where(np.roll(first, -1), 0, np.roll(centre, -1))
-        codes = (left << 40 | centre << 24 | right << 8)[np.cumsum(self.starts) - 1] | self.states
+        left, right, centre = (units.astype(np.int64) for units in (*self.neighbours(), self.units))
+        codes = left << 40 | centre << 24 | right << 8 | self.states
         distinct, rows = np.unique(codes, return_inverse=True)
         columns = [distinct >> 40, distinct >> 24 & 0xFFFF, distinct >> 8 & 0xFFFF, distinct & 0xFF]
         return np.column_stack(columns).astype(np.int16), rows.astype(np.int32)

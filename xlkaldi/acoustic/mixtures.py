@@ -47,7 +47,7 @@ class Mixtures(Portable):
         return Mixtures(self.sizes[leaves], self.weights[rows], self.means[rows], self.variances[rows])
 
     @cached_property
-    def _coefficients(self) -> np.ndarray:
+    def coefficients(self) -> np.ndarray:
         """A Gaussian's weighted log density is its row times (1, x, x²)."""
         precisions = 1 / self.variances
         spread = np.log(2 * np.pi * self.variances) + self.means**2 * precisions
@@ -59,7 +59,7 @@ class Mixtures(Portable):
         """Leaves of one size, with their coefficients ordered so that summing a mixture adds whole rows."""
         groups = [(size, np.flatnonzero(self.sizes == size)) for size in np.unique(self.sizes)]
         return [
-            (leaves, self._coefficients[(self.starts[leaves] + np.arange(size)[:, None]).ravel()])
+            (leaves, self.coefficients[(self.starts[leaves] + np.arange(size)[:, None]).ravel()])
             for size, leaves in groups
         ]
 
@@ -86,7 +86,7 @@ class Mixtures(Portable):
         for end, count, first, size in zip(np.cumsum(counts), counts, self.starts, self.sizes, strict=True):
             if count:
                 scores[end - count : end, :size] = (
-                    powers[end - count : end] @ self._coefficients[first : first + size].T
+                    powers[end - count : end] @ self.coefficients[first : first + size].T
                 )
         shares = np.exp(scores - scores.max(1, keepdims=True))
         rows, columns = np.nonzero(shares >= SMALLEST_POSTERIOR)

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from xlkaldi.features.front_end import FrontEnd
 from xlkaldi.features.speech import Speech
 
 
@@ -22,8 +23,14 @@ class TrainingSettings:
     @classmethod
     def for_speech(cls, speech: Speech, seed: int = 0, compact: bool = False) -> "TrainingSettings":
         """Pauses don't count. `compact` is for a model that only lends or aligns."""
-        minutes, rate = max(speech.active_seconds / 60, 0.1), speech.front_end.frame_rate
-        if speech.front_end.learned:
+        return cls.for_seconds(speech.active_seconds, speech.front_end, seed, compact)
+
+    @classmethod
+    def for_seconds(
+        cls, seconds: float, front_end: FrontEnd, seed: int = 0, compact: bool = False
+    ) -> "TrainingSettings":
+        minutes, rate = max(seconds / 60, 0.1), front_end.frame_rate
+        if front_end.learned:
             leaves, gaussians, smoothing, dimension = 170 * minutes**0.42, 600 * minutes**0.6, 25, 100
         else:
             leaves, gaussians, smoothing, dimension = 130 * minutes**0.45, 300 * minutes**0.75, 50, 40

@@ -7,20 +7,17 @@ import numpy as np
 
 from xlkaldi.acoustic.aligner import align, carried_over, in_topology
 from xlkaldi.acoustic.alignment import Alignment
-from xlkaldi.acoustic.estimation import accumulate, maximum_likelihood, single_gaussians, split_gaussians
 from xlkaldi.acoustic.fmllr import refit_fmllr
+from xlkaldi.acoustic.growth import Asking, growing, grown, single_gaussian_model, with_first_pass
 from xlkaldi.acoustic.lda import Scatter, class_scatter
-from xlkaldi.acoustic.mixtures import Mixtures
 from xlkaldi.acoustic.mllt import refit_mllt
-from xlkaldi.acoustic.model import AcousticModel
 from xlkaldi.acoustic.questions import all_questions
 from xlkaldi.acoustic.seeding import seed_alignments
 from xlkaldi.acoustic.settings import TrainingSettings
-from xlkaldi.acoustic.statistics import EventStatistics, Moments
-from xlkaldi.acoustic.training import Trained, Update, iterate
+from xlkaldi.acoustic.statistics import EventStatistics
+from xlkaldi.acoustic.training import Trained, iterate
 from xlkaldi.acoustic.tree import CENTRE, Tree
 from xlkaldi.acoustic.tree_builder import (
-    grow_tree,
     hosts_of_rare_phones,
     monophone_tree,
     tree_of_roots,
@@ -33,7 +30,6 @@ from xlkaldi.lang.inventory import Inventory
 from xlkaldi.lang.lang import Lang
 from xlkaldi.lexicon import Lexicon
 
-GROWTH_ENDS_AT = 0.7  # the share of a stage's updates after which its mixtures have their full size
 MONOPHONE_SECONDS = 1800
 SCHEDULES = {"mono": "au" * 6 + "uau" * 5, "tri": "uuuuauuua", "lda": "utuutuautuuua", "sat": "uutuuautuuautuu"}
 
@@ -47,7 +43,7 @@ class Stages:
     settings: TrainingSettings
     lda_prior: Scatter | None = None  # from other speech in the same front end
     roots: Sequence[frozenset[int]] | None = None  # the sets of units that may share leaves; by default, each phone's
-    language_questions: bool = True
+    questions: Asking = all_questions
 
     @classmethod
     def plan(cls, speech: Speech, lexicon: Lexicon, seed: int = 0, compact: bool = False) -> "Stages":
@@ -93,29 +89,27 @@ class Stages:
         # More speech makes monophones slower, not better.
         sample = speech.sampled(MONOPHONE_SECONDS)
         start = self.new_tree(sample, seed_alignments(sample, self.lang), leaves=0)
-        update = self._growing(self.settings.monophone_gaussians)
+        update = growing(self.settings.monophone_gaussians, self.settings)
         trained = iterate(start, self.lang, SCHEDULES["mono"], update, "Monophones")
         return trained if sample is speech else Trained(trained.model, speech, align(trained.model, self.lang, speech))
 
     def triphones(self, previous: Trained) -> Trained:
         start = self.new_tree(previous.speech, previous.alignments)
-        return iterate(start, self.lang, SCHEDULES["tri"], self._growing(self.settings.gaussians), "Triphones")
+        return iterate(start, self.lang, SCHEDULES["tri"], growing(self.settings.gaussians, self.settings), "Triphones")
 
     def lda_mllt(self, previous: Trained) -> Trained:
         start = self.new_tree(self.discriminant_speech(previous.model.tree, previous.alignments), previous.alignments)
         return iterate(
-            start, self.lang, SCHEDULES["lda"], self._growing(self.settings.gaussians), "LDA+MLLT", refit_mllt
+            start, self.lang, SCHEDULES["lda"], growing(self.settings.gaussians, self.settings), "LDA+MLLT", refit_mllt
         )
 
     def sat(self, previous: Trained) -> Trained:
         """Speaker-adaptive training."""
         _, speech = refit_fmllr(previous.model, previous.speech, previous.alignments)
         start = self.new_tree(speech, previous.alignments)
-        update = self._growing(self.settings.gaussians)
+        update = growing(self.settings.gaussians, self.settings)
         trained = iterate(start, self.lang, SCHEDULES["sat"], update, "Speaker adaptation", refit_fmllr)
-        moments = accumulate(trained.model, trained.speech, trained.alignments, trained.speech.with_transforms({}))
-        unadapted = maximum_likelihood(trained.model.mixtures, moments, self.settings.variance_smoothing, prune=False)
-        return replace(trained, model=replace(trained.model, unadapted=unadapted))
+        return with_first_pass(trained, self.settings)
 
     def scatter(self, classes: Tree, alignments: Sequence[Alignment]) -> Scatter:
         """LDA's statistics. Silence is left out: it would spend dimensions on kinds of silence."""
@@ -134,7 +128,6 @@ class Stages:
     def new_tree(self, speech: Speech, alignments: Sequence[Alignment], leaves: int | None = None) -> Trained:
         """A tree grown on aligned speech, with one Gaussian a leaf. With no `leaves` to spare, monophones."""
         inventory, settings = self.lang.inventory, self.settings
-        leaves = settings.leaves if leaves is None else leaves
         statistics = EventStatistics.collect(speech, alignments)
         frames = np.bincount(statistics.events[:, CENTRE], statistics.moments.occupancy, len(inventory.units) + 1)
         if self.roots is None:
@@ -142,31 +135,11 @@ class Stages:
         else:
             roots = without_rare_roots(inventory, self.roots, frames, settings.rare_phone_frames)
             tree = tree_of_roots(inventory, roots)
-        if leaves > tree.leaf_count:
-            tree = grow_tree(
-                tree,
-                statistics,
-                all_questions(inventory, statistics, self.language_questions),
-                max_leaves=leaves,
-                min_occupancy=settings.min_occupancy,
-                variance_smoothing=settings.variance_smoothing,
-                fixed_units=inventory.nonspeech,
-            )
-        by_leaf = statistics.moments.grouped(tree.leaves_of(statistics.events), tree.leaf_count)
-        mixtures = single_gaussians(by_leaf, settings.variance_smoothing)
-        assert speech.space
-        model = AcousticModel.assemble(speech.space, inventory, tree, mixtures, by_leaf.occupancy)
-        return Trained(model, speech, alignments)
-
-    def _growing(self, gaussians: int) -> Update:
-        random = np.random.default_rng(self.settings.seed)
-
-        def update(mixtures: Mixtures, moments: Moments, progress: float) -> Mixtures:
-            occupancy, leaves = mixtures.sum_by_leaf(moments.occupancy), len(mixtures.sizes)
-            mixtures = maximum_likelihood(mixtures, moments, self.settings.variance_smoothing)
-            if progress > GROWTH_ENDS_AT + 0.15:
-                return mixtures
-            total = leaves + round((gaussians - leaves) * min(progress / GROWTH_ENDS_AT, 1))
-            return split_gaussians(mixtures, occupancy, total, random)
-
-        return update
+        tree = grown(
+            tree,
+            statistics,
+            inventory,
+            settings if leaves is None else replace(settings, leaves=leaves),
+            self.questions,
+        )
+        return Trained(single_gaussian_model(tree, statistics, inventory, speech, settings), speech, alignments)

@@ -19,6 +19,7 @@ class Split:
 
 
 Node = Split | int  # a leaf is its number
+Possible = dict[int, dict[int, int]]  # by key: each of our values, with the value that a tree knows it by
 
 
 def choice(key: int, options: Sequence[tuple[frozenset[int], Node]]) -> Node:
@@ -27,6 +28,23 @@ def choice(key: int, options: Sequence[tuple[frozenset[int], Node]]) -> Node:
         return options[0][1]
     first, second = options[: len(options) // 2], options[len(options) // 2 :]
     return Split(key, frozenset().union(*(values for values, _ in first)), choice(key, first), choice(key, second))
+
+
+def copy_reachable(node: Node, possible: Possible, new_leaf: Callable[[int, Possible], Node]) -> Node:
+    """The part of a tree that `possible` can reach, asking about our values. `new_leaf` replaces each leaf."""
+    if isinstance(node, int):
+        return new_leaf(node, possible)
+    values = possible[node.key]
+    yes = {ours: theirs for ours, theirs in values.items() if theirs in node.values}
+    if len(yes) in (0, len(values)):
+        return copy_reachable(node.yes if yes else node.no, possible, new_leaf)
+    no = {ours: theirs for ours, theirs in values.items() if ours not in yes}
+    return Split(
+        node.key,
+        frozenset(yes),
+        copy_reachable(node.yes, possible | {node.key: yes}, new_leaf),
+        copy_reachable(node.no, possible | {node.key: no}, new_leaf),
+    )
 
 
 @dataclass(frozen=True, eq=False)
@@ -80,6 +98,27 @@ class Tree:
             return Split(node.key, node.values, rebuild(node.yes), rebuild(node.no))
 
         return Tree(rebuild(self.root))
+
+    def refined_by(self, other: "Tree", chosen: np.ndarray, state_counts: np.ndarray) -> tuple["Tree", np.ndarray]:
+        """With each leaf that is `chosen` split as `other` splits its events. `state_counts` is indexed by unit id.
+
+        Also gives a row for each new leaf: its leaf here, and its leaf in `other` or -1.
+        """
+        origins: list[tuple[int, int]] = []
+
+        def numbered(ours: int, theirs: int) -> int:
+            origins.append((ours, theirs))
+            return len(origins) - 1
+
+        def refine(leaf: int, possible: Possible) -> Node:
+            if not chosen[leaf]:
+                return numbered(leaf, -1)
+            return copy_reachable(other.root, possible, lambda theirs, _: numbered(leaf, theirs))
+
+        units = {unit: unit for unit in range(len(state_counts))}
+        states = {state: state for state in range(state_counts.max())}
+        possible = {LEFT: units, CENTRE: {unit: unit for unit in units if unit}, RIGHT: units, STATE: states}
+        return Tree(copy_reachable(self.root, possible, refine)), np.array(origins)
 
     def with_unit_ids(self, ids: Mapping[int, int]) -> "Tree":
         """Asking the same questions of renumbered units. `ids` has the new by the old; other units are dropped."""

@@ -26,7 +26,7 @@ def port(
     alphabet: options.Alphabet = "ipa",
     dev: options.Dev = None,
     lm: options.Lm = None,
-    method: Annotated[str, Option(help="bootstrap, map, or auto: the better on dev.")] = "auto",
+    method: Annotated[str, Option(help="auto, bootstrap, sce, pdts, ts-ctm, or another in docs/methods.md.")] = "auto",
     features: options.Features = None,
     layer: options.Layer = None,
     pitch: options.Pitch = False,

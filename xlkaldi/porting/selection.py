@@ -21,10 +21,17 @@ from xlkaldi.porting import checks
 from xlkaldi.porting.held_out import hold_out, transcript_lm
 from xlkaldi.runtime.progress import log
 from xlkaldi.runtime.workspace import Workspace
-from xlkaldi.scoring import Score, score
+from xlkaldi.scoring import Score, paired_interval, score
+from xlkaldi.scoring.scores import Transcripts
 
-# Given training speech, the methods that could model it, by name.
-Methods = Callable[[Corpus, Workspace], Mapping[str, Callable[[], Trained]]]
+Trainer = Callable[[Corpus], Trained]
+
+
+def winner(references: Transcripts, hypotheses: Mapping[str, Transcripts]) -> str:
+    """The first name, unless others have significantly fewer errors; then the one whose win is surest."""
+    preferred, *rivals = hypotheses
+    margins = {name: paired_interval(references, hypotheses[name], hypotheses[preferred])[1] for name in rivals}
+    return min((name for name in rivals if margins[name] < 0), key=margins.__getitem__, default=preferred)
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,31 +61,35 @@ class Job:
             lm = dev_lm = checks.spelt_as(lm, lexicon)
         return cls(corpus, training, dev, held_out, lexicon, lm, dev_lm)
 
-    def run(self, methods: Methods, workspace: Workspace) -> Recognizer:
-        trials, dev = {}, None
-        for name, method in methods(self.training, workspace).items():
+    def run(self, methods: Mapping[str, Trainer], workspace: Workspace) -> Recognizer:
+        """The first of `methods` is preferred: another takes its place only by a significant win on dev."""
+        trials: dict[str, _Trial] = {}
+        for name, method in methods.items():
             log.info("Training on %.1f min of speech: %s", self.training.seconds / 60, name)
-            trained = method()
-            dev = dev or extract(self.dev, trained.speech.front_end, workspace, trained.speech.typical_mean)
-            trials[name] = self._try(trained, dev)
-        name = min(trials, key=lambda name: trials[name].tuning.errors)
+            trials[name] = self._try(method(self.training), workspace, next(iter(trials.values()), None))
+        references = self._references(trials[next(iter(trials))].dev)
+        name = winner(references, {name: trial.tuning.hypotheses for name, trial in trials.items()})
         trained, graph, tuning = trials[name].trained, trials[name].graph, trials[name].tuning
         if self.dev_is_held_out:
             log.info("Training again, on all %.1f min: %s", self.corpus.seconds / 60, name)
-            trained = methods(self.corpus, workspace)[name]()
+            trained = methods[name](self.corpus)
         if self.dev_is_held_out or self.lm is not self.dev_lm:
             graph = Graph.compile(trained.model, self.lexicon, self.lm)
         report_unaligned(unaligned_ids(trained.speech, trained.alignments))
         settings = replace(default_search(trained.model), lm_weight=tuning.lm_weight)
-        summary = self._summary(trained.model, name, {name: trial.score for name, trial in trials.items()})
-        graph = graph.with_word_penalty(tuning.word_penalty)
+        scores = {name: score(references, trial.tuning.hypotheses) for name, trial in trials.items()}
+        summary, graph = self._summary(trained.model, name, scores), graph.with_word_penalty(tuning.word_penalty)
         return Recognizer(trained.model, self.lexicon, graph, settings, summary, trained.speech.typical_mean)
 
-    def _try(self, trained: Trained, dev: Speech) -> "_Trial":
+    def _try(self, trained: Trained, workspace: Workspace, earlier: "_Trial | None") -> "_Trial":
+        speech = trained.speech
+        dev = earlier.dev if earlier else extract(self.dev, speech.front_end, workspace, speech.typical_mean)
         graph = Graph.compile(trained.model, self.lexicon, self.dev_lm)
-        tuning = tune(Decoder(trained.model, graph, default_search(trained.model)), dev)
-        references = {each.id: each.words or () for each in self.dev if each.id in tuning.hypotheses}
-        return _Trial(trained, graph, tuning, score(references, tuning.hypotheses))
+        return _Trial(trained, graph, dev, tune(Decoder(trained.model, graph, default_search(trained.model)), dev))
+
+    @staticmethod
+    def _references(dev: Speech) -> Transcripts:
+        return {key: words for shard in dev.shards for key, words in zip(shard.ids, shard.transcripts, strict=True)}
 
     def _summary(self, model: AcousticModel, method: str, scores: Mapping[str, Score]) -> Summary:
         known = self.lexicon.keys() & self.dev_lm.vocabulary
@@ -107,5 +118,5 @@ class Job:
 class _Trial:
     trained: Trained
     graph: Graph
+    dev: Speech
     tuning: Tuning
-    score: Score

@@ -7,7 +7,8 @@ from xlkaldi.recipe.heard import hearing, normalizes_variance
 from xlkaldi.recipe.step import StepOptions, TrainingStep
 from xlkaldi.runtime.errors import InputError
 from xlkaldi.transfer.maps.request import MapRequest
-from xlkaldi.transfer.methods import Transfer, choose_methods
+from xlkaldi.transfer.methods import Lent, method_called
+from xlkaldi.transfer.shared_work import Transfer
 from xlkaldi.transfer.source import Source
 
 
@@ -24,7 +25,7 @@ def port(
     """A source with a front end of its own gives first alignments only, from the audio in `wav.scp`."""
     if method == "auto":
         raise InputError("--method", "a step has no dev set to choose on", "Name a method, such as bootstrap")
-    chosen = choose_methods(method, same_features=isinstance(source.model.space.front_end, RecipeFeatures))[method]
+    chosen = method_called(method, Lent.by(source, isinstance(source.model.space.front_end, RecipeFeatures)))
     step = TrainingStep.check(data, lang, exp, options, normalizes_variance(source))
     request = (mapping or MapRequest()).checked(step.lang.inventory.spoken_phones, source)
     hear = hearing(source, step.data, allow_commands)

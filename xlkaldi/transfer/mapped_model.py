@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 
 from xlkaldi.acoustic.model import AcousticModel
-from xlkaldi.acoustic.tree import CENTRE, LEFT, RIGHT, STATE, Node, Split, Tree, choice
+from xlkaldi.acoustic.tree import CENTRE, LEFT, RIGHT, STATE, Node, Possible, Tree, choice, copy_reachable
 from xlkaldi.lang.inventory import Inventory, Unit
 from xlkaldi.transfer.phone_map import PhoneMap
 
@@ -29,18 +29,9 @@ def mapped_model(
         unit = target.unit(unit_id)
         return closest(states[unit.phone][state].phone, unit)
 
-    def copy(node: Node, possible: dict[int, dict[int, int]]) -> Node:
-        """`possible` holds, by key, the target values that reach `node`, each with its source value."""
-        if isinstance(node, int):
-            origins.append(node)
-            return len(origins) - 1
-        values = possible[node.key]
-        yes = {ours: theirs for ours, theirs in values.items() if theirs in node.values}
-        if len(yes) in (0, len(values)):
-            return copy(node.yes if yes else node.no, possible)
-        no = {ours: theirs for ours, theirs in values.items() if ours not in yes}
-        branches = copy(node.yes, possible | {node.key: yes}), copy(node.no, possible | {node.key: no})
-        return Split(node.key, frozenset(yes), *branches)
+    def own_leaf(origin: int, _: Possible) -> int:
+        origins.append(origin)
+        return len(origins) - 1
 
     # A left neighbour is heard by its last state, and a right one by its first.
     neighbours = {
@@ -55,7 +46,7 @@ def mapped_model(
         for key, others in ((LEFT, chain[:state][::-1]), (RIGHT, chain[state + 1 :])):
             if inner := [other.phone for other in others if other.phone != chain[state].phone]:
                 possible[key] = dict.fromkeys(possible[key], closest(inner[0], Unit("", "I")))
-        return copy(source.tree.root, possible)
+        return copy_reachable(source.tree.root, possible, own_leaf)
 
     phones = [
         (ids, choice(STATE, [(frozenset([n]), subtree(phone, n)) for n in range(target.states_of(phone))]))

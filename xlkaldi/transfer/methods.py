@@ -1,61 +1,28 @@
-"""Ways to make a target model with a source's help. Each takes a `Transfer` and gives a trained model."""
+"""Ways to make a target model with a source's help: which tree, which evidence for its leaves, which adaptation."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field, replace
-from functools import cached_property
+from dataclasses import dataclass, replace
+from enum import IntEnum
+from functools import partial
 
 import numpy as np
 
+from xlkaldi.acoustic.alignment import Alignment
 from xlkaldi.acoustic.estimation import accumulate
-from xlkaldi.acoustic.fmllr import align_adapting, refit_fmllr
-from xlkaldi.acoustic.mixtures import Mixtures
-from xlkaldi.acoustic.model import AcousticModel
-from xlkaldi.acoustic.stages import Stages
-from xlkaldi.acoustic.statistics import Moments
-from xlkaldi.acoustic.training import Trained, iterate
-from xlkaldi.adapt.map import PriorWeights, maximum_a_posteriori, shifted_by_groups
-from xlkaldi.features.speech import Speech
+from xlkaldi.acoustic.growth import grown
+from xlkaldi.acoustic.training import Trained
+from xlkaldi.acoustic.tree_builder import monophone_tree
+from xlkaldi.adapt.augmentation import towards_target
+from xlkaldi.adapt.methods import ADAPTATIONS, Adaptation, map_adaptation, mce
 from xlkaldi.runtime.errors import InputError
-from xlkaldi.transfer.maps.evidence import Evidence
-from xlkaldi.transfer.maps.request import MapRequest
-from xlkaldi.transfer.phone_map import PhoneMap
+from xlkaldi.transfer import target_structure as structure
+from xlkaldi.transfer.borrowed_speech import BorrowedSpeech
+from xlkaldi.transfer.pooled_training import pooled
+from xlkaldi.transfer.shared_work import Transfer
 from xlkaldi.transfer.source import Source
 
-GROUP_PRIOR_FRAMES = 10
-MAP_SCHEDULE = "uautuautu"
 LDA_PRIOR_SECONDS = 200  # how much target speech the source's LDA statistics are worth
-
-
-@dataclass(frozen=True, eq=False)
-class Transfer:
-    """The target's training stages and a source, with the work that methods share.
-
-    `heard` is the target speech in the source's front end, which need not be that of `stages`.
-    """
-
-    stages: Stages
-    source: Source
-    heard: Speech
-    mapping: MapRequest = field(default_factory=MapRequest)
-
-    @cached_property
-    def evidence(self) -> Evidence:
-        return Evidence(self.stages, self.source, self.heard)
-
-    @cached_property
-    def phone_map(self) -> PhoneMap:
-        return self.mapping.from_speech(self.evidence)
-
-    @cached_property
-    def mapped(self) -> Trained:
-        """The source's model through the phone map, and the target speech aligned by it."""
-        lang = self.evidence.lang
-        model = self.source.model_of(lang.inventory, self.phone_map)
-        try:
-            return Trained(model, *align_adapting(model, lang, self.evidence.projected))
-        except InputError as error:
-            fix = f"{error.fix}, and that the source is of real speech recorded in a like way"
-            raise InputError(error.place, error.problem, fix) from None
+PDTS_GROWTH = 0.5  # new leaves, as a share of those in a tree of the target speech alone
 
 
 def bootstrap(transfer: Transfer) -> Trained:
@@ -68,47 +35,123 @@ def bootstrap(transfer: Transfer) -> Trained:
     return replace(stages, lda_prior=prior).finish(mapped)
 
 
-def adapt(transfer: Transfer) -> Trained:
-    """The source's tree and Gaussians, MAP-adapted to the target speech."""
-    prior = transfer.mapped.model
-    levels = [_phone_states(prior), np.arange(prior.tree.leaf_count)]
-
-    def from_prior(mixtures: Mixtures, moments: Moments) -> Mixtures:
-        return maximum_a_posteriori(
-            shifted_by_groups(mixtures, moments, levels, GROUP_PRIOR_FRAMES), moments, PriorWeights()
-        )
-
-    def update(_: Mixtures, moments: Moments, progress: float) -> Mixtures:
-        return from_prior(prior.mixtures, moments)
-
-    trained = iterate(
-        transfer.mapped,
-        transfer.stages.lang,
-        MAP_SCHEDULE,
-        update,
-        "MAP adaptation",
-        refit_fmllr if prior.unadapted else None,
-    )
-    if prior.unadapted is None:
-        return trained
-    moments = accumulate(trained.model, trained.speech, trained.alignments, trained.speech.with_transforms({}))
-    return replace(trained, model=replace(trained.model, unadapted=from_prior(prior.first_pass().mixtures, moments)))
+def monophone(transfer: Transfer) -> Trained:
+    """The source's phones without their contexts, then MAP."""
+    mapped = transfer.mapped.model
+    model = structure.merged_onto(monophone_tree(mapped.inventory, {}), mapped, most_gaussians=32)
+    start = replace(transfer.mapped, model=replace(model, unadapted=mapped.unadapted and model.mixtures))
+    return map_adaptation(start, transfer.stages.lang)
 
 
-def _phone_states(model: AcousticModel) -> np.ndarray:
-    """A number for each leaf, the same for leaves of one state of one phone."""
-    table, rows = model.hmms.table, model.hmms.transition_of_leaf
-    return model.inventory.phone_numbers[table.unit[rows]] * (table.state.max() + 1) + table.state[rows]
+def sce(transfer: Transfer) -> Trained:
+    """The source's tree and Gaussians through the phone map, then MAP: the thesis's baseline."""
+    return transfer.adapted
 
 
-def choose_methods(name: str, same_features: bool) -> dict[str, Callable[[Transfer], Trained]]:
-    """The method called `name` or, for "auto", all that can run."""
-    methods: dict[str, Callable[[Transfer], Trained]] = {"bootstrap": bootstrap, "map": adapt}
-    if name not in ("auto", *methods):
-        raise InputError("--method", f"there is no method called {name!r}", f"Use auto, {' or '.join(methods)}")
-    if name == "auto":
-        return methods if same_features else {"bootstrap": bootstrap}
-    if name != "bootstrap" and not same_features:
+def source_tree(adaptation: Adaptation, transfer: Transfer) -> Trained:
+    """As `sce`, with another adaptation."""
+    return adaptation(transfer.mapped, transfer.stages.lang)
+
+
+def pdts(transfer: Transfer) -> Trained:
+    """Polyphone decision tree specialisation: the source's tree grown further on target speech, then MAP."""
+    mapped, settings = transfer.mapped.model, transfer.stages.settings
+    leaves = mapped.tree.leaf_count + round(PDTS_GROWTH * settings.leaves)
+    tree = grown(mapped.tree, transfer.statistics, mapped.inventory, replace(settings, leaves=leaves))
+    return map_adaptation(transfer.starting_from(structure.copied_onto(tree, mapped)), transfer.stages.lang)
+
+
+def ts_ctm(transfer: Transfer, removal: bool = False, augmented: bool = False) -> Trained:
+    """The thesis's Algorithm 1: the target's tree, leaves trained on source frames, then MAP.
+
+    A leaf with too few takes the source tree's models or, if `augmented` and target speech has enough, one of its own.
+    """
+    if not transfer.source.has_frames:
+        return ts_ctm_merged(transfer)
+    lang, settings, tree = transfer.stages.lang, transfer.stages.settings, transfer.target_tree
+    borrowed = transfer.borrowed_after_removal if removal else transfer.borrowed
+    model = structure.trained_on(tree, borrowed.speech, borrowed.labels, lang, settings)
+    poor = structure.poor_leaves(model)
+    if augmented:
+        own = structure.trained_on(tree, transfer.adapted.speech, transfer.adapted.alignments, lang, settings)
+        filled = poor & (own.occupancy >= settings.min_occupancy)
+        model, poor = structure.with_leaves_of(model, own, filled), poor & ~filled
+    return map_adaptation(transfer.starting_from(structure.with_leaves_of(model, transfer.mapped.model, poor)), lang)
+
+
+def ts_ctm_merged(transfer: Transfer) -> Trained:
+    """TS-CTM with no source frames: each target leaf merges the source's Gaussians for its contexts."""
+    heard = transfer.statistics.events, transfer.statistics.moments.occupancy
+    model = structure.merged_onto(transfer.target_tree, transfer.mapped.model, heard)
+    return map_adaptation(transfer.starting_from(model), transfer.stages.lang)
+
+
+def pool(transfer: Transfer, borrowed: BorrowedSpeech | None = None) -> Trained:
+    """The target's tree, trained on target frames and on source frames of less weight."""
+    stages, tree, mapped = transfer.stages, transfer.target_tree, transfer.mapped.model
+    start = transfer.starting_from(structure.merged_onto(tree, mapped, most_gaussians=1))
+    return pooled(start, borrowed or transfer.borrowed, stages.lang, stages.settings)
+
+
+def augment(transfer: Transfer) -> Trained:
+    """Source frames are moved towards the target by phonetic class, and pooled with it; then MAP."""
+    mapped, adapted = transfer.mapped.model, transfer.adapted
+    transforms = towards_target(mapped, accumulate(mapped, adapted.speech, adapted.alignments))
+
+    def move(frames: np.ndarray, labels: Alignment) -> np.ndarray:
+        return transforms.apply(frames, labels.leaves(mapped.tree))
+
+    return map_adaptation(pool(transfer, transfer.borrowed.changed(move)), transfer.stages.lang)
+
+
+def _then(adaptation: Adaptation, first: Callable[[Transfer], Trained]) -> Callable[[Transfer], Trained]:
+    return lambda transfer: adaptation(first(transfer), transfer.stages.lang)
+
+
+class Lent(IntEnum):
+    """What a source can lend. Each includes those before it."""
+
+    ALIGNMENTS = 0
+    GAUSSIANS = 1  # it is on the target's features
+    FRAMES = 2
+
+    @classmethod
+    def by(cls, source: Source, same_features: bool) -> "Lent":
+        return cls.ALIGNMENTS if not same_features else cls.FRAMES if source.has_frames else cls.GAUSSIANS
+
+
+@dataclass(frozen=True)
+class Method:
+    run: Callable[[Transfer], Trained]
+    needs: Lent = Lent.GAUSSIANS
+
+
+METHODS = {
+    "bootstrap": Method(bootstrap, Lent.ALIGNMENTS),
+    "monophone": Method(monophone),
+    "sce": Method(sce),
+    **{name: Method(partial(source_tree, each)) for name, each in ADAPTATIONS.items() if name not in ("map", "mce")},
+    "mce": Method(_then(mce, sce)),
+    "pdts": Method(pdts),
+    "pool": Method(pool, Lent.FRAMES),
+    "pool-map": Method(_then(map_adaptation, pool), Lent.FRAMES),
+    "pool-mce": Method(_then(mce, pool), Lent.FRAMES),
+    "augment": Method(augment, Lent.FRAMES),
+    "ts-ctm": Method(ts_ctm),
+    "ts-ctm-removal": Method(partial(ts_ctm, removal=True), Lent.FRAMES),
+    "ts-ctm-augmented": Method(partial(ts_ctm, removal=True, augmented=True), Lent.FRAMES),
+    "ts-ctm-merged": Method(ts_ctm_merged),
+}
+
+
+def method_called(name: str, lent: Lent = Lent.FRAMES) -> Callable[[Transfer], Trained]:
+    """Raises unless the method can work with what is `lent`."""
+    if name not in METHODS:
+        raise InputError("--method", f"there is no method called {name!r}", f"Use one of {', '.join(METHODS)}")
+    if lent >= METHODS[name].needs:
+        return METHODS[name].run
+    if lent == Lent.ALIGNMENTS:
         fix = "Use bootstrap, or a source built on these features"
         raise InputError(f"--method {name}", "this adapts the source's Gaussians, which are of other features", fix)
-    return {name: methods[name]}
+    fix = "Give a --source made by `xlkaldi source build`, or use ts-ctm"
+    raise InputError(f"--method {name}", "this trains on the source's frames, and this source keeps none", fix)

@@ -2,7 +2,9 @@
 
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
+from xlkaldi.acoustic.questions import all_questions
 from xlkaldi.acoustic.stages import Stages
 from xlkaldi.lang.inventory import Inventory, TaggedPhone, Unit
 from xlkaldi.lexicon import Pronunciation
@@ -47,7 +49,7 @@ class Pooling:
     def applied_to(self, stages: Stages) -> Stages:
         """Before any clustering."""
         if self.kind != "separate":
-            return replace(stages, language_questions=self.kind == "tag")
+            return replace(stages, questions=partial(all_questions, language=self.kind == "tag"))
         inventory, settings = stages.lang.inventory, stages.settings
         roots = _roots(inventory, lambda unit: (unit.phone, unit.language))
         # At the size of a pooled model, the roots alone would use up the leaves and none would hear a context.

@@ -127,6 +127,10 @@ class Source:
             return self
         return replace(self, model=self.model.with_front_end(front_end))
 
+    @property
+    def has_frames(self) -> bool:
+        return any(self.folder.glob("frames-*.npy"))
+
     def aligned_frames(self) -> list[AlignedFrames]:
         """Empty for a source of parameters only."""
         parts = [AlignedFrames.read(path) for path in sorted(self.folder.glob("frames-*.npy"))]

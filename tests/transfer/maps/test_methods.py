@@ -74,7 +74,7 @@ def test_port_with_numbers_for_phones_uses_the_sources_tree(language, halves, so
     symbols, _ = shuffled_symbols(language.lexicon)
     lexicon = renamed(language.lexicon, {symbol: str(n) for n, symbol in enumerate(symbols, 1)})
     ids = [each.id for each in halves[0]]
-    recognizer = xk.port(halves[0].subset(ids[::2]), lexicon, source=source, method="map")
+    recognizer = xk.port(halves[0].subset(ids[::2]), lexicon, source=source, method="sce")
     assert word_error_rate(recognizer, halves[0].subset(ids[1::2])) < 10
     with pytest.raises(InputError, match="not IPA"):
         xk.port(halves[0], lexicon, source=source, phone_map="knowledge")

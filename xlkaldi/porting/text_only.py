@@ -1,0 +1,61 @@
+"""`port` with no speech: from a lexicon and a language model to a recogniser."""
+
+from collections.abc import Iterator, Sequence
+from concurrent.futures import Executor
+from dataclasses import replace
+
+from xlkaldi.decoding.decoder import default_search
+from xlkaldi.decoding.graph import Graph
+from xlkaldi.decoding.recognizer import Recognizer
+from xlkaldi.decoding.summary import Summary
+from xlkaldi.features.request import FeatureRequest
+from xlkaldi.lang.inventory import Inventory
+from xlkaldi.lang.lang import Lang
+from xlkaldi.lexicon import Lexicon
+from xlkaldi.lm import LanguageModel
+from xlkaldi.porting import checks
+from xlkaldi.porting.lending import front_end_and_source
+from xlkaldi.runtime.errors import InputError
+from xlkaldi.runtime.workspace import open_workspace
+from xlkaldi.transfer.maps.request import MapRequest
+from xlkaldi.transfer.source import Source
+from xlkaldi.transfer.without_speech import METHODS_WITHOUT_SPEECH, TextTransfer
+
+PREFERRED = "ts-ctm"
+
+
+def port_without_speech(
+    lexicon: Lexicon,
+    lm: LanguageModel | None,
+    methods: Sequence[str],
+    source: Source | None,
+    languages: Sequence[str] | None,
+    request: FeatureRequest,
+    mapping: MapRequest,
+    seed: int,
+    workers: int | Executor | None,
+) -> Iterator[tuple[str, Recognizer]]:
+    if others := [name for name in methods if name not in ("auto", *METHODS_WITHOUT_SPEECH)]:
+        fix = f"Give a corpus too, or use {' or '.join(METHODS_WITHOUT_SPEECH)}"
+        raise InputError("--method", f"there is no method called {others[0]!r} that works without speech", fix)
+    if lm is None:
+        raise InputError("--lm", "with no speech there are no transcripts to model", "Give a corpus, or an ARPA file")
+    checks.check_phones(lexicon.phones)
+    lm = checks.spelt_as(lm, lexicon)
+    front_end, source = front_end_and_source(request, (), source, languages)
+    if front_end != source.model.space.front_end:
+        problem = f"the source has no model of {front_end} features, and there is no speech to train one"
+        raise InputError("--features", problem, "Leave it out, or give a source built on these features")
+    inventory = Inventory.for_phones(lexicon.phones, front_end.frame_rate)
+    mapping = mapping.checked(inventory.spoken_phones, source, has_speech=False)
+    phone_map = mapping.without_speech(inventory.spoken_phones, source)
+    lang = Lang.build(inventory, lexicon.restricted_to(lm.vocabulary))
+    with open_workspace(workers) as workspace:
+        transfer = TextTransfer(lang, lm, source, phone_map, workspace, seed)
+        for asked in methods:
+            name = PREFERRED if asked == "auto" else asked
+            model = METHODS_WITHOUT_SPEECH[name](transfer)
+            # With no training speech, adapting to each speaker is the only way towards the language.
+            model = replace(model, unadapted=model.first_pass().mixtures)
+            summary = Summary(name, str(front_end), training_minutes=0)
+            yield asked, Recognizer(model, lexicon, Graph.compile(model, lexicon, lm), default_search(model), summary)

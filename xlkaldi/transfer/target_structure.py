@@ -1,0 +1,71 @@
+"""A source's evidence on a target's tree: the steps of TS-CTM and PDTS that come before adaptation."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from scipy import sparse
+
+from xlkaldi.acoustic.alignment import Alignment
+from xlkaldi.acoustic.growth import growing, single_gaussian_model
+from xlkaldi.acoustic.merging import joined, merged
+from xlkaldi.acoustic.model import AcousticModel
+from xlkaldi.acoustic.settings import TrainingSettings
+from xlkaldi.acoustic.statistics import EventStatistics
+from xlkaldi.acoustic.training import Trained, iterate
+from xlkaldi.acoustic.tree import Tree
+from xlkaldi.features.speech import Speech
+from xlkaldi.lang.lang import Lang
+
+GROWTH_SCHEDULE = "u" * 8
+POOR_LEAF_SECONDS = 1
+UNHEARD_SHARE = 0.1  # of a merged leaf, for the source's leaves that none of its heard contexts leads to
+
+
+def trained_on(
+    tree: Tree, speech: Speech, labels: Sequence[Alignment], lang: Lang, settings: TrainingSettings
+) -> AcousticModel:
+    """Mixtures for the leaves of `tree`, as large as `speech` can train. `occupancy` tells each leaf's frames."""
+    start = single_gaussian_model(tree, EventStatistics.collect(speech, labels), lang.inventory, speech, settings)
+    update = growing(TrainingSettings.for_speech(speech, compact=True).gaussians, settings)
+    return iterate(Trained(start, speech, labels), lang, GROWTH_SCHEDULE, update, "Training leaves").model
+
+
+def poor_leaves(model: AcousticModel) -> np.ndarray:
+    """For each leaf, whether it had too few frames to be trusted."""
+    return model.occupancy < POOR_LEAF_SECONDS * model.space.front_end.frame_rate
+
+
+def with_leaves_of(model: AcousticModel, other: AcousticModel, chosen: np.ndarray) -> AcousticModel:
+    """`model`, with the events of the leaves that are `chosen` tied and modelled as in `other`."""
+    tree, origins = model.tree.refined_by(other.tree, chosen, model.inventory.state_counts)
+    rows = np.where(origins[:, 1] < 0, origins[:, 0], model.tree.leaf_count + origins[:, 1])
+    mixtures, occupancy = joined(model.mixtures, other.mixtures), np.concatenate([model.occupancy, other.occupancy])
+    return AcousticModel.assemble(model.space, model.inventory, tree, mixtures.of_leaves(rows), occupancy[rows])
+
+
+def copied_onto(tree: Tree, model: AcousticModel) -> AcousticModel:
+    """`tree` is that of `model` grown further, and each new leaf starts as a copy of its parent."""
+    tree, pairs = _overlap(tree, model)
+    mixtures, unadapted = (each and each.of_leaves(pairs[:, 1]) for each in (model.mixtures, model.unadapted))
+    assert mixtures
+    return AcousticModel.assemble(model.space, model.inventory, tree, mixtures, model.occupancy[pairs[:, 1]], unadapted)
+
+
+def merged_onto(
+    tree: Tree, model: AcousticModel, heard: tuple[np.ndarray, np.ndarray] | None = None, most_gaussians: int = 12
+) -> AcousticModel:
+    """Each leaf of `tree` merges the leaves of `model` that share events with it, by their occupancy.
+
+    `heard` gives some events and the frames of each, which then count for far more than the model's own occupancy.
+    """
+    events, frames = heard or (np.zeros((0, 4), int), np.zeros(0))
+    shape, (_, pairs) = (tree.leaf_count, model.tree.leaf_count), _overlap(tree, model)
+    counted = sparse.csr_array((frames, (tree.leaves_of(events), model.tree.leaves_of(events))), shape)
+    possible = sparse.csr_array((model.occupancy[pairs[:, 1]] + 1.0, tuple(pairs.T)), shape)
+    shares = counted + possible * ((UNHEARD_SHARE * counted.sum(1) + 1) / possible.sum(1))[:, None]
+    mixtures = merged(model.mixtures, sparse.csr_array(shares), most_gaussians)
+    return AcousticModel.assemble(model.space, model.inventory, tree, mixtures, (counted if heard else possible).sum(1))
+
+
+def _overlap(tree: Tree, model: AcousticModel) -> tuple[Tree, np.ndarray]:
+    return tree.refined_by(model.tree, np.ones(tree.leaf_count, bool), model.inventory.state_counts)
