@@ -8,10 +8,11 @@ features=mfcc
 lm=
 lexicon=
 defaults=yes
+common_options="stage work features lm train defaults"
 
 # parse_options NAMES ARGUMENT... sets a variable for each --NAME VALUE, and the array `arguments` to the rest.
 parse_options() {
-  local names=" stage work features lm train defaults $1 "
+  local names=" $common_options $1 "
   shift
   arguments=()
   while [ $# -gt 0 ]; do
@@ -50,9 +51,14 @@ reached() {
   [ "$stage" -le "$1" ] && echo "== Stage $1: $2" >&2
 }
 
+# run_module MODULE ARGUMENT... runs one of the checkout's Python modules.
+run_module() {
+  PYTHONPATH=$checkout${PYTHONPATH:+:$PYTHONPATH} python3 -m "$@"
+}
+
 # prepare NAME ARGUMENT... runs local/NAME.py.
 prepare() {
-  PYTHONPATH=$checkout${PYTHONPATH:+:$PYTHONPATH} python3 -m "local.$1" "${@:2}"
+  run_module "local.$1" "${@:2}"
 }
 
 # train_and_score TARGET [SOURCE...] runs stages 1 to 5 on corpora in the table form.
