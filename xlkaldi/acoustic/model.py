@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from xlkaldi.acoustic.mixtures import Mixtures
+from xlkaldi.acoustic.network import Network
 from xlkaldi.acoustic.tree import Tree
 from xlkaldi.features.front_end import FrontEnd, restore_front_end
 from xlkaldi.features.space import FeatureSpace
@@ -21,7 +22,7 @@ class AcousticModel:
     """HMMs of `inventory`, tied by `tree`, over frames in `space`.
 
     In a speaker-adaptive model `mixtures` expect each speaker's fMLLR transform, and `unadapted` serve the
-    first pass that finds it.
+    first pass that finds it. A `network` adds its scores to those of `mixtures` in recognition, but not in alignment.
     """
 
     space: FeatureSpace
@@ -31,6 +32,7 @@ class AcousticModel:
     mixtures: Mixtures
     occupancy: np.ndarray  # training frames of each leaf
     unadapted: Mixtures | None = None
+    network: Network | None = None
 
     @classmethod
     def assemble(
@@ -48,7 +50,18 @@ class AcousticModel:
 
     def first_pass(self) -> "AcousticModel":
         """The model for speech that has no speaker transform."""
-        return replace(self, mixtures=self.unadapted or self.mixtures, unadapted=None)
+        return replace(self, mixtures=self.unadapted, unadapted=None, network=None) if self.unadapted else self
+
+    @property
+    def network_reads_front_end(self) -> bool:
+        """LDA drops much of what learned frames hold. Cepstra reach the network as they reach `mixtures`."""
+        return self.space.front_end.learned
+
+    @property
+    def phone_states(self) -> np.ndarray:
+        """A number for each leaf, the same for leaves of one state of one phone."""
+        table, rows = self.hmms.table, self.hmms.transition_of_leaf
+        return self.inventory.phone_numbers[table.unit[rows]] * (table.state.max() + 1) + table.state[rows]
 
     def with_front_end(self, front_end: FrontEnd) -> "AcousticModel":
         return replace(self, space=replace(self.space, front_end=front_end))
@@ -73,6 +86,8 @@ class AcousticModel:
             (folder / name).write_text(content)
         write_json(folder / "features.json", {"front_end": front_end.settings(), "context": self.space.context})
         write_json(folder / "units.json", self.inventory.to_json())
+        if self.network:
+            self.network.write(folder / "network.bin")
 
     @classmethod
     def read(cls, folder: Path) -> "AcousticModel":
@@ -80,7 +95,7 @@ class AcousticModel:
         features, tree = read_json(folder / "features.json"), (folder / "tree").read_bytes()
         projection = read_matrix(folder / "final.mat") if (folder / "final.mat").exists() else None
         transitions, arrays = parse_model_file((folder / "final.mdl").read_bytes())
-        first_pass = folder / "final.alimdl"
+        first_pass, network = folder / "final.alimdl", folder / "network.bin"
         return cls(
             FeatureSpace(restore_front_end(features["front_end"]), projection, features["context"]),
             Inventory.from_json(read_json(folder / "units.json")),
@@ -89,4 +104,5 @@ class AcousticModel:
             Mixtures(*arrays),
             np.array((folder / "final.occs").read_text().split()[1:-1], float),
             Mixtures(*parse_model_file(first_pass.read_bytes())[1]) if first_pass.exists() else None,
+            Network.read(network) if network.exists() else None,
         )

@@ -1,7 +1,7 @@
 """The one decoder: speech to words, with a first pass for fMLLR where the model has it."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -9,7 +9,6 @@ import numpy as np
 
 from xlkaldi.acoustic.alignment import Alignment
 from xlkaldi.acoustic.fmllr import refit_fmllr
-from xlkaldi.acoustic.mixtures import Mixtures
 from xlkaldi.acoustic.model import AcousticModel
 from xlkaldi.decoding.graph import Graph
 from xlkaldi.decoding.transcript import Transcript, timed_units, timed_words
@@ -50,7 +49,7 @@ class Decoder(Portable):
         narrow = replace(wide, beam=wide.beam * FIRST_PASS_BEAM, max_active=round(wide.max_active * FIRST_PASS_ACTIVE))
         chosen, title = _chosen_for_adaptation(speech), "Adapting to speakers"
         alignments = list(
-            speech.map(self._best_paths, chosen, title=title, mixtures=self.model.unadapted, settings=narrow)
+            speech.map(self._best_paths, chosen, title=title, model=self.model.first_pass(), settings=narrow)
         )
         for _ in range(2):
             _, speech = refit_fmllr(self.model, speech, alignments)
@@ -63,7 +62,7 @@ class Decoder(Portable):
     def best_paths(self, prepared: Speech) -> list[Alignment]:
         """The units and states recognised, for each shard."""
         everything = [[True] * len(shard.ids) for shard in prepared.shards]
-        return list(prepared.map(self._best_paths, everything, mixtures=self.model.mixtures, settings=self.settings))
+        return list(prepared.map(self._best_paths, everything, model=self.model, settings=self.settings))
 
     def words_by_weight(self, prepared: Speech, weights: Sequence[tuple[float, float]]) -> dict[str, list[list[str]]]:
         """By utterance, the best words under each (LM weight, insertion penalty), from one search."""
@@ -71,34 +70,43 @@ class Decoder(Portable):
         return {utterance: words for results in by_shard for utterance, words in results.items()}
 
     def _best_paths(
-        self, shard: Shard, chosen: Sequence[bool], mixtures: Mixtures, settings: SearchSettings
+        self, shard: Shard, chosen: Sequence[bool], model: AcousticModel, settings: SearchSettings
     ) -> Alignment:
-        transitions = np.zeros(shard.offsets[-1], np.int32)
-        for span, frames, wanted in zip(shard.spans, shard.utterances(), chosen, strict=True):
+        transitions, likelihoods = np.zeros(shard.offsets[-1], np.int32), _scorer(model, shard)
+        for span, wanted in zip(shard.spans, chosen, strict=True):
             if wanted:
-                transitions[span] = self._searcher.best_path(mixtures.log_likelihoods(frames), settings).transitions
+                transitions[span] = self._searcher.best_path(likelihoods(span), settings).transitions
         return Alignment.from_transitions(transitions, shard.offsets, self.model.hmms)
 
     def _transcribe(self, shard: Shard) -> list[Transcript]:
-        model, transcripts = self.model, []
-        for utterance, span, frames in zip(shard.ids, shard.spans, shard.utterances(), strict=True):
+        model, likelihoods, transcripts = self.model, _scorer(self.model, shard), []
+        for utterance, span in zip(shard.ids, shard.spans, strict=True):
             if not shard.active[span].any():
                 transcripts.append(Transcript(utterance, ()))
                 continue
-            path = self._searcher.best_path(model.mixtures.log_likelihoods(frames), self.settings)
-            alignment = Alignment.from_transitions(path.transitions, np.array([0, len(frames)]), model.hmms)
+            path = self._searcher.best_path(likelihoods(span), self.settings)
+            alignment = Alignment.from_transitions(path.transitions, np.array([0, len(path.transitions)]), model.hmms)
             words = [self.graph.words[word] for word in path.words]
             timed = timed_words(words, timed_units(alignment, model.inventory, model.space.front_end.frame_rate))
             transcripts.append(Transcript(utterance, timed))
         return transcripts
 
     def _words_by_weight(self, shard: Shard, weights: Sequence[tuple[float, float]]) -> dict[str, list[list[str]]]:
-        results = {}
-        for utterance, frames in zip(shard.ids, shard.utterances(), strict=True):
-            likelihoods = self.model.mixtures.log_likelihoods(frames)
-            paths = self._searcher.best_words_by_weight(likelihoods, self.settings, weights)
+        results, likelihoods = {}, _scorer(self.model, shard)
+        for utterance, span in zip(shard.ids, shard.spans, strict=True):
+            paths = self._searcher.best_words_by_weight(likelihoods(span), self.settings, weights)
             results[utterance] = [[self.graph.words[word] for word in path] for path in paths]
         return results
+
+
+def _scorer(model: AcousticModel, shard: Shard) -> Callable[[slice], np.ndarray]:
+    """From an utterance's span of a prepared shard to the (frames, leaves) scores that every search uses."""
+    frames, network = shard.frames(), model.network
+    if network is None:
+        return lambda span: model.mixtures.log_likelihoods(frames[span])
+    assert shard.origin
+    inputs = shard.origin.frames() if model.network_reads_front_end else frames
+    return lambda span: network.mixed(inputs[span], model.mixtures.log_likelihoods(frames[span]))
 
 
 def _chosen_for_adaptation(speech: Speech) -> list[list[bool]]:

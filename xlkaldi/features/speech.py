@@ -50,6 +50,7 @@ class Shard:
     rotation: np.ndarray | None = None  # (D, D), applied next
     transforms: Mapping[str, np.ndarray] = field(default_factory=dict)  # by speaker, (D, D + 1), applied last
     deviations: Mapping[str, np.ndarray] = field(default_factory=dict)  # by speaker, divided by after `means`
+    origin: "Shard | None" = None  # the front-end frames that these were projected from
 
     @property
     def spans(self) -> list[slice]:
@@ -213,4 +214,4 @@ def _with_cmvn(shard: Shard, cmvn: Cmvn, statistics: Mapping[str, np.ndarray]) -
 
 def _project(shard: Shard, path: Path, space: FeatureSpace) -> Shard:
     np.save(path, np.concatenate([space.apply(frames) for frames in shard.utterances()]))
-    return replace(shard, path=path, means={}, deviations={})
+    return replace(shard, path=path, means={}, deviations={}, origin=shard)

@@ -1,0 +1,129 @@
+"""The optional last stage: a network that learns the leaves of the Gaussians' alignments."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+
+from xlkaldi.acoustic.network import Network, neighbours
+from xlkaldi.acoustic.network_learner import Classes, Learner
+from xlkaldi.acoustic.training import Trained
+from xlkaldi.features.front_end import FrontEnd
+from xlkaldi.features.speech import Shard, Speech
+from xlkaldi.runtime.arrays import map_array
+from xlkaldi.runtime.progress import track
+
+FEWEST_MINUTES = 4
+MEMBERS = 2  # networks that learn apart, each on its own worker, and are then averaged
+BATCH_FRAMES, ROUND_STEPS, FEWEST_STEPS = 256, 200, 200
+SILENCE_KEPT = 0.2
+LEVELS = 16  # to a standard deviation, in frames stored as bytes; dropout is far noisier than this rounding
+
+
+@dataclass(frozen=True)
+class NetworkSettings:
+    """Chosen on dev. `mix` keeps the best LM weight near the Gaussians' own."""
+
+    offsets: tuple[int, ...]
+    hidden: int  # in each member
+    epochs: float
+    dropout: float  # of the inputs
+    mix: tuple[float, float]
+
+    @classmethod
+    def for_speech(cls, speech: Speech) -> "NetworkSettings":
+        """Pauses don't count."""
+        plenty = max(speech.active_seconds / 600, 1)
+        growth, fewer = plenty**0.25, max(plenty**-0.4, 0.25)
+        if speech.front_end.learned:
+            return cls((-1, 0, 1), 16 * round(8 * growth), 6 * fewer, 0.6, (4.5, 0.42))
+        return cls((-6, -3, 0, 3, 6), 16 * round(16 * growth), 8 * fewer, 0.3, (1.8, 0.3))
+
+
+def network_helps(front_end: FrontEnd, minutes: float) -> bool:
+    """Whether every language's dev gained, with about `minutes` of recordings. On cepstra only some did."""
+    return front_end.learned and minutes >= FEWEST_MINUTES
+
+
+def with_network(trained: Trained, speech: Speech, seed: int) -> Trained:
+    """`speech` holds the front-end frames of the utterances that `trained` has aligned."""
+    assert [shard.ids for shard in speech.shards] == [shard.ids for shard in trained.speech.shards]
+    model, settings = trained.model, NetworkSettings.for_speech(speech)
+    random = np.random.default_rng(seed)
+    examples = _Examples.store(trained, speech if model.network_reads_front_end else trained.speech, settings, random)
+    counts = np.bincount(examples.leaves, minlength=model.tree.leaf_count) + 1
+    classes = Classes((counts / counts.sum()).astype(np.float32), model.phone_states)
+    steps = max(math.ceil(settings.epochs * len(examples.leaves) / BATCH_FRAMES), FEWEST_STEPS)
+    inputs = len(settings.offsets) * len(examples.scale)
+    learners = [Learner(inputs, settings.hidden, classes, steps, own) for own in random.spawn(MEMBERS)]
+    practise = partial(_practise, examples=examples, dropout=settings.dropout)
+    rounds = range(math.ceil(steps / ROUND_STEPS))
+    for _ in track(rounds, "Training the network", len(rounds)):
+        learners = list(speech.workspace.map(practise, learners))
+    examples.path.unlink()
+    return replace(trained, model=replace(model, network=_averaged(learners, examples, classes, settings)))
+
+
+@dataclass(frozen=True, eq=False)
+class _Examples:
+    """Frames of all shards in one file, so that a batch mixes speakers without holding the speech in memory."""
+
+    path: Path
+    scale: np.ndarray  # gives the frames unit power
+    rows: np.ndarray  # (examples, offsets), of the file
+    leaves: np.ndarray
+
+    @classmethod
+    def store(
+        cls, trained: Trained, heard: Speech, settings: NetworkSettings, random: np.random.Generator
+    ) -> "_Examples":
+        model, path = trained.model, heard.workspace.new_path(".npy")
+        edges = np.cumsum([0, *(shard.offsets[-1] for shard in heard.shards)]).tolist()
+        scale = (np.maximum(sum(heard.map(_squares)) / edges[-1], 1e-10) ** -0.5).astype(np.float32)
+        stored = np.lib.format.open_memmap(path, "w+", np.int8, (edges[-1], len(scale)))
+        offsets, rows, leaves = np.array(settings.offsets), [], []
+        for first, shard, alignment in zip(edges[:-1], heard.shards, trained.alignments, strict=True):
+            frames = shard.frames()
+            frames *= LEVELS * scale
+            stored[first : first + len(frames)] = frames.round(out=frames).clip(-127, 127, out=frames)
+            spoken = model.inventory.is_speech[alignment.units]
+            kept = alignment.aligned & (spoken | (random.random(len(frames)) < SILENCE_KEPT))
+            seen = [first + span.start + neighbours(span.stop - span.start, offsets) for span in shard.spans]
+            rows.append(np.concatenate(seen, dtype=np.int32)[kept])
+            leaves.append(alignment.leaves(model.tree)[kept])
+        stored.flush()
+        return cls(path, scale, np.concatenate(rows), np.concatenate(leaves))
+
+
+def _squares(shard: Shard) -> np.ndarray:
+    frames = shard.frames()
+    return np.einsum("td,td->d", frames, frames)
+
+
+def _practise(learner: Learner, examples: _Examples, dropout: float) -> Learner:
+    """One round of steps."""
+    frames, random = np.asarray(map_array(examples.path)), learner.random
+    size, count = BATCH_FRAMES * len(learner.parameters[0]), len(examples.leaves)
+    # Drawing a mask for each batch would take longer than the step, so each takes a random stretch of this one.
+    masks = (random.random(2 * size, np.float32) >= dropout) / np.float32(LEVELS * (1 - dropout))
+    wanted = BATCH_FRAMES * min(ROUND_STEPS, learner.total_steps - learner.steps)
+    for batch in np.resize(random.permutation(count), wanted).reshape(-1, BATCH_FRAMES):
+        inputs = frames[examples.rows[batch]].ravel() * masks[random.integers(size) :][:size]
+        learner.step(inputs.reshape(BATCH_FRAMES, -1), examples.leaves[batch])
+    return learner
+
+
+def _averaged(learners: Sequence[Learner], examples: _Examples, classes: Classes, settings: NetworkSettings) -> Network:
+    """Side by side, the members are one network. Dividing by the priors turns its posteriors into likelihoods."""
+    hidden_weights, hidden_bias, output_weights, output_bias = zip(*(each.parameters for each in learners), strict=True)
+    return Network(
+        np.array(settings.offsets),
+        np.hstack(hidden_weights).reshape(len(settings.offsets), len(examples.scale), -1) * examples.scale[:, None],
+        np.hstack(hidden_bias),
+        np.vstack(output_weights) / len(learners),
+        np.mean(output_bias, 0) - np.log(classes.priors),
+        np.array(settings.mix, np.float32),
+    )
