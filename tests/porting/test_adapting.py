@@ -5,7 +5,6 @@ import numpy as np
 import pytest
 
 import xlkaldi as xk
-from xlkaldi.porting.adapting import BEFORE
 
 
 def test_adapting_to_noise_lowers_the_errors_that_it_reports(toy, toy_recognizer, altered, word_error_rate):
@@ -17,13 +16,13 @@ def test_adapting_to_noise_lowers_the_errors_that_it_reports(toy, toy_recognizer
     adapted = xk.adapt_recognizer(toy_recognizer, corpus, dev=dev)
     before, after = word_error_rate(toy_recognizer, dev), word_error_rate(adapted, dev)
     assert after < before / 2
-    assert adapted.summary.wer_by_method == pytest.approx({"target-only then map": after, BEFORE: before}, abs=0.01)
+    assert adapted.summary.compared == pytest.approx({"after": after, "before": before}, abs=0.01)
 
 
 def test_the_command_changes_only_the_gaussians(toy, toy_model_folder, run_xlkaldi, contents, tmp_path):
     old = contents(toy_model_folder)
     result = run_xlkaldi("adapt", toy_model_folder, toy.folder / "splits/test.txt", "--out", tmp_path / "new")
-    assert result.returncode == 0 and "held-out" in result.stdout and BEFORE in result.stdout, result.stderr
+    assert result.returncode == 0 and "held-out" in result.stdout and "before" in result.stdout, result.stderr
     new = contents(tmp_path / "new")
     changed = {name for name in old if old[name] != new[name]}
     assert changed == {"final.mdl", "final.alimdl", "summary.json", "manifest.json"}

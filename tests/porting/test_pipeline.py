@@ -6,10 +6,10 @@ import numpy as np
 import pytest
 
 import xlkaldi as xk
-from xlkaldi.porting.pipeline import port_each
-from xlkaldi.transfer.methods import METHODS
 from xlkaldi.lexicon import Pronunciation
 from xlkaldi.phonology import Phone
+from xlkaldi.porting.pipeline import port_each
+from xlkaldi.transfer.methods import METHODS
 
 USABLE_WER = 15
 
@@ -29,7 +29,7 @@ def test_each_method_gives_a_usable_model_that_can_be_stored(toy, little, toy_so
     for method, made in port_each(little, toy.lexicon, list(METHODS), source=toy_source, dev=toy.corpus("dev")):
         made.save(tmp_path / method)
         recognizer = xk.Recognizer.load(tmp_path / method)
-        assert list(recognizer.summary.wer_by_method) == [method]
+        assert recognizer.summary.method == method
         rates[method] = word_error_rate(recognizer, toy.corpus("test"))
     assert rates.keys() == METHODS.keys() and max(rates.values()) < USABLE_WER, rates
 
@@ -43,7 +43,7 @@ def test_a_method_gives_the_same_model_alone_as_after_others(toy, little, toy_so
 
 def test_without_dev_the_final_model_is_trained_on_everything(toy, little, toy_source):
     recognizer = xk.port(little, toy.lexicon, source=toy_source, features="mfcc")
-    assert recognizer.summary.wer_by_method.keys() >= {"bootstrap", "pdts"}
+    assert recognizer.summary.compared.keys() >= {"bootstrap", "pdts"}
     assert "held-out" in recognizer.summary.dev
     assert recognizer.acoustic_model.occupancy.sum() == pytest.approx(100 * little.seconds, rel=0.01)
     assert set(recognizer.graph.words) >= set(toy.lexicon)

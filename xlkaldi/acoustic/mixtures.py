@@ -85,9 +85,7 @@ class Mixtures(Portable):
         scores = np.full((len(frames), self.sizes.max()), -np.inf, np.float32)
         for end, count, first, size in zip(np.cumsum(counts), counts, self.starts, self.sizes, strict=True):
             if count:
-                scores[end - count : end, :size] = (
-                    powers[end - count : end] @ self.coefficients[first : first + size].T
-                )
+                scores[end - count : end, :size] = powers[end - count : end] @ self.coefficients[first : first + size].T
         shares = np.exp(scores - scores.max(1, keepdims=True))
         rows, columns = np.nonzero(shares >= SMALLEST_POSTERIOR)
         kept = shares[rows, columns]

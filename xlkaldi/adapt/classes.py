@@ -36,12 +36,6 @@ def phonetic_classes(model: AcousticModel) -> Levels:
     return _nested([is_speech, *np.array(kinds).T, np.array(phones)])
 
 
-def phone_states(model: AcousticModel) -> np.ndarray:
-    """A number for each leaf, the same for leaves of one state of one phone."""
-    states = model.hmms.table.state
-    return model.inventory.phone_numbers[_units(model)] * (states.max() + 1) + states[model.hmms.transition_of_leaf]
-
-
 def _units(model: AcousticModel) -> np.ndarray:
     """A unit that uses each leaf."""
     return model.hmms.table.unit[model.hmms.transition_of_leaf]

@@ -13,7 +13,7 @@ from xlkaldi.acoustic.mixtures import Mixtures
 from xlkaldi.acoustic.model import AcousticModel
 from xlkaldi.acoustic.statistics import Moments
 from xlkaldi.acoustic.training import Trained, iterate
-from xlkaldi.adapt.classes import phone_states, phonetic_classes, regression_tree
+from xlkaldi.adapt.classes import phonetic_classes, regression_tree
 from xlkaldi.adapt.log_variances import transformed_variances
 from xlkaldi.adapt.map import PriorWeights, maximum_a_posteriori, shifted_by_groups
 from xlkaldi.adapt.maplr import most_probable_regression
@@ -22,7 +22,6 @@ from xlkaldi.adapt.mllr import transformed_means
 from xlkaldi.features.speech import Speech
 from xlkaldi.lang.lang import Lang
 from xlkaldi.runtime.errors import InputError
-from xlkaldi.runtime.progress import log
 
 Adaptation = Callable[[Trained, Lang], Trained]
 Estimator = Callable[[Mixtures, Moments], Mixtures]
@@ -86,14 +85,14 @@ def mce(start: Trained, lang: Lang, *, costs: np.ndarray | None = None, step_siz
 
     Alignments, speaker transforms and the first pass's Gaussians stay, since maximum likelihood is what suits them.
     """
-    model, speech, alignments = _without_network(start.model), start.speech, start.alignments
+    model, speech, alignments = start.model, start.speech, start.alignments
     loss = ClassificationLoss.suited_to(model, speech, alignments, costs)
     inertia = (accumulate(model, speech, alignments).occupancy + MCE_PRIOR_FRAMES) / step_size
 
     def update(mixtures: Mixtures, pulls: Moments, progress: float) -> Mixtures:
         return descended(mixtures, pulls, inertia)
 
-    trained = iterate(replace(start, model=model), lang, "u" * MCE_STEPS, update, "MCE", gather=loss.pulls)
+    trained = iterate(start, lang, "u" * MCE_STEPS, update, "MCE", gather=loss.pulls)
     return replace(start, model=replace(model, mixtures=trained.model.mixtures))
 
 
@@ -121,7 +120,7 @@ def adapt_to(model: AcousticModel, speech: Speech, lang: Lang, adaptation: Adapt
 
 
 def _structural_map(model: AcousticModel, strength: PriorWeights) -> Estimator:
-    levels = [phone_states(model), np.arange(model.tree.leaf_count)]
+    levels = [model.phone_states, np.arange(model.tree.leaf_count)]
 
     def estimate(prior: Mixtures, moments: Moments) -> Mixtures:
         return maximum_a_posteriori(shifted_by_groups(prior, moments, levels, GROUP_PRIOR_FRAMES), moments, strength)
@@ -138,23 +137,14 @@ def _adapted(
     transition_prior: float = math.inf,
 ) -> Trained:
     """Every update starts from the prior again; the latest model only says which Gaussian each frame belongs to."""
-    prior = _without_network(start.model)
+    prior = start.model
 
     def update(_: Mixtures, moments: Moments, progress: float) -> Mixtures:
         return estimate(prior.mixtures, moments)
 
     refit = refit_fmllr if prior.unadapted else None
-    trained = iterate(
-        replace(start, model=prior), lang, schedule, update, title, refit, transition_prior=transition_prior
-    )
+    trained = iterate(start, lang, schedule, update, title, refit, transition_prior=transition_prior)
     if prior.unadapted is None:
         return trained
     moments = accumulate(trained.model, trained.speech, trained.alignments, trained.speech.with_transforms({}))
     return replace(trained, model=replace(trained.model, unadapted=estimate(prior.unadapted, moments)))
-
-
-def _without_network(model: AcousticModel) -> AcousticModel:
-    if getattr(model, "network", None) is None:
-        return model
-    log.warning("Adapting changes only the Gaussians, so the adapted model does without its network.")
-    return replace(model, network=None)

@@ -20,6 +20,10 @@ Layer = Annotated[int | None, Option(help="The encoder's layer, from 1. Default:
 EncoderFolder = Annotated[str | None, Option("--encoder", help="Where the model's encoder is now, if it has moved.")]
 Pitch = Annotated[bool, Option("--pitch", help="Add pitch to MFCC or PLP.")]
 Band = Annotated[str, Option(help="wide, telephone, or auto: telephone for 8 kHz audio.")]
+Network = Annotated[
+    bool | None,
+    Option("--network/--no-network", help="End with a small network. Default: with an encoder and 4 minutes or more."),
+]
 Seed = Annotated[int, Option(min=0, help="The same input and seed give the same model.")]
 Jobs = Annotated[int | None, Option(min=1, help="Worker threads. Default: one a core.")]
 Encoding = Annotated[str, Option(help="The encoding of the text files.")]

@@ -31,6 +31,7 @@ def port(
     layer: options.Layer = None,
     pitch: options.Pitch = False,
     band: options.Band = "auto",
+    network: options.Network = None,
     seed: options.Seed = 0,
     jobs: options.Jobs = None,
     encoding: options.Encoding = "utf-8",
@@ -41,7 +42,10 @@ def port(
     inputs = read_inputs(corpus, lexicon, dev, lm, encoding, channel, allow_commands, alphabet)
     inputs |= {"features": features, "layer": layer, "pitch": pitch, "band": band, "seed": seed, "workers": jobs}
     inputs |= {"languages": split_languages(languages), "phone_map": read_map_choice(phone_map, encoding)}
-    _make(partial(xk.port, **inputs, method=method, source=xk.Source.read(source) if source else None), out)
+    _make(
+        partial(xk.port, **inputs, method=method, network=network, source=xk.Source.read(source) if source else None),
+        out,
+    )
 
 
 def train(
@@ -55,6 +59,7 @@ def train(
     layer: options.Layer = None,
     pitch: options.Pitch = False,
     band: options.Band = "auto",
+    network: options.Network = None,
     seed: options.Seed = 0,
     jobs: options.Jobs = None,
     encoding: options.Encoding = "utf-8",
@@ -63,10 +68,8 @@ def train(
 ) -> None:
     """Make a recogniser from the language's own speech alone."""
     inputs = read_inputs(corpus, lexicon, dev, lm, encoding, channel, allow_commands, alphabet)
-    _make(
-        partial(xk.train, **inputs, features=features, layer=layer, pitch=pitch, band=band, seed=seed, workers=jobs),
-        out,
-    )
+    inputs |= {"features": features, "layer": layer, "pitch": pitch, "band": band, "seed": seed, "workers": jobs}
+    _make(partial(xk.train, **inputs, network=network), out)
 
 
 def _make(build: "Callable[[], xk.Recognizer]", out: Path) -> None:

@@ -14,6 +14,7 @@ from xlkaldi.corpus.transcribed import transcribed
 from xlkaldi.decoding.decoder import Decoder
 from xlkaldi.decoding.forced import AlignedTranscript, align_transcripts
 from xlkaldi.decoding.graph import Graph
+from xlkaldi.decoding.self_adaptation import self_adapted
 from xlkaldi.decoding.summary import Summary
 from xlkaldi.decoding.transcript import Transcript
 from xlkaldi.features.encoders.encoder import Encoder
@@ -62,7 +63,8 @@ class Recognizer:
             speech = self._decoder.prepare(
                 extract(corpus, self.acoustic_model.space.front_end, workspace, self.typical_mean)
             )
-            by_id = {transcript.id: transcript for transcript in self._decoder.transcribe(speech)}
+            decoder = self._decoder if self.summary.training_minutes else self_adapted(self._decoder, speech)
+            by_id = {transcript.id: transcript for transcript in decoder.transcribe(speech)}
         return [by_id[each.id] for each in corpus if each.id in by_id]
 
     def align(self, corpus: Corpus, workers: int | Executor | None = None) -> list[AlignedTranscript]:

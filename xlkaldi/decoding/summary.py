@@ -11,20 +11,18 @@ class Summary:
     features: str
     training_minutes: float
     dev: str = ""  # what the dev speech was; empty if there was none
-    wer_by_method: dict[str, float] = field(default_factory=dict)
-    interval: list[float] = field(default_factory=list)  # 95%, of the chosen method's WER
+    wer: float = 0.0
+    interval: list[float] = field(default_factory=list)  # 95%
     unknown_words: float = 0.0  # the share of dev's running words that could not be recognised
+    compared: dict[str, float] = field(default_factory=dict)  # the WER of each contender; the first is preferred
 
     def __str__(self) -> str:
         lines = [f"Method {self.method}, on {self.features} features of {self.training_minutes:.1f} min of speech"]
         if self.dev:
             low, high = self.interval
-            lines.append(
-                f"WER {self.wer_by_method[self.method]:.1f}% (95% interval {low:.1f} to {high:.1f}) on {self.dev}"
-            )
-            lines += [
-                f"  against {wer:.1f}% for {name}" for name, wer in self.wer_by_method.items() if name != self.method
-            ]
+            lines.append(f"WER {self.wer:.1f}% (95% interval {low:.1f} to {high:.1f}) on {self.dev}")
         if self.unknown_words:
             lines.append(f"  {self.unknown_words:.1f}% of those words counted as new; known words get fewer errors")
+        if self.compared:
+            lines.append("Compared: " + ", ".join(f"{name} {wer:.1f}%" for name, wer in self.compared.items()))
         return "\n".join(lines)

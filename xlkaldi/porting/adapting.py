@@ -18,8 +18,6 @@ from xlkaldi.runtime.progress import log
 from xlkaldi.runtime.workspace import open_workspace
 from xlkaldi.scoring import Score, score
 
-BEFORE = "the model before adaptation"
-
 
 def adapt_recognizer(
     recognizer: Recognizer,
@@ -58,9 +56,10 @@ def adapt_recognizer(
         recognizer.summary.features,
         round(recognizer.summary.training_minutes + corpus.seconds / 60, 2),
         f"{dev.seconds / 60:.1f} min of {kind} speech",
-        {name: round(after.wer, 2), BEFORE: round(before.wer, 2)},
+        round(after.wer, 2),
         [round(edge, 2) for edge in after.interval],
         round(100 * sum(word not in known for word in words) / len(words), 2),
+        {"before": round(before.wer, 2), "after": round(after.wer, 2)},
     )
     return replace(adapted, summary=summary)
 

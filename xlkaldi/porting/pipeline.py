@@ -6,17 +6,16 @@ from functools import cache
 from pathlib import Path
 
 from xlkaldi.acoustic.stages import Stages
-from xlkaldi.acoustic.training import Trained
 from xlkaldi.corpus import Corpus
 from xlkaldi.decoding.recognizer import Recognizer
-from xlkaldi.features.extraction import extract
 from xlkaldi.features.request import FeatureRequest
 from xlkaldi.lang.inventory import Inventory
 from xlkaldi.lexicon import Lexicon
 from xlkaldi.lm import LanguageModel
+from xlkaldi.porting.job import Job
 from xlkaldi.porting.lending import front_end_and_source
 from xlkaldi.porting.preferences import contenders
-from xlkaldi.porting.selection import Job, Trainer
+from xlkaldi.porting.selection import Contest, Trainer
 from xlkaldi.porting.text_only import port_without_speech
 from xlkaldi.runtime.errors import InputError
 from xlkaldi.runtime.progress import log
@@ -39,23 +38,21 @@ def train(
     layer: int | None = None,
     pitch: bool = False,
     band: str = "auto",
+    network: bool | None = None,
     seed: int = 0,
     workers: int | Executor | None = None,
 ) -> Recognizer:
     """A recogniser from `corpus` alone.
 
     Without `dev`, some of `corpus` is held out for tuning and then trained on too. Without `lm`, the transcripts
-    give one. `features` is mfcc, plp, or an encoder's folder or Hugging Face name.
+    give one. `features` is mfcc, plp, or an encoder's folder or Hugging Face name. `network` adds a small
+    network to the Gaussians; by default, where that is known to help.
     """
     job = Job.check(corpus, lexicon, dev, lm, seed)
     front_end = FeatureRequest(features, layer, pitch, band).resolve(job.corpus)
 
     with open_workspace(workers) as workspace:
-
-        def from_scratch(training: Corpus) -> Trained:
-            return Stages.plan(extract(training, front_end, workspace), lexicon, seed).from_scratch()
-
-        return job.run({"target-only": from_scratch}, workspace)
+        return Contest(job, front_end, workspace, seed, network).run({"target-only": Stages.from_scratch})
 
 
 def port(
@@ -72,6 +69,7 @@ def port(
     layer: int | None = None,
     pitch: bool = False,
     band: str = "auto",
+    network: bool | None = None,
     seed: int = 0,
     workers: int | Executor | None = None,
 ) -> Recognizer:
@@ -99,14 +97,15 @@ def port_each(
     layer: int | None = None,
     pitch: bool = False,
     band: str = "auto",
+    network: bool | None = None,
     seed: int = 0,
     workers: int | Executor | None = None,
 ) -> Iterator[tuple[str, Recognizer]]:
     """As `port`, for each of `methods` in turn. They share the features, the phone map and the first alignments."""
     request, mapping = FeatureRequest(features, layer, pitch, band), MapRequest.parse(phone_map)
     if corpus is None:
-        if dev is not None:
-            raise InputError("--dev", "this needs training speech", "Give a corpus too")
+        if dev is not None or network:
+            raise InputError("--network" if network else "--dev", "this needs training speech", "Give a corpus too")
         yield from port_without_speech(lexicon, lm, methods, source, languages, request, mapping, seed, workers)
         return
     job = Job.check(corpus, lexicon, dev, lm, seed)
@@ -114,23 +113,22 @@ def port_each(
     mapping = mapping.checked(Inventory.for_phones(lexicon.phones).spoken_phones, lender)
     heard = lender.model.space.front_end
     lent = Lent.by(lender, front_end == heard)
-    contests = [contenders(name, lent, front_end, job.corpus.seconds) for name in methods]
+    entrants = [contenders(name, lent, front_end, job.corpus.seconds) for name in methods]
     if front_end != heard:
         owner = "The source" if source else "The built-in source"
         log.info(
             "%s has no model of %s features, so it gives only the first alignments, on %s.", owner, front_end, heard
         )
 
+    @cache
+    def transfer(stages: Stages) -> Transfer:
+        spellings = spellings_of(stages.lang.inventory, lexicon)
+        return Transfer(stages, lender, stages.speech.through(heard), mapping, spellings)
+
+    def trainer(name: str) -> Trainer:
+        return lambda stages: METHODS[name].run(transfer(stages))
+
     with open_workspace(workers) as workspace:
-
-        @cache
-        def transfer(training: Corpus) -> Transfer:
-            stages = Stages.plan(extract(training, front_end, workspace), lexicon, seed)
-            spellings = spellings_of(stages.lang.inventory, lexicon)
-            return Transfer(stages, lender, stages.speech.through(heard), mapping, spellings)
-
-        def trainer(name: str) -> Trainer:
-            return lambda training: METHODS[name].run(transfer(training))
-
-        for name, names in zip(methods, contests, strict=True):
-            yield name, job.run({each: trainer(each) for each in names}, workspace)
+        contest = Contest(job, front_end, workspace, seed, network)
+        for name, names in zip(methods, entrants, strict=True):
+            yield name, contest.run({each: trainer(each) for each in names})

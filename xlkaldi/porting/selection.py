@@ -1,30 +1,28 @@
-"""Trying methods on dev, and making a recogniser with the best."""
+"""Trying methods on dev, and making a recogniser with the winner."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 from xlkaldi.acoustic.aligner import report_unaligned, unaligned_ids
-from xlkaldi.acoustic.model import AcousticModel
+from xlkaldi.acoustic.network_training import network_helps, with_network
+from xlkaldi.acoustic.stages import Stages
 from xlkaldi.acoustic.training import Trained
 from xlkaldi.corpus import Corpus
-from xlkaldi.corpus.transcribed import transcribed
 from xlkaldi.decoding.decoder import Decoder, default_search
 from xlkaldi.decoding.graph import Graph
 from xlkaldi.decoding.recognizer import Recognizer
-from xlkaldi.decoding.summary import Summary
-from xlkaldi.decoding.tuning import Tuning, tune
+from xlkaldi.decoding.tuning import tune
 from xlkaldi.features.extraction import extract
+from xlkaldi.features.front_end import FrontEnd
 from xlkaldi.features.speech import Speech
-from xlkaldi.lexicon import Lexicon
-from xlkaldi.lm import LanguageModel
-from xlkaldi.porting import checks
-from xlkaldi.porting.held_out import hold_out, transcript_lm
+from xlkaldi.porting.job import Job
 from xlkaldi.runtime.progress import log
 from xlkaldi.runtime.workspace import Workspace
-from xlkaldi.scoring import Score, paired_interval, score
+from xlkaldi.scoring import paired_interval, score
 from xlkaldi.scoring.scores import Transcripts
 
-Trainer = Callable[[Corpus], Trained]
+Trainer = Callable[[Stages], Trained]
 
 
 def winner(references: Transcripts, hypotheses: Mapping[str, Transcripts]) -> str:
@@ -35,88 +33,65 @@ def winner(references: Transcripts, hypotheses: Mapping[str, Transcripts]) -> st
 
 
 @dataclass(frozen=True, eq=False)
-class Job:
-    """Checked inputs. `dev_is_held_out` means that `dev` is part of `corpus`, and `training` is the rest."""
+class Contest:
+    """A job's speech in one front end, kept for every method that is tried."""
 
-    corpus: Corpus
-    training: Corpus
-    dev: Corpus
-    dev_is_held_out: bool
-    lexicon: Lexicon
-    lm: LanguageModel
-    dev_lm: LanguageModel
+    job: Job
+    front_end: FrontEnd
+    workspace: Workspace
+    seed: int
+    network: bool | None
 
-    @classmethod
-    def check(cls, corpus: Corpus, lexicon: Lexicon, dev: Corpus | None, lm: LanguageModel | None, seed: int) -> "Job":
-        checks.check_phones(lexicon.phones)
-        corpus, held_out = checks.for_training(corpus, lexicon), dev is None
-        if dev is None:
-            training, dev = hold_out(corpus, seed, text_needed=lm is None)
-        else:
-            dev = transcribed(dev, lexicon)
-            training = corpus = checks.without_dev(corpus, dev)
-        if lm is None:
-            lm, dev_lm = transcript_lm(corpus, lexicon), transcript_lm(training, lexicon, dev)
-        else:
-            lm = dev_lm = checks.spelt_as(lm, lexicon)
-        return cls(corpus, training, dev, held_out, lexicon, lm, dev_lm)
-
-    def run(self, methods: Mapping[str, Trainer], workspace: Workspace) -> Recognizer:
-        """The first of `methods` is preferred: another takes its place only by a significant win on dev."""
-        trials: dict[str, _Trial] = {}
-        for name, method in methods.items():
-            log.info("Training on %.1f min of speech: %s", self.training.seconds / 60, name)
-            trials[name] = self._try(method(self.training), workspace, next(iter(trials.values()), None))
-        references = self._references(trials[next(iter(trials))].dev)
-        name = winner(references, {name: trial.tuning.hypotheses for name, trial in trials.items()})
-        trained, graph, tuning = trials[name].trained, trials[name].graph, trials[name].tuning
-        if self.dev_is_held_out:
-            log.info("Training again, on all %.1f min: %s", self.corpus.seconds / 60, name)
-            trained = methods[name](self.corpus)
-        if self.dev_is_held_out or self.lm is not self.dev_lm:
-            graph = Graph.compile(trained.model, self.lexicon, self.lm)
+    def run(self, methods: Mapping[str, Trainer]) -> Recognizer:
+        """The first of `methods` is preferred. They are compared untuned, and only the winner is finished."""
+        job, entries = self.job, {name: self._entry(name, method) for name, method in methods.items()}
+        heard = {name: self._transcribed(*entry) for name, entry in entries.items() if len(entries) > 1}
+        name = winner(self._references, heard) if heard else next(iter(entries))
+        trained, graph = entries[name]
+        trained = self._finished(trained, self._training)
+        tuning = tune(Decoder(trained.model, graph, default_search(trained.model)), self._dev)
+        if job.dev_is_held_out:
+            log.info("Training again, on all %.1f min: %s", job.corpus.seconds / 60, name)
+            trained = self._finished(methods[name](self._everything), self._everything)
+        if job.dev_is_held_out or job.lm is not job.dev_lm:
+            graph = Graph.compile(trained.model, job.lexicon, job.lm)
         report_unaligned(unaligned_ids(trained.speech, trained.alignments))
+        compared = {each: score(self._references, words).wer for each, words in heard.items()}
+        summary = job.summary(name, str(self.front_end), score(self._references, tuning.hypotheses), compared)
         settings = replace(default_search(trained.model), lm_weight=tuning.lm_weight)
-        scores = {name: score(references, trial.tuning.hypotheses) for name, trial in trials.items()}
-        summary, graph = self._summary(trained.model, name, scores), graph.with_word_penalty(tuning.word_penalty)
-        return Recognizer(trained.model, self.lexicon, graph, settings, summary, trained.speech.typical_mean)
+        graph = graph.with_word_penalty(tuning.word_penalty)
+        return Recognizer(trained.model, job.lexicon, graph, settings, summary, trained.speech.typical_mean)
 
-    def _try(self, trained: Trained, workspace: Workspace, earlier: "_Trial | None") -> "_Trial":
-        speech = trained.speech
-        dev = earlier.dev if earlier else extract(self.dev, speech.front_end, workspace, speech.typical_mean)
-        graph = Graph.compile(trained.model, self.lexicon, self.dev_lm)
-        return _Trial(trained, graph, dev, tune(Decoder(trained.model, graph, default_search(trained.model)), dev))
+    def _entry(self, name: str, method: Trainer) -> tuple[Trained, Graph]:
+        log.info("Training on %.1f min of speech: %s", self.job.training.seconds / 60, name)
+        trained = method(self._training)
+        return trained, Graph.compile(trained.model, self.job.lexicon, self.job.dev_lm)
 
-    @staticmethod
-    def _references(dev: Speech) -> Transcripts:
-        return {key: words for shard in dev.shards for key, words in zip(shard.ids, shard.transcripts, strict=True)}
+    def _transcribed(self, trained: Trained, graph: Graph) -> Transcripts:
+        decoder = Decoder(trained.model, graph, default_search(trained.model))
+        return {each.id: [word.text for word in each.words] for each in decoder.transcribe(decoder.prepare(self._dev))}
 
-    def _summary(self, model: AcousticModel, method: str, scores: Mapping[str, Score]) -> Summary:
-        known = self.lexicon.keys() & self.dev_lm.vocabulary
-        spoken = [word for sentence in self.dev.sentences for word in sentence]
-        voices = (
-            " from the same speakers"
-            if set(self.dev.speakers) & set(self.training.speakers)
-            else " from other speakers"
-        )
-        # With no labels each recording counts as a speaker, which says nothing of the voices.
-        if len(self.dev.speakers) == len({each.audio.path for each in self.dev}):
-            voices = ""
-        kind = "held-out" if self.dev_is_held_out else "dev"
-        return Summary(
-            method,
-            str(model.space.front_end),
-            round(self.corpus.seconds / 60, 2),
-            f"{self.dev.seconds / 60:.1f} min of {kind} speech{voices}",
-            {name: round(result.wer, 2) for name, result in scores.items()},
-            [round(edge, 2) for edge in scores[method].interval],
-            round(100 * sum(word not in known for word in spoken) / len(spoken), 2),
-        )
+    def _finished(self, trained: Trained, stages: Stages) -> Trained:
+        wanted = network_helps(self.front_end, self.job.corpus.seconds / 60) if self.network is None else self.network
+        return with_network(trained, stages.speech, self.seed) if wanted else trained
 
+    def _plan(self, corpus: Corpus) -> Stages:
+        return Stages.plan(extract(corpus, self.front_end, self.workspace), self.job.lexicon, self.seed)
 
-@dataclass(frozen=True, eq=False)
-class _Trial:
-    trained: Trained
-    graph: Graph
-    dev: Speech
-    tuning: Tuning
+    @cached_property
+    def _training(self) -> Stages:
+        return self._plan(self.job.training)
+
+    @cached_property
+    def _everything(self) -> Stages:
+        return self._plan(self.job.corpus)
+
+    @cached_property
+    def _dev(self) -> Speech:
+        return extract(self.job.dev, self.front_end, self.workspace, self._training.speech.typical_mean)
+
+    @cached_property
+    def _references(self) -> Transcripts:
+        return {
+            key: words for shard in self._dev.shards for key, words in zip(shard.ids, shard.transcripts, strict=True)
+        }

@@ -21,7 +21,7 @@ from xlkaldi.transfer.maps.request import MapRequest
 from xlkaldi.transfer.source import Source
 from xlkaldi.transfer.without_speech import METHODS_WITHOUT_SPEECH, TextTransfer
 
-PREFERRED = "ts-ctm"
+PREFERRED = "sce"
 
 
 def port_without_speech(
