@@ -1,5 +1,7 @@
 """New mixtures made of other mixtures' Gaussians, with no frames."""
 
+from dataclasses import replace
+
 import numpy as np
 from scipy import sparse
 
@@ -30,17 +32,31 @@ def merged(mixtures: Mixtures, occupancy: sparse.csr_array, size: int) -> Mixtur
 
 
 def _reduced(gaussians: Moments, size: int) -> Mixtures:
-    """Hard EM in which whole Gaussians take the place of frames, starting from the heaviest."""
+    """Hard EM in which whole Gaussians take the place of frames."""
     # Several leaves may hold copies of one Gaussian, which must not start two clusters.
-    _, copies = np.unique((gaussians.means @ np.ones(gaussians.means.shape[1])).round(7), return_inverse=True)
+    fingerprints = gaussians.means @ np.sqrt(np.arange(gaussians.means.shape[1]) + np.pi)
+    _, copies = np.unique(fingerprints.round(7), return_inverse=True)
     clusters = gaussians = gaussians.grouped(copies, copies.max() + 1)
     if len(gaussians.rows) > size:
-        clusters = Moments(gaussians.rows[np.argsort(-gaussians.occupancy, kind="stable")[:size]])
+        clusters = Moments(gaussians.rows[_seeds(gaussians, size)])
         for _ in range(ROUNDS):
             nearest = (gaussians.rows @ _as_mixture(clusters).coefficients.T).argmax(1)
             used, members = np.unique(nearest, return_inverse=True)
             clusters = gaussians.grouped(members, len(used))
     return _as_mixture(clusters)
+
+
+def _seeds(gaussians: Moments, count: int) -> list[int]:
+    """The heaviest Gaussian, and then each time the one that loses most by having only those to join."""
+    mixture = _as_mixture(gaussians)
+    coefficients = replace(mixture, weights=np.ones_like(mixture.weights)).coefficients
+    seeds, losses = [int(gaussians.occupancy.argmax())], np.full(len(coefficients), np.inf)
+    alone = (gaussians.rows * coefficients).sum(1)
+    while len(seeds) < count:
+        losses = np.minimum(losses, alone - gaussians.rows @ coefficients[seeds[-1]])
+        losses[seeds] = -np.inf
+        seeds.append(int(losses.argmax()))
+    return seeds
 
 
 def _as_mixture(gaussians: Moments) -> Mixtures:

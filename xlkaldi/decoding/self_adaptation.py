@@ -2,10 +2,13 @@
 
 from dataclasses import replace
 
+import numpy as np
+
+from xlkaldi.acoustic.alignment import Alignment
 from xlkaldi.acoustic.estimation import accumulate
 from xlkaldi.adapt.map import shifted_by_groups
 from xlkaldi.decoding.decoder import Decoder
-from xlkaldi.features.speech import Speech
+from xlkaldi.features.speech import Shard, Speech
 
 ROUNDS = 2
 PRIOR_FRAMES = 30
@@ -19,7 +22,14 @@ def self_adapted(decoder: Decoder, prepared: Speech) -> Decoder:
     """
     prior, sample = decoder.model, prepared.sampled(MOST_SECONDS)
     for _ in range(ROUNDS):
-        moments = accumulate(decoder.model, sample, decoder.best_paths(sample))
+        paths = list(map(_without_silent_utterances, sample.shards, decoder.best_paths(sample)))
+        moments = accumulate(decoder.model, sample, paths)
         mixtures = shifted_by_groups(prior.mixtures, moments, [prior.phone_states], PRIOR_FRAMES)
         decoder = replace(decoder, model=replace(prior, mixtures=mixtures))
     return decoder
+
+
+def _without_silent_utterances(shard: Shard, paths: Alignment) -> Alignment:
+    """A recording with no sound has no level to normalise by, so it may pass for any phone."""
+    has_sound = [shard.active[span].any() for span in shard.spans]
+    return replace(paths, units=paths.units * np.repeat(has_sound, np.diff(shard.offsets)))

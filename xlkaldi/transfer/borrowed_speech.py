@@ -10,7 +10,7 @@ from xlkaldi.acoustic.alignment import Alignment
 from xlkaldi.acoustic.tree import Tree
 from xlkaldi.features.speech import Shard, Speech
 from xlkaldi.kaldi.hmm import Hmms
-from xlkaldi.lang.inventory import Inventory
+from xlkaldi.lang.inventory import Inventory, Unit
 from xlkaldi.phonology import nearest
 from xlkaldi.runtime.workspace import Workspace
 from xlkaldi.transfer.phone_map import PhoneMap
@@ -115,13 +115,15 @@ class _Relabelling:
         return self._options({phone: others.get(phone, [silence]) for phone in self.source.by_phone})
 
     def _options(self, phones: dict[str, Sequence[str]]) -> _Options:
-        """The units of `phones[source phone]` that have the source unit's word position, if any has."""
+        """The units of `phones[source phone]` that have the source unit's word position and tone, if any has."""
 
-        def units(phone: str, position: str) -> list[int]:
-            every = sorted(unit for own in phones[phone] for unit in self.target.by_phone[own])
-            return [unit for unit in every if self.target.unit(unit).position == position] or every
+        def units(phone: str, like: Unit) -> list[int]:
+            every = sorted(self.target.by_phone[phone])
+            placed = [unit for unit in every if self.target.unit(unit).position == like.position] or every
+            return [unit for unit in placed if like.tone and self.target.unit(unit).tone == like.tone] or placed
 
-        return _Options([[0], *(units(unit.phone, unit.position) for unit in self.source.units)])
+        by_unit = [sorted(n for own in phones[unit.phone] for n in units(own, unit)) for unit in self.source.units]
+        return _Options([[0], *by_unit])
 
     def of(
         self, part: AlignedFrames, random: np.random.Generator, possible: PossibleTriphones | None
