@@ -52,7 +52,7 @@ def numbers(target: Target, features: str | None, part: str) -> str:
     numbered = renamed(lexicon, {symbol: str(n) for n, symbol in enumerate(shuffled_symbols(lexicon)[1], 1)})
     corpus, dev, judged = (xk.Corpus.read(target.split(name)) for name in ("train5", "dev", part))
     references, rows = target.references(part), []
-    for method in ("auto", "map"):
+    for method in ("auto", "sce"):
         ported = (
             xk.port(corpus, each, dev=dev, lm=lm, method=method, features=features) for each in (lexicon, numbered)
         )

@@ -43,7 +43,7 @@ def test_a_method_gives_the_same_model_alone_as_after_others(toy, little, toy_so
 
 def test_without_dev_the_final_model_is_trained_on_everything(toy, little, toy_source):
     recognizer = xk.port(little, toy.lexicon, source=toy_source, features="mfcc")
-    assert recognizer.summary.compared.keys() >= {"bootstrap", "pdts"}
+    assert recognizer.summary.compared.keys() >= {"bootstrap", "sce"}
     assert "held-out" in recognizer.summary.dev
     assert recognizer.acoustic_model.occupancy.sum() == pytest.approx(100 * little.seconds, rel=0.01)
     assert set(recognizer.graph.words) >= set(toy.lexicon)

@@ -63,6 +63,11 @@ class AcousticModel:
         table, rows = self.hmms.table, self.hmms.transition_of_leaf
         return self.inventory.phone_numbers[table.unit[rows]] * (table.state.max() + 1) + table.state[rows]
 
+    @property
+    def spoken_leaves(self) -> np.ndarray:
+        """For each leaf, whether it models speech."""
+        return self.inventory.is_speech[self.hmms.table.unit[self.hmms.transition_of_leaf]]
+
     def with_front_end(self, front_end: FrontEnd) -> "AcousticModel":
         return replace(self, space=replace(self.space, front_end=front_end))
 

@@ -1,7 +1,7 @@
 """Maximum a posteriori (MAP) estimation of mixtures."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import astuple, dataclass, replace
 
 import numpy as np
 
@@ -17,6 +17,10 @@ class PriorWeights:
     variances: float = 30
     weights: float = 10
     transitions: float = 10
+    groups: float = 10  # for the shift that the Gaussians of a leaf, or of a phone's state, share
+
+    def times(self, factor: float) -> "PriorWeights":
+        return PriorWeights(*(factor * weight for weight in astuple(self)))
 
 
 def maximum_a_posteriori(prior: Mixtures, moments: Moments, strength: PriorWeights) -> Mixtures:

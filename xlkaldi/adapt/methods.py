@@ -19,6 +19,7 @@ from xlkaldi.adapt.map import PriorWeights, maximum_a_posteriori, shifted_by_gro
 from xlkaldi.adapt.maplr import most_probable_regression
 from xlkaldi.adapt.mce import ClassificationLoss, descended
 from xlkaldi.adapt.mllr import transformed_means
+from xlkaldi.adapt.prior_strength import strength_from_speech
 from xlkaldi.features.speech import Speech
 from xlkaldi.lang.lang import Lang
 from xlkaldi.runtime.errors import InputError
@@ -27,8 +28,6 @@ Adaptation = Callable[[Trained, Lang], Trained]
 Estimator = Callable[[Mixtures, Moments], Mixtures]
 
 DEFAULT_ADAPTATION = "map"
-GROUP_PRIOR_FRAMES = 10
-USUAL_STRENGTH = PriorWeights()
 MAP_SCHEDULE = "uautuautu"
 TRANSFORM_SCHEDULE = "uatuau"
 LEVELS_BEFORE_MAP = 2  # all leaves, then speech and silence: the transform need only remove what they share
@@ -55,24 +54,15 @@ def mllr_variance(start: Trained, lang: Lang) -> Trained:
     return _adapted(start, lang, estimate, "MLLR")
 
 
-def map_adaptation(
-    start: Trained, lang: Lang, *, strength: PriorWeights = USUAL_STRENGTH, schedule: str = MAP_SCHEDULE
-) -> Trained:
-    """MAP of means, variances, weights and transitions."""
-    estimate = _structural_map(start.model, strength)
-    return _adapted(start, lang, estimate, "MAP adaptation", schedule, strength.transitions)
+def map_adaptation(start: Trained, lang: Lang, *, strength: PriorWeights | None = None) -> Trained:
+    """MAP of means, variances, weights and transitions. By default, the speech itself tells the priors' `strength`."""
+    return _structural_map(start, lang, strength, lambda prior, _: prior, "MAP adaptation")
 
 
-def mllr_map(
-    start: Trained, lang: Lang, *, strength: PriorWeights = USUAL_STRENGTH, schedule: str = MAP_SCHEDULE
-) -> Trained:
+def mllr_map(start: Trained, lang: Lang, *, strength: PriorWeights | None = None) -> Trained:
     """MAP from a prior that MLLR has moved."""
-    levels, then_map = phonetic_classes(start.model)[:LEVELS_BEFORE_MAP], _structural_map(start.model, strength)
-
-    def estimate(prior: Mixtures, moments: Moments) -> Mixtures:
-        return then_map(transformed_means(prior, moments, levels), moments)
-
-    return _adapted(start, lang, estimate, "MLLR and MAP", schedule, strength.transitions)
+    moved = partial(transformed_means, levels=phonetic_classes(start.model)[:LEVELS_BEFORE_MAP])
+    return _structural_map(start, lang, strength, moved, "MLLR and MAP")
 
 
 def maplr(start: Trained, lang: Lang) -> Trained:
@@ -119,13 +109,15 @@ def adapt_to(model: AcousticModel, speech: Speech, lang: Lang, adaptation: Adapt
     return replace(trained, model=replace(trained.model, occupancy=model.occupancy))
 
 
-def _structural_map(model: AcousticModel, strength: PriorWeights) -> Estimator:
-    levels = [model.phone_states, np.arange(model.tree.leaf_count)]
+def _structural_map(start: Trained, lang: Lang, strength: PriorWeights | None, first: Estimator, title: str) -> Trained:
+    levels = [start.model.phone_states, np.arange(start.model.tree.leaf_count)]
 
-    def estimate(prior: Mixtures, moments: Moments) -> Mixtures:
-        return maximum_a_posteriori(shifted_by_groups(prior, moments, levels, GROUP_PRIOR_FRAMES), moments, strength)
+    def estimate(prior: Mixtures, moments: Moments, weights: PriorWeights) -> Mixtures:
+        shifted = shifted_by_groups(first(prior, moments), moments, levels, weights.groups)
+        return maximum_a_posteriori(shifted, moments, weights)
 
-    return estimate
+    strength = strength or strength_from_speech(start)
+    return _adapted(start, lang, partial(estimate, weights=strength), title, MAP_SCHEDULE, strength.transitions)
 
 
 def _adapted(

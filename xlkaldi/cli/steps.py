@@ -48,7 +48,9 @@ def port(
     lang: Path,
     exp: Path,
     source: Annotated[Path, Option(help="A source folder.")],
-    method: Annotated[str, Option(help="bootstrap, or map with a source from build_source.py.")] = "bootstrap",
+    method: Annotated[
+        str, Option(help="bootstrap or, with a source from build_source.py, any of `port`'s.")
+    ] = "bootstrap",
     phone_map: options.MapChoice = None,
     languages: options.Languages = None,
     nj: Jobs = 1,

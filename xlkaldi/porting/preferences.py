@@ -3,6 +3,8 @@
 from xlkaldi.features.front_end import FrontEnd
 from xlkaldi.transfer.methods import METHODS, Lent, method_called
 
+LITTLE_SPEECH_SECONDS = 600
+
 
 def contenders(method: str, lent: Lent, front_end: FrontEnd, seconds: float) -> list[str]:
     """`method` alone or, for "auto", the preferred method and then its rivals."""
@@ -10,7 +12,9 @@ def contenders(method: str, lent: Lent, front_end: FrontEnd, seconds: float) -> 
         method_called(method, lent)
         return [method]
     if front_end.learned:
-        names = ["bootstrap", "pdts"]
+        names = ["bootstrap", "sce"]
+    elif seconds < LITTLE_SPEECH_SECONDS:
+        names = ["sce", "ts-ctm", "bootstrap"]
     else:
-        names = ["pdts", "bootstrap"] if seconds < 30 * 60 else ["bootstrap", "pdts"]
+        names = ["ts-ctm", "pdts", "bootstrap"]
     return [name for name in names if METHODS[name].needs <= lent]

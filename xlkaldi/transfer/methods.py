@@ -68,7 +68,7 @@ def ts_ctm(transfer: Transfer, removal: bool = False, augmented: bool = False) -
     """
     if not transfer.source.has_frames:
         return ts_ctm_merged(transfer)
-    lang, settings, tree = transfer.stages.lang, transfer.stages.settings, transfer.target_tree
+    lang, settings, tree = transfer.stages.lang, transfer.stages.settings, transfer.fine_target_tree
     borrowed = transfer.borrowed_after_removal if removal else transfer.borrowed
     model = structure.trained_on(tree, borrowed.speech, borrowed.labels, lang, settings)
     poor = structure.poor_leaves(model)

@@ -65,9 +65,18 @@ class Transfer:
 
     @cached_property
     def target_tree(self) -> Tree:
+        return self._tree(1)
+
+    @cached_property
+    def fine_target_tree(self) -> Tree:
+        """For leaves that source frames will train: target speech need only be enough to choose the questions."""
+        return self._tree(2)
+
+    def _tree(self, fineness: int) -> Tree:
         """Even a phone that was never heard has leaves of its own, since the source can fill them."""
-        inventory = self.stages.lang.inventory
-        return grown(monophone_tree(inventory, {}), self.statistics, inventory, self.stages.settings)
+        inventory, usual = self.stages.lang.inventory, self.stages.settings
+        settings = replace(usual, leaves=usual.leaves * fineness, min_occupancy=usual.min_occupancy / fineness)
+        return grown(monophone_tree(inventory, {}), self.statistics, inventory, settings)
 
     @cached_property
     def borrowed(self) -> BorrowedSpeech:
