@@ -15,6 +15,7 @@ CHECKOUT = Path(__file__).parents[1]
 BLOCK = re.compile(r"^```(sh|python)\n(.*?)^```", re.MULTILINE | re.DOTALL)
 # The other pages' examples install software, download models or need a Kaldi checkout; the slow tests do those jobs.
 PAGES = [
+    "docs/methods.md",
     "README.md",
     "docs/guide.md",
     "docs/maps.md",
