@@ -93,8 +93,8 @@ class Corpus:
         return self._with(utterance for utterance in self if utterance.id in wanted)
 
     def normalized(self, vocabulary: Collection[str]) -> "Corpus":
-        """The corpus with its transcripts spelled as `vocabulary` spells words; see `Normalizer`."""
-        normalizer = Normalizer(vocabulary)
+        """The corpus with its words and numbers spelled as `vocabulary` spells them; see `Normalizer`."""
+        normalizer = Normalizer(vocabulary, self.language)
         return self._with(
             replace(utterance, words=normalizer.words(utterance.words)) if utterance.words else utterance
             for utterance in self

@@ -1,33 +1,49 @@
 """Text files as lines."""
 
+import codecs
+import gzip
+import io
 import os
-import re
+import zlib
+from collections.abc import Iterator
 from pathlib import Path
 
 from xlkaldi.runtime.errors import InputError
 
-# str.splitlines also breaks at form feeds and U+2028, so its line numbers are not an editor's.
-_LINE_END = re.compile(r"\r\n|\r|\n")
 _NAME_THE_ENCODING = "Save the file as UTF-8, or name its encoding with --encoding (such as utf-16 or cp1252)"
+_GZIP_MAGIC = b"\x1f\x8b"
+# Files are decoded in blocks, so a fault is marked in order to be found on its own line. No text has a lone surrogate.
+_UNDECODABLE, _MARK_FAULTS = "\ud800", "xlkaldi-mark"
+codecs.register_error(_MARK_FAULTS, lambda error: (_UNDECODABLE, error.end))
 
 
 def read_lines(path: str | os.PathLike[str], encoding: str = "utf-8") -> list[str]:
     """The lines of a file, without their endings or a byte-order mark. Line n is at index n - 1."""
+    return list(stream_lines(path, encoding))
+
+
+def stream_lines(path: str | os.PathLike[str], encoding: str = "utf-8") -> Iterator[str]:
+    """`read_lines`, one line at a time. The file may be gzipped."""
     try:
-        text = Path(path).read_bytes().decode(encoding)
+        with Path(path).open("rb") as file:
+            unpacked = gzip.GzipFile(fileobj=file) if file.peek(2).startswith(_GZIP_MAGIC) else file
+            with io.TextIOWrapper(unpacked, encoding, _MARK_FAULTS) as lines:
+                for number, line in enumerate(lines, 1):
+                    # UTF-16 without a byte-order mark is often valid UTF-8, with a NUL beside each letter.
+                    if _UNDECODABLE in line or "\0" in line:
+                        sign = "" if _UNDECODABLE in line else " (it has NUL bytes)"
+                        raise InputError(f"{path}:{number}", f"the text is not {encoding}{sign}", _NAME_THE_ENCODING)
+                    # Files joined with cat carry a mark on later lines too.
+                    if line := line.lstrip("\ufeff"):
+                        yield line.removesuffix("\n")
     except FileNotFoundError:
         raise InputError(path, "there is no such file", "Check the path") from None
+    except (gzip.BadGzipFile, EOFError, zlib.error):
+        raise InputError(path, "the gzip file is damaged or cut short", "Copy or compress it again") from None
     except OSError as error:
         raise InputError(path, f"cannot be read ({error.strerror})", "Give a text file that you may read") from None
     except LookupError:
         raise InputError(path, f"{encoding!r} is not a text encoding", "Give --encoding a name like utf-16") from None
-    except UnicodeDecodeError as error:
-        line = len(_LINE_END.split(error.object[: error.start].decode(encoding, "replace")))
-        raise InputError(f"{path}:{line}", f"the text is not {encoding}", _NAME_THE_ENCODING) from None
-    # UTF-16 without a byte-order mark is often valid UTF-8, with a NUL beside each letter.
-    if "\0" in text:
-        line = len(_LINE_END.split(text[: text.index("\0")]))
-        raise InputError(f"{path}:{line}", f"the text is not {encoding} (it has NUL bytes)", _NAME_THE_ENCODING)
-    # Files joined with cat carry a mark on later lines too.
-    lines = [line.lstrip("\ufeff") for line in _LINE_END.split(text)]
-    return lines if lines[-1] else lines[:-1]
+    except UnicodeError:
+        fix = "If it has no byte-order mark, give --encoding the order too, as in utf-16-le"
+        raise InputError(f"{path}:1", f"the text is not {encoding}", fix) from None

@@ -5,6 +5,8 @@ import unicodedata
 from collections.abc import Collection, Iterator, Sequence
 
 from xlkaldi.text.characters import clean
+from xlkaldi.text.languages import find_language
+from xlkaldi.text.numerals import Numerals
 
 # Orthographies write glottal stops, length, tone and clitics with these.
 _LETTER_LIKE = "':-=?"
@@ -18,9 +20,16 @@ _MOST_EDGE_MARKS = 3
 
 
 class Normalizer:
-    """Drops capitals and punctuation, except where the vocabulary spells words with them."""
+    """Drops capitals and punctuation, except where the vocabulary spells words with them.
 
-    def __init__(self, vocabulary: Collection[str]) -> None:
+    If `language` is the code or English name of one that we know, numerals that the vocabulary lacks are spelt out.
+    With a vocabulary, that needs all of the number's words to be in it, since the language may be just a folder's name.
+    """
+
+    def __init__(self, vocabulary: Collection[str] | None = None, language: str | None = None) -> None:
+        vocabulary = vocabulary or ()
+        known_language = find_language(language or "")
+        self._numerals = Numerals(known_language) if known_language else None
         self._exact = {clean(word): word for word in sorted(vocabulary)} | {word: word for word in vocabulary}
         # Lower-case spellings come last, so that they win over names.
         by_case = sorted(self._exact, key=lambda word: (word == word.lower(), word))
@@ -35,14 +44,25 @@ class Normalizer:
 
     def words(self, tokens: Sequence[str]) -> tuple[str, ...]:
         """The words of `tokens`, in the vocabulary's own spelling. Unknown words stay, in lower case."""
+        tokens = self.joined(tokens)
         for token in tokens:
             if token not in self._seen:
-                self._seen[token] = tuple(word for part in clean(token).split() for word in self._resolve(part))
+                self._seen[token] = self.token_words(token)
         return tuple(word for token in tokens for word in self._seen[token])
+
+    def joined(self, tokens: Sequence[str]) -> Sequence[str]:
+        """`tokens`, with the parts of each numeral in one."""
+        return self._numerals.joined(tokens) if self._numerals else tokens
+
+    def token_words(self, token: str) -> tuple[str, ...]:
+        """The words of one of the `joined` tokens, for callers that keep their own cache."""
+        return tuple(word for part in clean(token).split() for word in self._resolve(part))
 
     def _resolve(self, token: str) -> list[str]:
         if token in self._exact:
             return [self._exact[token]]
+        if token.isalpha():
+            return [self._known(token) or self._without_capitals(token)]
         if token.lower() in _SILENCE:
             return []
         if tag := _EVENT_TAG.fullmatch(token.rstrip(".,;!?")):
@@ -58,7 +78,7 @@ class Normalizer:
             if self._separates_words(token, index):
                 pieces = re.split(f"{re.escape(token[index])}+", token)
                 return [word for piece in pieces for word in self._resolve(piece)]
-        if parts := self._known_parts(token[start:end]):
+        if parts := self._known_parts(token[start:end]) or self._spelt_out(token[start:end]):
             return parts
         if start and token[start - 1] in self._initials:
             start -= 1
@@ -102,6 +122,15 @@ class Normalizer:
                 return []
             words.append(word)
         return words
+
+    def _spelt_out(self, numeral: str) -> list[str]:
+        """The first reading of `numeral` that the vocabulary allows, or nothing."""
+        if self._numerals and numeral[0].isdecimal():
+            for reading in self._numerals.readings(numeral):
+                words = self.token_words(reading)
+                if not self._exact or all(word in self._exact for word in words):
+                    return list(words)
+        return []
 
     def _without_capitals(self, word: str) -> str:
         if self._has_inner_capitals and _has_inner_capital(word):
