@@ -78,7 +78,8 @@ class _Parser:
         while not self.line:
             if self.number == len(self.lines):
                 raise self._error("the file stops before \\end\\", "It may be cut short: copy or build it again")
-            self.line = clean(self.lines[self.number]).strip()
+            line = self.lines[self.number]
+            self.line = (line if line.isascii() else clean(line)).strip()
             self.number += 1
 
     def _expect(self, heading: str) -> None:

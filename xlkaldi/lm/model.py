@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import gzip
+import math
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 
@@ -11,10 +13,15 @@ import numpy as np
 
 from xlkaldi.lm.arpa_reader import read_arpa
 from xlkaldi.lm.arpa_writer import arpa_chunks
-from xlkaldi.lm.ngrams import ABSENT, NgramTable, pack, unpack
-from xlkaldi.lm.symbols import MARKERS, SENTENCE_END, SENTENCE_START, UNKNOWN_WORD, check_word
+from xlkaldi.lm.ngrams import ABSENT, LOG10_NEARLY_ZERO, Floats, NgramTable, conditional, select, sum_by, unpack
+from xlkaldi.lm.normalizing import rescaled
+from xlkaldi.lm.symbols import MARKERS, SENTENCE_END, SENTENCE_START, UNKNOWN_WORD, check_split, check_word
+from xlkaldi.lm.windows import windows
 from xlkaldi.runtime.errors import InputError
 from xlkaldi.runtime.files import atomic_file
+
+# Past this, what is left for the other words is lost in rounding.
+_LARGEST_FACTOR = 1e6
 
 
 class LanguageModel:
@@ -40,7 +47,8 @@ class LanguageModel:
         return tuple(symbol for symbol in self.symbols if symbol not in MARKERS)
 
     @cached_property
-    def _ids(self) -> dict[str, int]:
+    def ids(self) -> Mapping[str, int]:
+        """Each symbol's place in `symbols`."""
         return {symbol: index for index, symbol in enumerate(self.symbols)}
 
     @classmethod
@@ -50,14 +58,14 @@ class LanguageModel:
 
     def to_arpa(self) -> str:
         """The model as ARPA text that Kaldi's `arpa2fst` compiles."""
-        return "".join(arpa_chunks(self.symbols, self.tables))
+        return b"".join(arpa_chunks(self.symbols, self.tables)).decode()
 
     def write(self, path: str | Path) -> None:
         """Save as ARPA in UTF-8, gzipped if the name ends in `.gz`."""
         path = Path(path)
-        chunks = (chunk.encode() for chunk in arpa_chunks(self.symbols, self.tables))
+        chunks = arpa_chunks(self.symbols, self.tables)
         with atomic_file(path) as partial, partial.open("wb") as file:
-            if path.suffix == ".gz":
+            if path.suffix.lower() == ".gz":
                 # With no name or time in the header, the same model gives the same bytes.
                 with gzip.GzipFile("", "wb", compresslevel=6, fileobj=file, mtime=0) as compressed:
                     compressed.writelines(chunks)
@@ -65,19 +73,48 @@ class LanguageModel:
                 file.writelines(chunks)
 
     def restricted_to(self, words: Iterable[str]) -> LanguageModel:
-        """Drop every n-gram that has `<unk>` or a word outside `words`. The rest keep their weights."""
+        """Drop every n-gram that has `<unk>` or a word outside `words`. The rest keep their weights: see `normalized`."""
         allowed = {*words, SENTENCE_START, SENTENCE_END} - {UNKNOWN_WORD}
-        kept_symbols = np.array([symbol in allowed for symbol in self.symbols])
-        new_ids = np.cumsum(kept_symbols) - 1
-        kept = np.array([True])  # the empty history
-        tables = []
-        for table in self.tables:
-            histories, symbols = unpack(table.keys)
-            new_histories = np.cumsum(kept) - 1
-            kept = kept[histories] & kept_symbols[symbols]
-            keys = pack(new_histories[histories[kept]], new_ids[symbols[kept]])
-            tables.append(NgramTable(keys, table.log10_probabilities[kept], table.log10_backoffs[kept]))
-        return LanguageModel([symbol for symbol in self.symbols if symbol in allowed], tables)
+        wanted = [np.array([symbol in allowed for symbol in self.symbols])]
+        wanted += [np.ones(len(table), bool) for table in self.tables[1:]]
+        return LanguageModel([symbol for symbol in self.symbols if symbol in allowed], select(self.tables, wanted))
+
+    def normalized(self) -> LanguageModel:
+        """Scale the probabilities after each history to sum to one. Their ratios stay."""
+        return LanguageModel(self.symbols, rescaled(self.tables, self.ids[SENTENCE_START]))
+
+    def with_words(self, words: Iterable[str]) -> LanguageModel:
+        """A normalised model that also has `words`. A new one is as likely as the median word, which is a rare one."""
+        check_split(words)
+        new = [word for word in dict.fromkeys(words) if word not in self.ids and word not in MARKERS]
+        for word in new:
+            check_word(word, "language model")
+        old = self.tables[0]
+        known = old.log10_probabilities[[self.ids[word] for word in self.vocabulary]]
+        known = known[known > LOG10_NEARLY_ZERO]
+        rare = np.median(known) if len(known) else old.log10_probabilities[self.ids[SENTENCE_END]]
+        unigrams = NgramTable(
+            np.arange(len(old) + len(new), dtype=np.int64),
+            np.append(old.log10_probabilities, np.full(len(new), rare)),
+            np.append(old.log10_backoffs, np.zeros(len(new))),
+        )
+        return LanguageModel([*self.symbols, *new], [unigrams, *self.tables[1:]]).normalized()
+
+    def boosted(self, factors: Mapping[str, float]) -> LanguageModel:
+        """A normalised model in which each word's odds against the unlisted words are `factor` times what they were."""
+        gains = np.zeros(len(self.symbols))
+        for word, factor in factors.items():
+            if word not in self.ids or word == SENTENCE_START:
+                raise InputError("language model", f"{word!r} is not one of its words", "Add the word, or respell it")
+            if not 1 / _LARGEST_FACTOR <= factor <= _LARGEST_FACTOR:
+                fix = f"Give a number from {1 / _LARGEST_FACTOR:g} to {_LARGEST_FACTOR:g}, such as 10"
+                raise InputError("language model", f"the factor for {word!r} is {factor}", fix)
+            gains[self.ids[word]] = math.log10(factor)
+        tables = [
+            replace(table, log10_probabilities=table.log10_probabilities + gains[unpack(table.keys)[1]])
+            for table in self.tables
+        ]
+        return LanguageModel(self.symbols, tables).normalized()
 
     def respelled(self, mapping: Mapping[str, str]) -> LanguageModel:
         """Rename the words that `mapping` lists. Raises `InputError` if two would end up with one spelling."""
@@ -101,20 +138,22 @@ class LanguageModel:
 
         A word outside the vocabulary counts as `<unk>`; in a model without `<unk>` the result is `-inf`.
         """
-        if isinstance(sentence, str):
-            raise TypeError("a sentence is a sequence of words, not a string: split it first")
-        unknown = self._ids.get(UNKNOWN_WORD, ABSENT)
-        ids = np.array([self._ids.get(word, unknown) for word in (SENTENCE_START, *sentence, SENTENCE_END)], np.int64)
-        if (ids == ABSENT).any():
-            return -np.inf
-        words = ids[1:]
-        scores = self.tables[0].log10_probabilities[words]
-        histories = ids[:-1]
-        for lower, table in zip(self.tables, self.tables[1:], strict=False):
-            known = histories != ABSENT
-            scores[known] += lower.log10_backoffs[histories[known]]
-            rows = table.find(histories, words)
-            listed = rows != ABSENT
-            scores[listed] = table.log10_probabilities[rows[listed]]
-            histories = np.concatenate([[ABSENT], rows[:-1]])
-        return float(scores.sum())
+        return float(self.log10_probabilities([sentence])[0])
+
+    def log10_probabilities(self, sentences: Iterable[Sequence[str]]) -> Floats:
+        """`log10_probability` of each sentence, far faster than one by one."""
+        ngrams, lengths = windows(sentences, self.ids, self.order)
+        return sum_by(np.repeat(np.arange(len(lengths)), lengths), conditional(self.tables, ngrams), len(lengths))
+
+    def ngram_log10_probabilities(self, ngrams: Iterable[Sequence[str]]) -> Floats:
+        """The log probability of each n-gram's last symbol after the others. Lengths may differ; no marker is added.
+
+        Unknown words count as in `log10_probability`.
+        """
+        unknown = self.ids.get(UNKNOWN_WORD, ABSENT)
+        rows = []
+        for ngram in ngrams:
+            check_split(ngram)
+            ids = [self.ids.get(word, unknown) for word in ngram[-self.order :]]
+            rows.append([ABSENT] * (self.order - len(ids)) + ids)
+        return conditional(self.tables, np.array(rows, np.int64).reshape(-1, self.order))
