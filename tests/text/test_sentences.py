@@ -26,6 +26,7 @@ def read(folder, text, **options):
         ("10\u202f000 ans", {"language": "fr"}, "dix mille ans"),
         ("Mr. Xu ba? !xo ba?. Go", {"vocabulary": ["mr.", "ba?", "!xo"]}, "mr. xu ba? !xo ba? | go"),
         ("a ba?a. b", {"vocabulary": ["ba?a"]}, "a ba?a | b"),
+        ("ok\u2764\ufe0f \U0001f44d\U0001f3fd", {}, "ok"),
         ("<s> a <unk> </s>", {}, "a <unk>"),
         ("A b. 2\n\n c\t!", {"normalize": False, "language": "en"}, "A b. 2 | c !"),
     ],

@@ -11,6 +11,8 @@ from xlkaldi.text.numerals import Numerals
 # Orthographies write glottal stops, length, tone and clitics with these.
 _LETTER_LIKE = "':-=?"
 _NEVER_LETTERS = '.,;"()[]'
+# Accents typed as quotes, and the style and skin tones that follow an emoji.
+_OTHER_MARKS = "`´\ufe0e\ufe0f" + "".join(map(chr, range(0x1F3FB, 0x1F400)))
 _JOINERS = "\u200c\u200d"
 _SILENCE = frozenset({"<s>", "</s>", "<eps>", "<sil>", "[sil]", "[silence]", "!sil"})
 _EVENT_TAG = re.compile(r"<[\w/-]+>|\[(unk|[\w-]*noise|laugh\w*|cough\w*|breath\w*|music|inaudible)\]", re.IGNORECASE)
@@ -148,7 +150,7 @@ def _trimmings(token: str, start: int, end: int) -> Iterator[str]:
 def _is_punctuation(character: str) -> bool:
     category = unicodedata.category(character)
     # Sk is left out because it holds the tone letters.
-    return category[0] == "P" or category in ("Sm", "Sc", "So", "Cc", "Cf") or character in "`´"
+    return category[0] == "P" or category in ("Sm", "Sc", "So", "Cc", "Cf") or character in _OTHER_MARKS
 
 
 def _has_inner_capital(word: str) -> bool:
