@@ -1,11 +1,7 @@
 """Reading ARPA files, strictly enough that Kaldi can compile whatever passes."""
 
-import gzip
 import math
 import re
-import shutil
-import tempfile
-import zlib
 from array import array
 from collections.abc import Iterator
 from pathlib import Path
@@ -26,25 +22,7 @@ _REBUILD = "Correct the line, or build the language model again"
 
 def read_arpa(path: Path, encoding: str) -> tuple[list[str], list[NgramTable]]:
     """The symbols and the tables of the model in `path`."""
-    lines = _read_gzipped_lines(path, encoding) if path.suffix.lower() == ".gz" else read_lines(path, encoding)
-    return _Parser(path, lines).parse()
-
-
-def _read_gzipped_lines(path: Path, encoding: str) -> list[str]:
-    with tempfile.TemporaryDirectory() as folder:
-        plain = Path(folder, "model.arpa")
-        try:
-            with gzip.open(path) as source, plain.open("wb") as target:
-                shutil.copyfileobj(source, target)
-        except (gzip.BadGzipFile, EOFError, zlib.error):
-            fix = "Copy it again; if it is plain text, take .gz off its name"
-            raise InputError(path, "this is not a whole gzip file", fix) from None
-        except OSError as error:
-            raise InputError(path, f"cannot be unpacked ({error.strerror})", "Check the path") from None
-        try:
-            return read_lines(plain, encoding)
-        except InputError as error:
-            raise InputError(error.place.replace(str(plain), str(path)), error.problem, error.fix) from None
+    return _Parser(path, read_lines(path, encoding)).parse()
 
 
 class _Parser:

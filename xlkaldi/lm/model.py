@@ -73,7 +73,7 @@ class LanguageModel:
                 file.writelines(chunks)
 
     def restricted_to(self, words: Iterable[str]) -> LanguageModel:
-        """Drop every n-gram that has `<unk>` or a word outside `words`. The rest keep their weights: see `normalized`."""
+        """Drop every n-gram that has `<unk>` or a word outside `words`. Weights stay until `normalized`."""
         allowed = {*words, SENTENCE_START, SENTENCE_END} - {UNKNOWN_WORD}
         wanted = [np.array([symbol in allowed for symbol in self.symbols])]
         wanted += [np.ones(len(table), bool) for table in self.tables[1:]]
