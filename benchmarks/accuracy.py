@@ -55,7 +55,7 @@ class Condition:
     def _inputs(self, folder: Path) -> list[object]:
         if self.vocabulary == "closed":
             return self.target.closed_inputs(self.split)
-        return self.target.open_inputs(self.split, folder / "lexicon.txt")
+        return self.target.open_inputs(self.split, folder, "train" if self.vocabulary == "text" else None)
 
 
 def result_cells(references: Transcripts, by_command: dict[str, Transcripts | None]) -> list[str]:
@@ -79,7 +79,7 @@ def parse_arguments() -> Namespace:
     add("--splits", nargs="+", default=["train5", "train15", "train90"], help=f"{NO_SPEECH} ports with no speech")
     add("--commands", nargs="+", choices=COMMANDS, default=COMMANDS)
     add("--features", nargs="+", default=[DEFAULT_FEATURES], help=f"{DEFAULT_FEATURES} leaves the option out")
-    add("--vocabulary", nargs="+", choices=("closed", "open"), default=["closed"])
+    add("--vocabulary", nargs="+", choices=("closed", "open", "text"), default=["closed"], help="text adds train's")
     add("--source", type=Path, help="for port")
     add("--part", choices=("dev", "test"), default="dev", help="the speech to score")
     return parser.parse_args()

@@ -33,12 +33,16 @@ class Target:
         speech = [] if split == NO_SPEECH else [self.split(split), "--dev", self.split("dev")]
         return [*speech, "--lexicon", self.lexicon, "--lm", self._file("bigram.arpa")]
 
-    def open_inputs(self, split: str, cut_lexicon: Path) -> list[object]:
-        """Only what the training split holds. Writes `cut_lexicon`."""
+    def open_inputs(self, split: str, folder: Path, text_of: str | None = None) -> list[object]:
+        """Only what the training split holds and, if given, the text of another split. Writes files in `folder`."""
         lexicon = Lexicon.read(self.lexicon)
-        sentences = Corpus.read(self.split(split)).normalized(lexicon).sentences
-        lexicon.restricted_to({word for sentence in sentences for word in sentence}).write(cut_lexicon)
-        return [self.split(split), "--lexicon", cut_lexicon]
+        sentences = Corpus.read(self.split(text_of or split)).normalized(lexicon).sentences
+        lexicon.restricted_to({word for sentence in sentences for word in sentence}).write(folder / "lexicon.txt")
+        inputs: list[object] = [self.split(split), "--lexicon", folder / "lexicon.txt"]
+        if text_of:
+            (folder / "text.txt").write_text("".join(f"{' '.join(words)}\n" for words in sentences), "utf-8")
+            inputs += ["--text", folder / "text.txt"]
+        return inputs
 
     def references(self, part: str) -> Transcripts:
         corpus = Corpus.read(self.split(part)).normalized(Lexicon.read(self.lexicon))

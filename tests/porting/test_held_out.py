@@ -3,7 +3,7 @@ from dataclasses import replace
 import pytest
 
 import xlkaldi as xk
-from xlkaldi.porting.held_out import hold_out, transcript_lm
+from xlkaldi.porting.held_out import hold_out
 from xlkaldi.porting.selection import Job
 from xlkaldi.runtime.errors import InputError
 
@@ -58,7 +58,7 @@ def test_dev_sentences_and_their_repeats_give_nothing_to_the_scoring_model(toy):
 
 def test_the_final_model_learns_from_the_held_out_text_too(toy):
     job = Job.check(toy.corpus(), toy.lexicon, None, None, 0)
-    assert job.lm.to_arpa() == transcript_lm(toy.corpus(), toy.lexicon).to_arpa()
+    assert job.lm.to_arpa() == xk.lm.train(toy.corpus().sentences, vocabulary=toy.lexicon).to_arpa()
     assert all(job.dev_lm.log10_probability(words) < job.lm.log10_probability(words) for words in job.dev.sentences)
 
 

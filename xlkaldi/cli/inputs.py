@@ -1,5 +1,6 @@
 """Reading the files that the training commands name."""
 
+from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -17,7 +18,10 @@ def read_inputs(
     channel: int | None,
     allow_commands: bool,
     alphabet: str = "ipa",
+    texts: Sequence[Path] = (),
 ) -> dict[str, Any]:
+    from xlkaldi.text import read_sentences
+
     read_corpus = partial(xk.Corpus.read, encoding=encoding, channel=channel, allow_commands=allow_commands)
     speech = read_corpus(corpus) if corpus else None
     if lexicon is None:
@@ -29,9 +33,11 @@ def read_inputs(
     if not lexicon.exists():
         fix = "Put one there, with a word and its phones on each line; `port` and `train` also take --lexicon"
         raise InputError(lexicon, "there is no lexicon", fix)
+    words, language = xk.Lexicon.read(lexicon, encoding, alphabet), speech.language if speech else None
     return {
         "corpus": speech,
-        "lexicon": xk.Lexicon.read(lexicon, encoding, alphabet),
+        "lexicon": words,
+        "texts": [list(read_sentences(path, encoding=encoding, vocabulary=words, language=language)) for path in texts],
         "dev": read_corpus(dev) if dev else None,
         "lm": xk.LanguageModel.read(lm, encoding) if lm else None,
     }

@@ -13,6 +13,9 @@ LexiconFile = Annotated[
 ]
 Dev = Annotated[Path | None, Option(help="A corpus to tune and choose on. Default: hold some speech out.")]
 Lm = Annotated[Path | None, Option(help="An ARPA language model. Default: a trigram of the transcripts.")]
+Texts = Annotated[
+    list[Path] | None, Option("--text", help="Running text in the language, for the language model. May be repeated.")
+]
 Features = Annotated[
     str | None, Option(help="mfcc, plp, or an encoder's folder or Hugging Face name. Default: openai/whisper-small.")
 ]

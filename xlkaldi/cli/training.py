@@ -18,7 +18,9 @@ ModelFolder = Annotated[Path, Option("--out", help="The model folder to write.")
 
 def port(
     out: ModelFolder,
-    corpus: Annotated[Path | None, Argument(help=f"{options.CORPUS_HELP} With none, give --lexicon and --lm.")] = None,
+    corpus: Annotated[
+        Path | None, Argument(help=f"{options.CORPUS_HELP} With none, give --lexicon and --text.")
+    ] = None,
     source: options.SourceFolder = None,
     languages: options.Languages = None,
     phone_map: options.MapChoice = None,
@@ -26,6 +28,7 @@ def port(
     alphabet: options.Alphabet = "ipa",
     dev: options.Dev = None,
     lm: options.Lm = None,
+    text: options.Texts = None,
     method: Annotated[str, Option(help="auto, bootstrap, sce, pdts, ts-ctm, or another in docs/methods.md.")] = "auto",
     features: options.Features = None,
     layer: options.Layer = None,
@@ -39,7 +42,7 @@ def port(
     allow_commands: options.AllowCommands = False,
 ) -> None:
     """Make a recogniser for a new language, borrowing from others."""
-    inputs = read_inputs(corpus, lexicon, dev, lm, encoding, channel, allow_commands, alphabet)
+    inputs = read_inputs(corpus, lexicon, dev, lm, encoding, channel, allow_commands, alphabet, text or ())
     inputs |= {"features": features, "layer": layer, "pitch": pitch, "band": band, "seed": seed, "workers": jobs}
     inputs |= {"languages": split_languages(languages), "phone_map": read_map_choice(phone_map, encoding)}
     _make(
@@ -55,6 +58,7 @@ def train(
     alphabet: options.Alphabet = "ipa",
     dev: options.Dev = None,
     lm: options.Lm = None,
+    text: options.Texts = None,
     features: options.Features = None,
     layer: options.Layer = None,
     pitch: options.Pitch = False,
@@ -67,7 +71,7 @@ def train(
     allow_commands: options.AllowCommands = False,
 ) -> None:
     """Make a recogniser from the language's own speech alone."""
-    inputs = read_inputs(corpus, lexicon, dev, lm, encoding, channel, allow_commands, alphabet)
+    inputs = read_inputs(corpus, lexicon, dev, lm, encoding, channel, allow_commands, alphabet, text or ())
     inputs |= {"features": features, "layer": layer, "pitch": pitch, "band": band, "seed": seed, "workers": jobs}
     _make(partial(xk.train, **inputs, network=network), out)
 

@@ -4,9 +4,7 @@ from collections.abc import Callable, Hashable
 
 import numpy as np
 
-from xlkaldi import lm
 from xlkaldi.corpus import Corpus, Utterance
-from xlkaldi.lexicon import Lexicon
 from xlkaldi.runtime.errors import InputError
 
 SHARE = 0.2
@@ -43,18 +41,3 @@ def _whole_groups(corpus: Corpus, group_of: Callable[[Utterance], Hashable], wan
             total += seconds[groups[n]]
     chosen = chosen or {min(groups, key=seconds.__getitem__)}
     return corpus.subset(each.id for each in corpus if group_of(each) in chosen)
-
-
-def transcript_lm(training: Corpus, lexicon: Lexicon, dev: Corpus | None = None) -> lm.LanguageModel:
-    """A trigram of the transcripts, over the lexicon's words, that has learnt nothing from `dev`.
-
-    Lexicons are often made from the transcripts, so a word that only dev sentences have is left out too.
-    """
-    judged = set(dev.sentences if dev else ())
-    sentences = [sentence for sentence in training.sentences if sentence not in judged]
-    only_in_dev = {word for sentence in judged for word in sentence}.difference(*sentences)
-    vocabulary = [word for word in lexicon if word not in only_in_dev]
-    if dev and not any(word in lexicon for sentence in sentences for word in sentence):
-        fix = "Give a language model with --lm, or dev speech with other sentences"
-        raise InputError(dev.origin, "every training sentence is also a dev sentence, so no text is left to learn", fix)
-    return lm.train(sentences, vocabulary=vocabulary)

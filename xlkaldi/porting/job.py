@@ -1,5 +1,6 @@
 """The checked inputs of `train` and `port`."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from xlkaldi.corpus import Corpus
@@ -8,7 +9,8 @@ from xlkaldi.decoding.summary import Summary
 from xlkaldi.lexicon import Lexicon
 from xlkaldi.lm import LanguageModel
 from xlkaldi.porting import checks
-from xlkaldi.porting.held_out import hold_out, transcript_lm
+from xlkaldi.porting.held_out import hold_out
+from xlkaldi.porting.text_model import Text, TextModels
 from xlkaldi.scoring import Score
 
 
@@ -25,18 +27,23 @@ class Job:
     dev_lm: LanguageModel
 
     @classmethod
-    def check(cls, corpus: Corpus, lexicon: Lexicon, dev: Corpus | None, lm: LanguageModel | None, seed: int) -> "Job":
+    def check(
+        cls,
+        corpus: Corpus,
+        lexicon: Lexicon,
+        dev: Corpus | None,
+        lm: LanguageModel | None,
+        seed: int,
+        texts: Sequence[Text] = (),
+    ) -> "Job":
         checks.check_phones(lexicon.phones)
         corpus, held_out = checks.for_training(corpus, lexicon), dev is None
         if dev is None:
-            training, dev = hold_out(corpus, seed, text_needed=lm is None)
+            training, dev = hold_out(corpus, seed, text_needed=lm is None or bool(texts))
         else:
             dev = transcribed(dev, lexicon)
             training = corpus = checks.without_dev(corpus, dev)
-        if lm is None:
-            lm, dev_lm = transcript_lm(corpus, lexicon), transcript_lm(training, lexicon, dev)
-        else:
-            lm = dev_lm = checks.spelt_as(lm, lexicon)
+        dev_lm, lm = TextModels.check(lexicon, texts, lm, corpus.language).for_dev_and_all(training, dev, corpus)
         return cls(corpus, training, dev, held_out, lexicon, lm, dev_lm)
 
     def summary(self, method: str, features: str, result: Score, compared: dict[str, float]) -> Summary:

@@ -16,6 +16,7 @@ from xlkaldi.porting.job import Job
 from xlkaldi.porting.lending import front_end_and_source
 from xlkaldi.porting.preferences import contenders
 from xlkaldi.porting.selection import Contest, Trainer
+from xlkaldi.porting.text_model import Text
 from xlkaldi.porting.text_only import port_without_speech
 from xlkaldi.runtime.errors import InputError
 from xlkaldi.runtime.progress import log
@@ -34,6 +35,7 @@ def train(
     *,
     dev: Corpus | None = None,
     lm: LanguageModel | None = None,
+    texts: Sequence[Text] = (),
     features: str | Path | None = None,
     layer: int | None = None,
     pitch: bool = False,
@@ -45,10 +47,11 @@ def train(
     """A recogniser from `corpus` alone.
 
     Without `dev`, some of `corpus` is held out for tuning and then trained on too. Without `lm`, the transcripts
-    give one. `features` is mfcc, plp, or an encoder's folder or Hugging Face name. `network` adds a small
+    give one, mixed with a model of each of `texts`, which are files or sentences.
+    `features` is mfcc, plp, or an encoder's folder or Hugging Face name. `network` adds a small
     network to the Gaussians; by default, where that is known to help.
     """
-    job = Job.check(corpus, lexicon, dev, lm, seed)
+    job = Job.check(corpus, lexicon, dev, lm, seed, texts)
     front_end = FeatureRequest(features, layer, pitch, band).resolve(job.corpus)
 
     with open_workspace(workers) as workspace:
@@ -65,6 +68,7 @@ def port(
     phone_map: str | Path | PhoneMap | None = None,
     dev: Corpus | None = None,
     lm: LanguageModel | None = None,
+    texts: Sequence[Text] = (),
     features: str | Path | None = None,
     layer: int | None = None,
     pitch: bool = False,
@@ -76,7 +80,7 @@ def port(
     """As `train`, but borrowing from `source`, or the built-in one, by `method`.
 
     `phone_map` is a map, a table's path or a map method's name.
-    With no `corpus` nothing is trained on speech, and `lm` is needed.
+    With no `corpus` nothing is trained on speech, and `lm` or `texts` is needed.
     """
     options = locals().copy()  # so that the two functions can't drift apart
     [(_, recognizer)] = port_each(methods=[options.pop("method")], **options)
@@ -93,6 +97,7 @@ def port_each(
     phone_map: str | Path | PhoneMap | None = None,
     dev: Corpus | None = None,
     lm: LanguageModel | None = None,
+    texts: Sequence[Text] = (),
     features: str | Path | None = None,
     layer: int | None = None,
     pitch: bool = False,
@@ -106,9 +111,9 @@ def port_each(
     if corpus is None:
         if dev is not None or network:
             raise InputError("--network" if network else "--dev", "this needs training speech", "Give a corpus too")
-        yield from port_without_speech(lexicon, lm, methods, source, languages, request, mapping, seed, workers)
+        yield from port_without_speech(lexicon, lm, texts, methods, source, languages, request, mapping, seed, workers)
         return
-    job = Job.check(corpus, lexicon, dev, lm, seed)
+    job = Job.check(corpus, lexicon, dev, lm, seed, texts)
     front_end, lender = front_end_and_source(request, job.corpus, source, languages)
     mapping = mapping.checked(Inventory.for_phones(lexicon.phones).spoken_phones, lender)
     heard = lender.model.space.front_end

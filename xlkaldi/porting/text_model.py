@@ -1,0 +1,101 @@
+"""The language model of `port`: from the transcripts, and from any other text."""
+
+import os
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass
+
+from xlkaldi import lm
+from xlkaldi.corpus import Corpus
+from xlkaldi.lexicon import Lexicon
+from xlkaldi.porting.checks import spelt_as
+from xlkaldi.runtime.errors import InputError
+from xlkaldi.runtime.progress import log
+from xlkaldi.text import Normalizer, read_sentences
+
+MOST_WORDS = 50_000
+MOST_NGRAMS = 300_000
+
+Sentence = tuple[str, ...]
+Text = str | os.PathLike[str] | Iterable[Sequence[str]]  # a file of running text, or sentences
+
+
+def sentences_of(text: Text, vocabulary: Collection[str], language: str | None) -> list[Sentence]:
+    """Spelt as in `vocabulary`."""
+    if isinstance(text, str | os.PathLike):
+        return list(read_sentences(text, vocabulary=vocabulary, language=language))
+    normalizer = Normalizer(vocabulary, language)
+    spelt = (normalizer.words(each.split() if isinstance(each, str) else each) for each in text)
+    return [sentence for sentence in spelt if sentence]
+
+
+@dataclass(frozen=True, eq=False)
+class TextModels:
+    """Makes trigrams over the words of `lexicon`. `given` is the user's own model, to mix with the others."""
+
+    lexicon: Collection[str]
+    texts: Sequence[Sequence[Sentence]] = ()
+    given: lm.LanguageModel | None = None
+
+    @classmethod
+    def check(
+        cls, lexicon: Lexicon, texts: Sequence[Text], given: lm.LanguageModel | None, language: str | None = None
+    ) -> "TextModels":
+        if isinstance(texts, str):
+            raise TypeError("`texts` is a list of texts: put this one in a list")
+        read = [sentences_of(text, lexicon, language) for text in texts]
+        for number, sentences in enumerate(read, 1):
+            known = sum(word in lexicon for sentence in sentences for word in sentence)
+            if not known:
+                raise InputError(f"--text number {number}", "none of its words is in the lexicon", "Leave it out")
+            if known < (total := sum(map(len, sentences))):
+                log.warning("Text %d: %d of its %d words are not in the lexicon", number, total - known, total)
+        return cls(lexicon, read, given and spelt_as(given, lexicon))
+
+    def for_dev_and_all(
+        self, training: Corpus, dev: Corpus, corpus: Corpus
+    ) -> tuple[lm.LanguageModel, lm.LanguageModel]:
+        """A model that has learnt no sentence of `dev`, which sets only the mixing weights; and one of everything.
+
+        Lexicons are often made from the transcripts, so the first lacks the words that only dev sentences have.
+        """
+        if self.given and not self.texts:
+            return self.given, self.given
+        judged, everything = set(dev.sentences), (corpus.sentences, *self.texts)
+        rest = [[each for each in text if each not in judged] for text in (training.sentences, *self.texts)]
+        used = [n for n, text in enumerate(rest) if any(word in self.lexicon for word in _words([text]))]
+        if 0 not in used:
+            problem = "every training sentence is also a dev sentence, so no text is left to learn"
+            raise InputError(dev.origin, problem, "Give a language model with --lm, or dev speech with other sentences")
+        only_in_dev = _words([dev.sentences]).difference(_words(rest), self.given.vocabulary if self.given else ())
+        vocabulary = self._vocabulary([rest[n] for n in used], dev.sentences)
+        parts = self._parts((rest[n] for n in used), [word for word in vocabulary if word not in only_in_dev])
+        weights = lm.mixture_weights(parts, dev.sentences) if len(parts) > 1 else [1.0]
+        vocabulary += sorted(word for word in _words(everything[:1]) - set(vocabulary) if word in self.lexicon)
+        return _mixed(parts, weights), _mixed(self._parts((everything[n] for n in used), vocabulary), weights)
+
+    def without_speech(self) -> lm.LanguageModel:
+        """With nothing to tune on, the texts are pooled, and count as much as the given model."""
+        if self.given and not self.texts:
+            return self.given
+        pooled = [sentence for text in self.texts for sentence in text]
+        parts = self._parts([pooled], self._vocabulary([pooled], pooled))
+        return _mixed(parts, [1 / len(parts)] * len(parts))
+
+    def _vocabulary(self, texts: Sequence[Sequence[Sentence]], like: Sequence[Sentence]) -> list[str]:
+        """All the lexicon, unless it is huge and there is other text to tell which words matter."""
+        if not self.texts or len(self.lexicon) <= MOST_WORDS:
+            return list(self.lexicon)
+        ranked = [word for word in lm.select_vocabulary(texts, like).words if word in self.lexicon]
+        return list(dict.fromkeys([*ranked, *self.lexicon]))[:MOST_WORDS]
+
+    def _parts(self, texts: Iterable[Sequence[Sentence]], vocabulary: Collection[str]) -> list[lm.LanguageModel]:
+        return [lm.train(text, vocabulary=vocabulary) for text in texts] + ([self.given] if self.given else [])
+
+
+def _words(texts: Iterable[Sequence[Sentence]]) -> set[str]:
+    return {word for text in texts for sentence in text for word in sentence}
+
+
+def _mixed(parts: Sequence[lm.LanguageModel], weights: Sequence[float]) -> lm.LanguageModel:
+    model = lm.mix(parts, weights=weights) if len(parts) > 1 else parts[0]
+    return lm.prune(model, size=MOST_NGRAMS) if sum(map(len, model.tables)) > MOST_NGRAMS else model
