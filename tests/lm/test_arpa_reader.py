@@ -75,9 +75,9 @@ def test_gzip_and_encodings(read):
     assert read(packed, "lm.gz", encoding="latin-1").to_arpa() == expected
     with pytest.raises(InputError, match=r"lm\.gz:8: .*--encoding"):
         read(packed, "lm.gz")
-    for broken in (packed[:-20], ARPA):
-        with pytest.raises(InputError, match="not a whole gzip file"):
-            read(broken, "lm.gz")
+    with pytest.raises(InputError, match="cut short"):
+        read(packed[:-20], "lm.gz", encoding="latin-1")
+    assert read(ARPA, "lm.gz").to_arpa() == expected
 
 
 def test_unknown_word_in_capitals_is_no_word(read):

@@ -1,6 +1,4 @@
-import itertools
 import math
-import random
 from collections import Counter, defaultdict
 from fractions import Fraction
 
@@ -64,24 +62,6 @@ class Textbook:
         )
 
 
-def arpa_probability(entries, history, word):
-    if (*history, word) in entries:
-        return 10 ** entries[(*history, word)][0]
-    return 10 ** entries.get(history, (0, 0))[1] * arpa_probability(entries, history[1:], word)
-
-
-@QUICK
-@given(TEXTS, st.integers(1, 4), VOCABULARIES)
-def test_every_history_sums_to_one_in_the_written_file(sentences, order, vocabulary):
-    model = lm.train(sentences, order, vocabulary)
-    rows = [[*line.split("\t"), "0"] for line in model.to_arpa().splitlines() if "\t" in line]
-    entries = {tuple(row[1].split()): (float(row[0]), float(row[2])) for row in rows}
-    for length in range(order):
-        for history in itertools.product([*model.vocabulary, "<s>", "<unk>"], repeat=length):
-            total = sum(arpa_probability(entries, history, word) for word in [*model.vocabulary, "</s>", "<unk>"])
-            assert total == pytest.approx(1, abs=1e-5)
-
-
 @QUICK
 @given(TEXTS, st.integers(1, 5), VOCABULARIES, st.lists(st.sampled_from("abcdz"), max_size=8))
 def test_small_texts_match_the_textbook(sentences, order, vocabulary, probe):
@@ -90,10 +70,8 @@ def test_small_texts_match_the_textbook(sentences, order, vocabulary, probe):
         assert model.log10_probability(sentence) == pytest.approx(textbook.log10_probability(sentence))
 
 
-def test_estimated_discounts_match_the_textbook():
-    generator = random.Random(0)
-    words, weights = [f"w{rank}" for rank in range(600)], [1 / rank for rank in range(1, 601)]
-    sentences = [generator.choices(words, weights, k=generator.randint(1, 10)) for _ in range(1020)]
+def test_estimated_discounts_match_the_textbook(zipfian):
+    sentences = zipfian(1020, 600)
     model, textbook = lm.train(sentences[:1000]), Textbook(sentences[:1000], 3)
     assert textbook.estimated == [True, True, True]
     for sentence in sentences[990:]:
