@@ -23,6 +23,7 @@ PAGES = [
     "docs/scoring.md",
     "docs/inputs.md",
     "docs/adaptation.md",
+    "docs/language-models.md",
 ]
 
 
@@ -38,6 +39,8 @@ def folder(toy, toy_source_languages, toy_model_folder, tmp_path):
     shutil.copy(toy.corpus("test").utterances[0].audio.path, tmp_path / "interview.wav")
     xk.lm.train(toy.corpus("train").sentences, vocabulary=toy.lexicon).write(tmp_path / "words.arpa")
     (tmp_path / "stories.txt").write_text("\n".join(map(" ".join, toy.corpus("test").sentences)), "utf-8")
+    for name, split in (("news.txt", "train"), ("dev.txt", "dev")):
+        (tmp_path / name).write_text("\n".join(map(" ".join, toy.corpus(split).sentences)), "utf-8")
     return tmp_path
 
 

@@ -75,8 +75,9 @@ def test_mix_prune_and_score_twice_over(run):
 def test_a_model_of_raw_text_is_scored_on_raw_text(run):
     run("train pets.txt --raw --out raw.arpa")
     assert run("perplexity raw.arpa pets.txt").startswith("file pets.txt: 2 sentences, 10 words, 0 OOVs")
-    assert "6 words, 3 OOVs" in run("perplexity raw.arpa dev.txt")
-    assert "6 words, 2 OOVs" in run("perplexity raw.arpa dev.txt --normalize")
+    Path("dev.txt").write_text("the Cat\n")
+    assert "2 words, 2 OOVs" in run("perplexity raw.arpa dev.txt")
+    assert "2 words, 0 OOVs" in run("perplexity raw.arpa dev.txt --normalize")
 
 
 def test_a_selected_vocabulary_goes_to_train(run):
