@@ -6,6 +6,7 @@ import zlib
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import chain
 from pathlib import Path
 
 from xlkaldi.lexicon import Lexicon
@@ -56,8 +57,15 @@ class TextReader:
         return Lexicon.read(self.lexicon_file, self.encoding, self.alphabet) if self.lexicon_file else None
 
     def read(self, path: Path, vocabulary: Collection[str] | None = None) -> Iterator[Sequence[str]]:
-        """`vocabulary` lists units."""
-        return self._read(path, vocabulary, bool(self.raw))
+        """Text to learn from, which must have a known unit. `vocabulary` lists units."""
+        sentences, known = self._read(path, vocabulary, bool(self.raw)), set(vocabulary or ())
+        for sentence in sentences:
+            yield sentence
+            if any(unit not in MARKERS and (vocabulary is None or unit in known) for unit in sentence):
+                yield from sentences
+                return
+        fix = "Check that the text has the language and the --units of the vocabulary or lexicon"
+        raise InputError(path, "none of its words is known", fix)
 
     def read_for(self, models: Iterable[LanguageModel], path: Path) -> Iterator[Sequence[str]]:
         """The text in the form that `models` were trained on."""
@@ -79,18 +87,10 @@ class TextReader:
             sentences = map(units.characters, sentences)
         elif (lexicon := self._lexicon) is not None:
             sentences = (units.phones(sentence, lexicon) for sentence in sentences)
-        known = None if vocabulary is None else set(vocabulary)
-        is_empty = True
-        for sentence in sentences:
-            is_empty = False
-            yield sentence
-            if any(unit not in MARKERS and (known is None or unit in known) for unit in sentence):
-                yield from sentences
-                return
-        if is_empty:
+        first = next(sentences, None)
+        if first is None:
             raise InputError(path, "there are no words in this file", "Give a text with a sentence on each line")
-        fix = "Check that the text has the language and the --units of the vocabulary, lexicon or model"
-        raise InputError(path, "none of its words is known", fix)
+        return chain([first], sentences)
 
 
 def _cleaned(tokens: Sequence[str]) -> Sequence[str]:
