@@ -22,8 +22,8 @@ def test_a_failed_cell_is_shown_and_not_kept(run_benchmark, tmp_path):
 
 
 def test_an_open_vocabulary_gets_only_the_words_of_its_split(corpora, toy, tmp_path):
-    target, cut = Target(corpora / "target"), tmp_path / "cut.txt"
-    assert target.open_inputs("few", cut) == [target.split("few"), "--lexicon", cut]
+    target, cut = Target(corpora / "target"), tmp_path / "lexicon.txt"
+    assert target.open_inputs("few", cut.parent) == [target.split("few"), "--lexicon", cut]
     spoken = {word for sentence in Corpus.read(target.split("few")).sentences for word in sentence}
     assert set(Lexicon.read(cut)) == spoken < set(toy.lexicon)
 

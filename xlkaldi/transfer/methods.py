@@ -73,7 +73,7 @@ def ts_ctm(transfer: Transfer, removal: bool = False, augmented: bool = False) -
     model = structure.trained_on(tree, borrowed.speech, borrowed.labels, lang, settings)
     poor = structure.poor_leaves(model)
     if augmented:
-        own = structure.trained_on(tree, transfer.adapted.speech, transfer.adapted.alignments, lang, settings)
+        own = structure.trained_on(tree, transfer.realigned.speech, transfer.realigned.alignments, lang, settings)
         filled = poor & (own.occupancy >= settings.min_occupancy)
         model, poor = structure.with_leaves_of(model, own, filled), poor & ~filled
     return map_adaptation(transfer.starting_from(structure.with_leaves_of(model, transfer.mapped.model, poor)), lang)
@@ -95,8 +95,8 @@ def pool(transfer: Transfer, borrowed: BorrowedSpeech | None = None) -> Trained:
 
 def augment(transfer: Transfer) -> Trained:
     """Source frames are moved towards the target by phonetic class, and pooled with it; then MAP."""
-    mapped, adapted = transfer.mapped.model, transfer.adapted
-    transforms = towards_target(mapped, accumulate(mapped, adapted.speech, adapted.alignments))
+    mapped, target = transfer.mapped.model, transfer.realigned
+    transforms = towards_target(mapped, accumulate(mapped, target.speech, target.alignments))
 
     def move(frames: np.ndarray, labels: Alignment) -> np.ndarray:
         return transforms.apply(frames, labels.leaves(mapped.tree))

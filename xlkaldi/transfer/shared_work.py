@@ -56,12 +56,16 @@ class Transfer:
 
     @cached_property
     def adapted(self) -> Trained:
-        """`mapped` after MAP. Trees grow on its alignments, with each speaker moved towards the source."""
         return map_adaptation(self.mapped, self.stages.lang)
 
     @cached_property
+    def realigned(self) -> Trained:
+        """`mapped`, with the better alignments of `adapted`, whose speaker transforms have left the source's space."""
+        return replace(self.mapped, alignments=self.adapted.alignments)
+
+    @cached_property
     def statistics(self) -> EventStatistics:
-        return EventStatistics.collect(self.adapted.speech, self.adapted.alignments)
+        return EventStatistics.collect(self.realigned.speech, self.realigned.alignments)
 
     @cached_property
     def target_tree(self) -> Tree:
@@ -90,5 +94,5 @@ class Transfer:
 
     def starting_from(self, model: AcousticModel) -> Trained:
         """`model`, which is in the source's space, with the aligned target speech."""
-        unadapted = self.adapted.model.unadapted and (model.unadapted or model.mixtures)
-        return replace(self.adapted, model=replace(model, unadapted=unadapted))
+        unadapted = self.mapped.model.unadapted and (model.unadapted or model.mixtures)
+        return replace(self.realigned, model=replace(model, unadapted=unadapted))
