@@ -18,6 +18,7 @@ PAGES = [
     "docs/methods.md",
     "README.md",
     "docs/guide.md",
+    "docs/graphs.md",
     "docs/maps.md",
     "docs/sources.md",
     "docs/scoring.md",

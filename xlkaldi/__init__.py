@@ -10,15 +10,24 @@ if TYPE_CHECKING:
     from xlkaldi import lm
     from xlkaldi.acoustic.model import AcousticModel
     from xlkaldi.corpus import Corpus
+    from xlkaldi.decoding.drawing import to_dot, to_svg
+    from xlkaldi.decoding.grammar import Grammar
     from xlkaldi.decoding.graph import Graph
+    from xlkaldi.decoding.lattice import write_lattices
+    from xlkaldi.decoding.phone_loop import phone_lexicon, phone_loop
     from xlkaldi.decoding.recognizer import Recognizer
+    from xlkaldi.decoding.rescoring import rescore
+    from xlkaldi.decoding.transducers import Transducers
     from xlkaldi.importing.importer import import_source
+    from xlkaldi.kaldi.fst_modules import pynini, pywrapfst
     from xlkaldi.lexicon import Lexicon
     from xlkaldi.lm import LanguageModel
     from xlkaldi.porting.adapting import adapt_recognizer
     from xlkaldi.porting.mapping import map_phones
     from xlkaldi.porting.pipeline import port, port_each, train
     from xlkaldi.porting.sources import build_source
+    from xlkaldi.recipe.lang_folder import read_lexicon_and_grammar
+    from xlkaldi.recipe.lang_writer import write_lang
     from xlkaldi.runtime.errors import XlkaldiError
     from xlkaldi.scoring import score
     from xlkaldi.transfer.coverage import coverage
@@ -27,6 +36,18 @@ if TYPE_CHECKING:
     from xlkaldi.transfer.source import Source
 
 _HOMES = {
+    "Grammar": "decoding.grammar",
+    "Transducers": "decoding.transducers",
+    "phone_lexicon": "decoding.phone_loop",
+    "phone_loop": "decoding.phone_loop",
+    "rescore": "decoding.rescoring",
+    "write_lattices": "decoding.lattice",
+    "to_dot": "decoding.drawing",
+    "to_svg": "decoding.drawing",
+    "write_lang": "recipe.lang_writer",
+    "pynini": "kaldi.fst_modules",
+    "pywrapfst": "kaldi.fst_modules",
+    "read_lexicon_and_grammar": "recipe.lang_folder",
     "AcousticModel": "acoustic.model",
     "Corpus": "corpus",
     "Graph": "decoding.graph",
@@ -50,12 +71,14 @@ _HOMES = {
 __all__ = [
     "AcousticModel",
     "Corpus",
+    "Grammar",
     "Graph",
     "LanguageModel",
     "Lexicon",
     "PhoneMap",
     "Recognizer",
     "Source",
+    "Transducers",
     "XlkaldiError",
     "adapt_recognizer",
     "build_source",
@@ -64,10 +87,20 @@ __all__ = [
     "import_source",
     "lm",
     "map_phones",
+    "phone_lexicon",
+    "phone_loop",
     "port",
     "port_each",
+    "pynini",
+    "pywrapfst",
+    "read_lexicon_and_grammar",
+    "rescore",
     "score",
+    "to_dot",
+    "to_svg",
     "train",
+    "write_lang",
+    "write_lattices",
 ]
 
 

@@ -5,18 +5,13 @@ import numpy as np
 import pytest
 
 import xlkaldi as xk
+from xlkaldi import pynini, pywrapfst
 from xlkaldi.acoustic.alignment import Alignment
-from xlkaldi.kaldi.native import pywrapfst
 from xlkaldi.runtime.errors import InputError
 
 ENTRIES = ["a\ta", "ah\ta", "at\ta t", "ta\tt a", "ta\tt u", "unwritten\tt i"]
 WORDS_BY_SOUND = {"a_S": ["a", "ah"], "a_B t_E": ["at"], "t_B a_E": ["ta"], "t_B u_E": ["ta"]}
 LM = xk.lm.train([("a", "ta"), ("ah", "at", "unsayable"), ("a", "ta", "ta")])
-
-
-@pytest.fixture
-def model(toy_recognizer):
-    return toy_recognizer.acoustic_model
 
 
 @pytest.fixture
@@ -78,3 +73,33 @@ def test_a_language_model_of_other_words_is_refused(model, lexicon_of):
 def test_a_graph_for_another_model_is_refused(toy_recognizer, toy_source, lexicon_of):
     with pytest.raises(xk.XlkaldiError, match="another acoustic model"):
         toy_recognizer.with_graph(xk.Graph.compile(toy_source.model, lexicon_of(*ENTRIES), LM))
+
+
+def test_a_slot_offers_its_phrases_at_the_cost_of_its_word_and_their_own(model, lexicon_of):
+    lm = xk.lm.train([("a", "$x"), ("$x", "ta"), ("ta",)])
+    filler = pynini.accep("at at", weight=1) | pynini.accep("ah", weight=3)
+    graph = xk.Graph.compile(model, lexicon_of(*ENTRIES), lm, slots={"$x": filler})
+    assert not readings(graph, model, "a_B t_E")
+    assert readings(graph, model, "a_B t_E sil a_B t_E t_B u_E").keys() == {("at", "at", "ta")}
+    costs = readings(graph, model, "a_S t_B a_E")
+    expected = 3 + math.log(10) * (lm.log10_probability(["a", "ta"]) - lm.log10_probability(["$x", "ta"]))
+    assert costs["ah", "ta"] - costs["a", "ta"] == pytest.approx(expected, abs=0.02)
+
+
+def test_a_list_repeats_and_one_of_does_not(model, lexicon_of):
+    phrases, lexicon = ["a", "a ta", "ta at"], lexicon_of(*ENTRIES)
+    loop, single = (xk.Graph.compile(model, lexicon, each) for each in (phrases, xk.Grammar.one_of(phrases)))
+    assert readings(loop, model, "a_S t_B a_E a_B t_E a_S").keys() == {("a", "ta", "at", "a")}
+    assert not readings(loop, model, "t_B a_E")
+    assert readings(single, model, "a_S sil t_B a_E").keys() == {("a", "ta")}
+    assert not readings(single, model, "a_S a_S")
+
+
+def test_the_phone_loop_takes_any_phones(model):
+    assert readings(xk.phone_loop(model), model, "t_S t_S sil u_S").keys() == {("/t/", "/t/", "/u/")}
+
+
+def test_g_compiles_again_to_the_same_costs(graph, model, lexicon_of):
+    lexicon, sounds = lexicon_of(*ENTRIES), "a_S a_B t_E t_B a_E a_S"
+    again = xk.Graph.compile(model, lexicon, xk.Transducers(model, lexicon, LM).G)
+    assert readings(again, model, sounds) == pytest.approx(readings(graph, model, sounds), abs=0.02)

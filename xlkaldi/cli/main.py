@@ -6,6 +6,7 @@ from xlkaldi.cli import cache, lm, source, training, transcribe
 from xlkaldi.cli.adapt import adapt
 from xlkaldi.cli.align import align
 from xlkaldi.cli.doctor import doctor
+from xlkaldi.cli.graph import graph
 from xlkaldi.cli.map import map_phones
 from xlkaldi.cli.running import run
 from xlkaldi.cli.score import score
@@ -17,7 +18,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for command in (training.port, training.train, adapt, transcribe.transcribe, align, score, doctor):
+for command in (training.port, training.train, adapt, graph, transcribe.transcribe, align, score, doctor):
     app.command()(command)
 app.command("map")(map_phones)
 

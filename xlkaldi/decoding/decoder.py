@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -11,8 +12,10 @@ from xlkaldi.acoustic.alignment import Alignment
 from xlkaldi.acoustic.fmllr import refit_fmllr
 from xlkaldi.acoustic.model import AcousticModel
 from xlkaldi.decoding.graph import Graph
-from xlkaldi.decoding.transcript import Transcript, timed_units, timed_words
+from xlkaldi.decoding.lattice import Lattice
+from xlkaldi.decoding.transcript import Transcript, words_on_path
 from xlkaldi.features.speech import Shard, Speech
+from xlkaldi.kaldi.lattices import NOTHING_HEARD, LatticeArc
 from xlkaldi.kaldi.objects import Portable
 from xlkaldi.kaldi.search import Searcher, SearchSettings
 
@@ -36,6 +39,10 @@ class Decoder(Portable):
     def __post_init__(self) -> None:
         self.graph.check_fits(self.model)
 
+    def __getstate__(self) -> dict[str, Any]:
+        # Workers only search, and the language model may be large.
+        return super().__getstate__() | {"graph": replace(self.graph, origin=None, lexicon=None)}
+
     @cached_property
     def _searcher(self) -> Searcher:
         return Searcher(self.model.hmms, self.graph.fst)
@@ -58,6 +65,11 @@ class Decoder(Portable):
     def transcribe(self, prepared: Speech) -> Iterator[Transcript]:
         for transcripts in prepared.map(self._transcribe, title="Transcribing"):
             yield from transcripts
+
+    def lattices(self, prepared: Speech) -> Iterator[Lattice]:
+        for by_utterance in prepared.map(self._lattices, title="Making lattices"):
+            for utterance, arcs in by_utterance.items():
+                yield Lattice(utterance, arcs, self.settings.lm_weight, self.model, self.graph)
 
     def best_paths(self, prepared: Speech) -> list[Alignment]:
         """The units and states recognised, for each shard."""
@@ -85,11 +97,16 @@ class Decoder(Portable):
                 transcripts.append(Transcript(utterance, ()))
                 continue
             path = self._searcher.best_path(likelihoods(span), self.settings)
-            alignment = Alignment.from_transitions(path.transitions, np.array([0, len(path.transitions)]), model.hmms)
             words = [self.graph.words[word] for word in path.words]
-            timed = timed_words(words, timed_units(alignment, model.inventory, model.space.front_end.frame_rate))
-            transcripts.append(Transcript(utterance, timed))
+            transcripts.append(Transcript(utterance, words_on_path(words, path.transitions, model)))
         return transcripts
+
+    def _lattices(self, shard: Shard) -> dict[str, tuple[LatticeArc, ...]]:
+        likelihoods, search = _scorer(self.model, shard), self._searcher.lattice
+        return {
+            utterance: search(likelihoods(span), self.settings) if shard.active[span].any() else NOTHING_HEARD
+            for utterance, span in zip(shard.ids, shard.spans, strict=True)
+        }
 
     def _words_by_weight(self, shard: Shard, weights: Sequence[tuple[float, float]]) -> dict[str, list[list[str]]]:
         results, likelihoods = {}, _scorer(self.model, shard)

@@ -1,44 +1,59 @@
 """The decoding graph, HCLG."""
 
-from dataclasses import dataclass, replace
+import tempfile
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 from xlkaldi.acoustic.model import AcousticModel
-from xlkaldi.kaldi.graphs import SELF_LOOP_SCALE, add_word_penalty, compile_arpa, compile_hclg
+from xlkaldi.decoding.grammar import FILE_PATTERNS, Grammar
+from xlkaldi.decoding.transducers import Transducers
+from xlkaldi.kaldi.graphs import add_word_penalty
 from xlkaldi.lang.inventory import symbol_table
-from xlkaldi.lang.lang import Lang
 from xlkaldi.lexicon import Lexicon
-from xlkaldi.lm import LanguageModel
 from xlkaldi.runtime.errors import InputError, XlkaldiError
+from xlkaldi.runtime.folders import MANIFEST, read_json
 
-LEARNED_SELF_LOOP_SCALE = 0.5  # an encoder's frames blur where phones meet, so durations count for more
+LARGEST_PENALTY = 1000
 
 
 @dataclass(frozen=True, eq=False)
 class Graph:
     """Transition ids in, word ids out. It fits only the model whose HMMs have the digest `hmms_digest`."""
 
-    fst: bytes
-    words: tuple[str, ...]  # by id
+    fst: bytes = field(repr=False)
+    words: tuple[str, ...] = field(repr=False)  # by id
     hmms_digest: str
     word_penalty: float = 0.0  # already in the arcs' costs
+    origin: Grammar | Mapping[str, bytes] | None = field(default=None, repr=False)  # the grammar, or its files unparsed
+    lexicon: Lexicon | None = field(default=None, repr=False)  # of its words, when freshly compiled
 
     @classmethod
-    def compile(cls, model: AcousticModel, lexicon: Lexicon, lm: LanguageModel) -> "Graph":
-        """Over the words that both `lexicon` and `lm` have."""
-        words = [word for word in lm.vocabulary if word in lexicon]
-        if not words:
-            raise InputError("the language model", "none of its words is in the lexicon", "Spell both the same way")
-        lang = Lang.build(model.inventory, lexicon.restricted_to(words))
-        grammar = compile_arpa(lm.restricted_to(words).to_arpa(), lang.words)
-        scale = LEARNED_SELF_LOOP_SCALE if model.space.front_end.learned else SELF_LOOP_SCALE
-        return cls(
-            compile_hclg(model.hmms, lang.fst, lang.disambiguators, grammar, scale), lang.words, model.hmms.digest
-        )
+    def compile(
+        cls, model: AcousticModel, lexicon: Lexicon, grammar: Any, slots: Mapping[str, Any] | None = None
+    ) -> "Graph":
+        """`grammar` and `slots` are as for `Grammar.of`. A language model's words that `lexicon` lacks are left out."""
+        parts = Transducers(model, lexicon, grammar, slots)
+        return cls(parts.compiled_graph, parts.lang.words, model.hmms.digest, origin=parts.grammar, lexicon=parts.used)
+
+    @cached_property
+    def grammar(self) -> Grammar:
+        """What the graph was compiled from."""
+        if isinstance(self.origin, Grammar):
+            return self.origin
+        if not self.origin:
+            raise InputError("the model", "its language model was not kept", "Give it one with `xlkaldi graph --lm`")
+        with tempfile.TemporaryDirectory(prefix="xlkaldi-") as folder:
+            self._write_origin(Path(folder))
+            return Grammar.read(Path(folder))
 
     def with_word_penalty(self, penalty: float) -> "Graph":
         if penalty == self.word_penalty:
             return self
+        if not abs(penalty) <= LARGEST_PENALTY:
+            raise InputError("the word penalty", f"{penalty} is out of range", "Give a few units, up or down")
         fst = add_word_penalty(self.fst, len(self.words), penalty - self.word_penalty)
         return replace(self, fst=fst, word_penalty=penalty)
 
@@ -49,8 +64,20 @@ class Graph:
     def write(self, folder: Path) -> None:
         (folder / "HCLG.fst").write_bytes(self.fst)
         (folder / "words.txt").write_text(symbol_table(self.words), "utf-8")
+        self._write_origin(folder)
+
+    def _write_origin(self, folder: Path) -> None:
+        if isinstance(self.origin, Grammar):
+            self.origin.write(folder)
+        else:
+            for name, content in (self.origin or {}).items():
+                (folder / name).write_bytes(content)
 
     @classmethod
     def read(cls, folder: Path, model: AcousticModel, word_penalty: float) -> "Graph":
+        """From a verified folder. Files that its manifest doesn't list are the user's."""
         words = tuple((folder / "words.txt").read_text("utf-8").split()[::2])
-        return cls((folder / "HCLG.fst").read_bytes(), words, model.hmms.digest, word_penalty)
+        ours = read_json(folder / MANIFEST)["files"]
+        paths = [path for pattern in FILE_PATTERNS for path in folder.glob(pattern) if path.name in ours]
+        origin = {path.name: path.read_bytes() for path in paths}
+        return cls((folder / "HCLG.fst").read_bytes(), words, model.hmms.digest, word_penalty, origin)

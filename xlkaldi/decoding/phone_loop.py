@@ -7,8 +7,12 @@ from xlkaldi.lexicon import Lexicon, Pronunciation
 from xlkaldi.phonology import Phone
 
 
-def phone_loop(model: AcousticModel) -> Graph:
+def phone_lexicon(model: AcousticModel) -> Lexicon:
     """Its words are the model's phones, between slashes and without tones."""
     phones = {unit.phone: Phone(unit.phone, unit.tone) for unit in reversed(model.inventory.units) if unit.position}
-    lexicon = Lexicon({f"/{symbol}/": [Pronunciation((phone,))] for symbol, phone in phones.items()})
+    return Lexicon({f"/{symbol}/": [Pronunciation((phone,))] for symbol, phone in phones.items()})
+
+
+def phone_loop(model: AcousticModel) -> Graph:
+    lexicon = phone_lexicon(model)
     return Graph.compile(model, lexicon, lm.train([list(lexicon)], order=1))

@@ -1,9 +1,11 @@
 """The recogniser and its folder."""
 
+from collections.abc import Callable, Iterable, Mapping
 from concurrent.futures import Executor
 from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -11,23 +13,30 @@ from xlkaldi.acoustic.aligner import report_unaligned
 from xlkaldi.acoustic.model import AcousticModel
 from xlkaldi.corpus import Corpus
 from xlkaldi.corpus.transcribed import transcribed
+from xlkaldi.decoding import editing
 from xlkaldi.decoding.decoder import Decoder
 from xlkaldi.decoding.forced import AlignedTranscript, align_transcripts
+from xlkaldi.decoding.grammar import Grammar
 from xlkaldi.decoding.graph import Graph
+from xlkaldi.decoding.lattice import Lattice
 from xlkaldi.decoding.self_adaptation import self_adapted
 from xlkaldi.decoding.summary import Summary
 from xlkaldi.decoding.transcript import Transcript
 from xlkaldi.features.encoders.encoder import Encoder
 from xlkaldi.features.extraction import extract
+from xlkaldi.features.speech import Speech
 from xlkaldi.kaldi.objects import matrix_text, read_matrix
 from xlkaldi.kaldi.search import SearchSettings
 from xlkaldi.lexicon import Lexicon
+from xlkaldi.lm import LanguageModel
 from xlkaldi.runtime.errors import InputError
 from xlkaldi.runtime.folders import FolderFormat, read_json, write_json
 from xlkaldi.runtime.workspace import open_workspace
 
 MODEL_FOLDER = FolderFormat("model", 1, "xlkaldi port")
 LONGEST_RECORDING_SECONDS = 3 * 3600
+
+Result = TypeVar("Result", Transcript, Lattice)
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,6 +63,18 @@ class Recognizer:
 
     def transcribe_corpus(self, corpus: Corpus, workers: int | Executor | None = None) -> list[Transcript]:
         """In the corpus's order. Utterances whose audio can't be read are logged and left out."""
+        return self._decode(Decoder.transcribe, corpus, workers)
+
+    def lattices(
+        self, corpus: Corpus, workers: int | Executor | None = None, beam: float | None = None
+    ) -> list[Lattice]:
+        """As `transcribe_corpus`, with the sentences whose cost is within `beam` of the best one's."""
+        settings = self.settings if beam is None else replace(self.settings, lattice_beam=beam)
+        return replace(self, settings=settings)._decode(Decoder.lattices, corpus, workers)
+
+    def _decode(
+        self, search: Callable[[Decoder, Speech], Iterable[Result]], corpus: Corpus, workers: int | Executor | None
+    ) -> list[Result]:
         corpus = corpus.readable()
         for each in corpus:
             if each.audio.seconds > LONGEST_RECORDING_SECONDS:
@@ -64,7 +85,7 @@ class Recognizer:
                 extract(corpus, self.acoustic_model.space.front_end, workspace, self.typical_mean)
             )
             decoder = self._decoder if self.summary.training_minutes else self_adapted(self._decoder, speech)
-            by_id = {transcript.id: transcript for transcript in decoder.transcribe(speech)}
+            by_id = {result.id: result for result in search(decoder, speech)}
         return [by_id[each.id] for each in corpus if each.id in by_id]
 
     def align(self, corpus: Corpus, workers: int | Executor | None = None) -> list[AlignedTranscript]:
@@ -77,9 +98,32 @@ class Recognizer:
         return [by_id[each.id] for each in corpus if each.id in by_id]
 
     def with_graph(self, graph: Graph) -> "Recognizer":
-        """The same recogniser, tuned weights included, searching `graph`."""
+        """The same recogniser, tuned weights included, searching `graph`. Its error on dev is no longer known."""
         graph.check_fits(self.acoustic_model)
-        return replace(self, graph=graph.with_word_penalty(self.graph.word_penalty))
+        summary = Summary(self.summary.method, self.summary.features, self.summary.training_minutes)
+        lexicon = Lexicon({**self.lexicon, **(graph.lexicon or {})})
+        return replace(self, lexicon=lexicon, graph=graph.with_word_penalty(self.graph.word_penalty), summary=summary)
+
+    def edited(
+        self,
+        *,
+        grammar: Any = None,
+        lexicon: Lexicon | None = None,
+        slots: Mapping[str, Any] | None = None,
+        add: Lexicon | Iterable[str] = (),
+        boost: Mapping[str, float] | None = None,
+    ) -> "Recognizer":
+        """With a new graph. `grammar` and `slots` are as for `Grammar.of`; what isn't given stays.
+
+        `add` has pronunciations, or words of the lexicon. `boost` multiplies words' probabilities.
+        """
+        sentences = Grammar.of(self.graph.grammar if grammar is None else grammar, slots)
+        words = self.lexicon if lexicon is None else lexicon
+        words = editing.merged(words, add) if isinstance(add, Lexicon) else words
+        if grammar is None and isinstance(sentences.main, LanguageModel):
+            sentences = editing.with_words(sentences, [word for word in words if word not in self.lexicon], words)
+        sentences = editing.boosted(editing.with_words(sentences, add, words), boost or {}, words)
+        return replace(self, lexicon=words).with_graph(Graph.compile(self.acoustic_model, words, sentences))
 
     def save(self, folder: str | Path) -> None:
         with MODEL_FOLDER.writing(Path(folder)) as partial:

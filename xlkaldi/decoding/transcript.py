@@ -7,6 +7,7 @@ from itertools import pairwise
 import numpy as np
 
 from xlkaldi.acoustic.alignment import Alignment
+from xlkaldi.acoustic.model import AcousticModel
 from xlkaldi.lang.inventory import GARBAGE, Inventory, Unit
 
 
@@ -46,3 +47,11 @@ def timed_words(words: Sequence[str], units: Sequence[TimedUnit]) -> tuple[Word,
     # Audio that is cut off can end inside a word.
     padding = [units[-1][2] for _ in words]
     return tuple(map(Word, words, starts + padding, ends + padding))
+
+
+def words_on_path(words: Sequence[str], transitions: np.ndarray, model: AcousticModel) -> tuple[Word, ...]:
+    """`words` with their times, from the transition id of each frame."""
+    if not words:
+        return ()
+    alignment = Alignment.from_transitions(transitions, np.array([0, len(transitions)]), model.hmms)
+    return timed_words(words, timed_units(alignment, model.inventory, model.space.front_end.frame_rate))

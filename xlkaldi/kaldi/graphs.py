@@ -1,6 +1,6 @@
 """Kaldi's graph compilers. FSTs come and go as the bytes of OpenFst's vector format."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +17,19 @@ def load_fst(content: bytes) -> Any:
     return from_bytes(_fst.VectorFst, content)
 
 
+def count_arcs(fst: Any) -> int:
+    """Of a `pywrapfst` FST."""
+    return sum(map(fst.num_arcs, fst.states()))
+
+
+def symbols_of(names: Iterable[str]) -> Any:
+    """A `pywrapfst` symbol table, with ids from 0."""
+    symbols = pywrapfst.SymbolTable()
+    for name in names:
+        symbols.add_symbol(name)
+    return symbols
+
+
 def compile_transcripts(
     hmms: Hmms, lexicon: bytes, disambiguators: Sequence[int], transcripts: Sequence[Sequence[int]]
 ) -> list[bytes]:
@@ -30,14 +43,14 @@ def compile_transcripts(
         return [to_bytes(graph) for graph in compiler.CompileGraphsFromText(transcripts)]
 
 
-def compile_arpa(arpa: str, words: Sequence[str]) -> bytes:
-    """G. `words` lists the symbols by id, with `#0` for back-off arcs."""
+def compile_arpa(arpa: str, ids: Mapping[str, int]) -> Any:
+    """G as a `pywrapfst` FST. `ids` includes `#0`, for back-off arcs."""
     symbols = pywrapfst.SymbolTable()
-    for word in words:
-        symbols.add_symbol(word)
+    for word, number in ids.items():
+        symbols.add_symbol(word, number)
     with guarded("compile the language model"), as_file(arpa.encode()) as path:
         grammar = pywrapfst.Fst.read_from_string(to_bytes(kalpy.lm.arpa_to_fst(path, symbols)))
-    return grammar.set_input_symbols(None).set_output_symbols(None).write_to_string()
+    return grammar.set_input_symbols(None).set_output_symbols(None)
 
 
 def compile_hclg(
@@ -51,7 +64,7 @@ def compile_hclg(
             raise KaldiError("no sentence of the language model can be said with the lexicon's words")
         _fst.fst_determinize_star(graph, use_log=True)
         _fst.fst_minimize_encoded(graph)
-        _fst.fst_push_special(graph)
+        graph = _pushed(graph)
         graph, _, contexts = _fst.fst_compose_context(
             graph, disambiguators, tree.ContextWidth(), tree.CentralPosition()
         )
@@ -64,6 +77,13 @@ def compile_hclg(
         _fst.fst_minimize_encoded(graph)
         _fst.fst_add_self_loops(graph, hmms.native, [], self_loop_scale)
     return to_bytes(graph)
+
+
+def _pushed(graph: Any) -> Any:
+    """Pushing only helps pruning, so it is left out where extreme costs make it overflow."""
+    pushed = _fst.VectorFst(graph)
+    _fst.fst_push_special(pushed)
+    return pushed if pywrapfst.Fst.read_from_string(to_bytes(pushed)).verify() else graph
 
 
 def add_word_penalty(graph: bytes, word_count: int, penalty: float) -> bytes:

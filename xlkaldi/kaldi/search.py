@@ -10,8 +10,10 @@ import numpy as np
 from xlkaldi.kaldi.gmm import Gmms, check_dimension
 from xlkaldi.kaldi.graphs import SELF_LOOP_SCALE, load_fst
 from xlkaldi.kaldi.hmm import Hmms
+from xlkaldi.kaldi.lattices import NOTHING_HEARD, LatticeArc, arcs_of
 from xlkaldi.kaldi.native import kalpy
 from xlkaldi.kaldi.objects import Portable, guarded, matrix
+from xlkaldi.runtime.errors import InputError
 
 
 class Path(NamedTuple):
@@ -27,6 +29,12 @@ class SearchSettings:
     beam: float
     max_active: int
     lattice_beam: float = 5.0
+
+    def __post_init__(self) -> None:
+        if not all(0 < each < np.inf for each in (self.lm_weight, self.beam, self.lattice_beam)) or self.max_active < 2:
+            raise InputError(
+                self, "Kaldi can't search with these", "Make each positive and finite, and max_active over 1"
+            )
 
     @property
     def min_active(self) -> int:
@@ -72,6 +80,22 @@ class Searcher(Portable):
         self, likelihoods: np.ndarray, settings: SearchSettings, weights: Sequence[tuple[float, float]]
     ) -> list[list[int]]:
         """The best words of one lattice under each (LM weight, word insertion penalty)."""
+        lattice = self._lattice(likelihoods, settings)
+        if lattice is None:
+            return [[] for _ in weights]
+        kalpy.fstext.RemoveAlignmentsFromCompactLattice(lattice)
+        results = []
+        for lm_weight, penalty in weights:
+            copy = kalpy.lat.CompactLattice(lattice)
+            kalpy.lat.AddWordInsPenToCompactLattice(penalty, copy)
+            results.append(_path(kalpy.lat.lattice_best_path(copy, 1.0, settings.lm_weight / lm_weight)).words)
+        return results
+
+    def lattice(self, likelihoods: np.ndarray, settings: SearchSettings) -> tuple[LatticeArc, ...]:
+        lattice = self._lattice(likelihoods, settings)
+        return NOTHING_HEARD if lattice is None else arcs_of(lattice, 1 / settings.lm_weight)
+
+    def _lattice(self, likelihoods: np.ndarray, settings: SearchSettings) -> Any:
         options, graph = kalpy.decoder.LatticeFasterDecoderConfig(), self._graph
         options.beam, options.max_active = settings.beam, settings.max_active
         options.min_active, options.lattice_beam = settings.min_active, settings.lattice_beam
@@ -80,17 +104,12 @@ class Searcher(Portable):
         raw, lattice = decoder.GetRawLattice()[1], kalpy.lat.CompactLattice()
         raw.Connect()
         if raw.NumStates() == 0:
-            return [[] for _ in weights]
+            return None
         with guarded("determinise a lattice"):
             kalpy.lat.DeterminizeLatticePhonePrunedWrapper(self.hmms.native, raw, settings.lattice_beam, lattice)
-        kalpy.fstext.RemoveAlignmentsFromCompactLattice(lattice)
+        lattice.Connect()
         kalpy.lat.TopSortCompactLatticeIfNeeded(lattice)
-        results = []
-        for lm_weight, penalty in weights:
-            copy = kalpy.lat.CompactLattice(lattice)
-            kalpy.lat.AddWordInsPenToCompactLattice(penalty, copy)
-            results.append(_path(kalpy.lat.lattice_best_path(copy, 1.0, settings.lm_weight / lm_weight)).words)
-        return results
+        return lattice if lattice.NumStates() else None
 
     def _run(self, decoder: Any, likelihoods: np.ndarray, settings: SearchSettings) -> None:
         # Named, because the decodable doesn't keep its arguments alive.

@@ -1,6 +1,7 @@
 """A lexicon in Kaldi's terms: word ids and the transducer L from units to words."""
 
 import math
+import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -8,13 +9,21 @@ from functools import cached_property
 
 from xlkaldi.kaldi.native import pywrapfst
 from xlkaldi.lang.inventory import GARBAGE, Inventory, units_of
-from xlkaldi.lexicon import Lexicon
+from xlkaldi.lexicon import Lexicon, Pronunciation
+from xlkaldi.phonology import Phone
 from xlkaldi.runtime.errors import InputError
 
 UNKNOWN, BACK_OFF = "<unk>", "#0"
 PAUSE_PROBABILITY = 0.5
 
 Entry = tuple[int, tuple[int, ...], float]  # word id, unit ids, cost
+
+_MARK = re.compile("#[0-9]+")
+
+
+def is_mark(symbol: str) -> bool:
+    """Whether it is one of G's disambiguation symbols, which L passes on between words."""
+    return bool(_MARK.fullmatch(symbol))
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,18 +38,29 @@ class Lang:
     unknown: str = UNKNOWN
 
     @classmethod
-    def build(cls, inventory: Inventory, lexicon: Lexicon, pause_probability: float = PAUSE_PROBABILITY) -> "Lang":
-        words = ("<eps>", UNKNOWN, *lexicon, BACK_OFF, "<s>", "</s>")
+    def build(
+        cls,
+        inventory: Inventory,
+        lexicon: Lexicon,
+        pause_probability: float = PAUSE_PROBABILITY,
+        mark_count: int = 1,
+        spare: Lexicon | None = None,
+    ) -> "Lang":
+        """The words of `spare` come last, so the others' ids are the same without them."""
+        marks = [f"#{n}" for n in range(mark_count)]
+        words = ("<eps>", UNKNOWN, *lexicon, BACK_OFF, "<s>", "</s>", *marks[1:], *(spare or ()))
+        ids = {word: n for n, word in enumerate(words)}
         entries: list[Entry] = [(1, (inventory.ids[GARBAGE],), 0.0)]
-        for word_id, (word, variants) in enumerate(lexicon.items(), 2):
-            for variant in variants:
-                units = units_of(variant.phones)
-                if strangers := [unit for unit in units if unit not in inventory.ids]:
-                    problem = f"the model has no phone {strangers[0].phone!r} with this tone"
-                    raise InputError(f"the lexicon's {word!r}", problem, "Respell the word, or train with this lexicon")
-                entries.append((word_id, tuple(inventory.ids[unit] for unit in units), -math.log(variant.probability)))
-        fst, disambiguators = _lexicon_fst(entries, inventory, words.index(BACK_OFF), pause_probability)
+        for word, variants in (*lexicon.items(), *(spare or {}).items()):
+            _check_entry(word, variants)
+            entries += [(ids[word], spelt(word, each, inventory), -math.log(each.probability)) for each in variants]
+        fst, disambiguators = _lexicon_fst(entries, inventory, [ids[mark] for mark in marks], pause_probability)
         return cls(inventory, words, fst, disambiguators, {words[word]: units for word, units, _ in reversed(entries)})
+
+    @property
+    def unit_names(self) -> list[str]:
+        """L's input symbols by id, as in `phones.txt`."""
+        return ["<eps>", *map(str, self.inventory.units), *(f"#{n}" for n in range(len(self.disambiguators)))]
 
     @cached_property
     def _word_ids(self) -> dict[str, int]:
@@ -55,10 +75,33 @@ class Lang:
         return [unit for word in self.encode(transcript) for unit in self.pronunciations[self.words[word]]]
 
 
+def spelt(word: str, variant: Pronunciation, inventory: Inventory) -> tuple[int, ...]:
+    """Its unit ids."""
+    units = units_of(variant.phones)
+    if strangers := [unit for unit in units if unit not in inventory.ids]:
+        phone = Phone(strangers[0].phone, strangers[0].tone)
+        detail = " with this tone" if phone.symbol in inventory.by_phone else ""
+        fix = f"Respell the word with its phones ({' '.join(inventory.spoken_phones)}), or train with this lexicon"
+        raise InputError(f"the lexicon's {word!r}", f"the model has no phone {str(phone)!r}{detail}", fix)
+    return tuple(inventory.ids[unit] for unit in units)
+
+
+def _check_entry(word: str, variants: Sequence[Pronunciation]) -> None:
+    """A lexicon made in Python has not been through the reader's checks."""
+    if not variants or not all(each.phones and 0 < each.probability <= 1 for each in variants):
+        fix = "Give each pronunciation a phone or more, and a probability above 0 and at most 1"
+        raise InputError(f"the lexicon's {word!r}", "it can't be said", fix)
+    if word in ("<eps>", "<s>", "</s>") or is_mark(word):
+        raise InputError(f"the lexicon's {word!r}", "Kaldi reserves this", "Respell it")
+
+
 def _lexicon_fst(
-    entries: Sequence[Entry], inventory: Inventory, back_off_word: int, pause_probability: float
+    entries: Sequence[Entry], inventory: Inventory, marks: Sequence[int], pause_probability: float
 ) -> tuple[bytes, tuple[int, ...]]:
-    """Word positions keep one word from being a prefix of another, so only homophones need disambiguating."""
+    """Word positions keep one word from being a prefix of another, so only homophones need disambiguating.
+
+    A homophone always ends in its symbol and no other word does, so G's marks can share those symbols.
+    """
     fst = pywrapfst.VectorFst()
     start, between_words, pause = (fst.add_state() for _ in range(3))
     fst.set_start(start)
@@ -75,7 +118,8 @@ def _lexicon_fst(
 
     end_word(start, 0, 0, 0.0)
     arc(pause, inventory.silence, 0, 0.0, between_words)
-    arc(between_words, back_off_unit, back_off_word, 0.0, between_words)
+    for unit, mark in enumerate(marks, back_off_unit):
+        arc(between_words, unit, mark, 0.0, between_words)
     homophones, seen = Counter(units for _, units, _ in entries), Counter[tuple[int, ...]]()
     for word, units, cost in entries:
         seen[units] += 1
@@ -86,5 +130,5 @@ def _lexicon_fst(
             arc(state, unit, word, cost, following)
             state, word, cost = following, 0, 0.0
         end_word(state, last, word, cost)
-    disambiguators = range(back_off_unit, back_off_unit + max(homophones.values()) + 1)
+    disambiguators = range(back_off_unit, back_off_unit + max(max(homophones.values()) + 1, len(marks)))
     return fst.arcsort("olabel").write_to_string(), tuple(disambiguators)

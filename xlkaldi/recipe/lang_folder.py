@@ -1,18 +1,22 @@
 """A `lang` folder as `utils/prepare_lang.sh` writes it, with its own ids and topology."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from xlkaldi.kaldi.graphs import read_fst
+from xlkaldi.decoding.acceptor import Acceptor
+from xlkaldi.decoding.grammar import Grammar
+from xlkaldi.kaldi.graphs import read_fst, symbols_of
 from xlkaldi.kaldi.hmm import count_states
 from xlkaldi.kaldi.native import pywrapfst
 from xlkaldi.lang.inventory import POSITIONS, Inventory, Unit
 from xlkaldi.lang.lang import Lang
+from xlkaldi.lexicon import Lexicon, Pronunciation
 from xlkaldi.phonology import Phone
 from xlkaldi.recipe.tables import read_rows, read_symbols, require_file
 from xlkaldi.runtime.errors import InputError, KaldiError
 from xlkaldi.runtime.progress import log, some_of
+from xlkaldi.text import clean
 
 _MAKER = "utils/prepare_lang.sh"
 
@@ -33,8 +37,27 @@ def read_lang(folder: Path) -> Lang:
         inputs, outputs = _labels(fst)
         if not inputs <= {*range(unit_count + 1), *disambiguators} or not pronunciations.keys() <= outputs:
             raise ValueError("its phones or words are not those of this folder")
-    by_word = {words[word]: units for word, units in pronunciations.items()}
+    by_word = {words[word]: variants[0] for word, variants in pronunciations.items()}
     return Lang(inventory, words, fst, disambiguators, by_word, words[unknown])
+
+
+def read_lexicon_and_grammar(folder: str | Path) -> tuple[Lexicon, Grammar | None]:
+    """The folder's words, by their phones' names, and its `G.fst` if it has one. Noise words are left out of both."""
+    folder = Path(folder)
+    lang = read_lang(folder)
+    units, entries, noises = lang.inventory.unit, dict[str, list[Pronunciation]](), set[str]()
+    path = folder / "phones/align_lexicon.int"
+    for word, variants in _read_pronunciations(path, len(lang.words), len(lang.inventory.units)).items():
+        if spoken := [ids for ids in variants if not lang.inventory.nonspeech.issuperset(ids)]:
+            phones = [tuple(Phone(units(n).phone, units(n).tone) for n in ids) for ids in spoken]
+            entries.setdefault(clean(lang.words[word]), []).extend(map(Pronunciation, phones))
+        else:
+            noises.add(lang.words[word])
+    if not (path := folder / "G.fst").exists():
+        return Lexicon(entries), None
+    fst, table = pywrapfst.Fst.read_from_string(read_fst(path)), symbols_of(lang.words)
+    fst.set_input_symbols(table).set_output_symbols(table)
+    return Lexicon(entries), Grammar(Acceptor.from_fst(fst, str(path), without=noises))
 
 
 def check_same_phones(folder: Path, other: Path) -> None:
@@ -101,16 +124,16 @@ def _unit(name: str, nonspeech: bool) -> Unit:
     return Unit(phone.symbol, position, phone.tone)
 
 
-def _read_pronunciations(path: Path, word_count: int, unit_count: int) -> Mapping[int, tuple[int, ...]]:
-    """The first of each word, by id."""
-    pronunciations: dict[int, tuple[int, ...]] = {}
+def _read_pronunciations(path: Path, word_count: int, unit_count: int) -> dict[int, list[tuple[int, ...]]]:
+    """By word id."""
+    pronunciations: dict[int, list[tuple[int, ...]]] = {}
     with _checking(path):
         for word, *rest in _read_integers(path):
             units = tuple(rest[1:])
             if word >= word_count or not units or not 0 < min(units) <= max(units) <= unit_count:
                 raise ValueError("its ids don't fit the folder's symbol tables")
             if word:
-                pronunciations.setdefault(word, units)
+                pronunciations.setdefault(word, []).append(units)
     return pronunciations
 
 

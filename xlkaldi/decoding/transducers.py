@@ -1,0 +1,65 @@
+"""L, G and HCLG for one model, lexicon and grammar."""
+
+from collections.abc import Mapping
+from functools import cached_property
+from typing import Any
+
+from xlkaldi.acoustic.model import AcousticModel
+from xlkaldi.decoding.fst_checks import check_size
+from xlkaldi.decoding.grammar import Grammar
+from xlkaldi.kaldi.graphs import SELF_LOOP_SCALE, compile_hclg, symbols_of
+from xlkaldi.kaldi.native import pywrapfst
+from xlkaldi.lang.lang import Lang
+from xlkaldi.lexicon import Lexicon
+from xlkaldi.lm import LanguageModel
+
+LEARNED_SELF_LOOP_SCALE = 0.5  # an encoder's frames blur where phones meet, so durations count for more
+
+
+class Transducers:
+    """`L`, `G` and `HCLG` are `pywrapfst` copies with symbol tables. Each is compiled when first asked for.
+
+    `grammar` and `slots` are as for `Grammar.of`.
+    """
+
+    def __init__(
+        self, model: AcousticModel, lexicon: Lexicon, grammar: Any, slots: Mapping[str, Any] | None = None
+    ) -> None:
+        self.model, self.lexicon, self.grammar = model, lexicon, Grammar.of(grammar, slots)
+        self.used = lexicon.restricted_to(self.grammar.words_in(lexicon))
+        if isinstance(lm := self.grammar.main, LanguageModel):
+            check_size(sum(map(len, lm.restricted_to([*self.used, *self.grammar.slots]).tables)), "the language model")
+        self.lang = Lang.build(model.inventory, self.used, mark_count=self.grammar.mark_count)
+
+    @cached_property
+    def compiled_grammar(self) -> bytes:
+        return self.grammar.compile(self.lang.words)
+
+    @cached_property
+    def compiled_graph(self) -> bytes:
+        scale = LEARNED_SELF_LOOP_SCALE if self.model.space.front_end.learned else SELF_LOOP_SCALE
+        return compile_hclg(self.model.hmms, self.lang.fst, self.lang.disambiguators, self.compiled_grammar, scale)
+
+    @property
+    def words(self) -> Any:
+        """The symbol table."""
+        return symbols_of(self.lang.words)
+
+    @property
+    def L(self) -> Any:
+        """From units and disambiguation symbols to the grammar's words."""
+        return self._labelled(self.lang.fst, symbols_of(self.lang.unit_names))
+
+    @property
+    def G(self) -> Any:
+        return self._labelled(self.compiled_grammar, self.words)
+
+    @property
+    def HCLG(self) -> Any:
+        """From transition ids, each named unit/state/id, to words. It has no word penalty."""
+        table, unit = self.model.hmms.table, self.model.inventory.unit
+        names = [f"{unit(table.unit[n])}/{table.state[n]}/{n}" for n in range(1, len(table.unit))]
+        return self._labelled(self.compiled_graph, symbols_of(["<eps>", *names]))
+
+    def _labelled(self, content: bytes, inputs: Any) -> Any:
+        return pywrapfst.Fst.read_from_string(content).set_input_symbols(inputs).set_output_symbols(self.words)
