@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from xlkaldi.decoding.recognizer import Recognizer
     from xlkaldi.decoding.rescoring import rescore
     from xlkaldi.decoding.transducers import Transducers
+    from xlkaldi.g2p import G2P
     from xlkaldi.importing.importer import import_source
     from xlkaldi.kaldi.fst_modules import pynini, pywrapfst
     from xlkaldi.lexicon import Lexicon
@@ -50,6 +51,7 @@ _HOMES = {
     "read_lexicon_and_grammar": "recipe.lang_folder",
     "AcousticModel": "acoustic.model",
     "Corpus": "corpus",
+    "G2P": "g2p",
     "Graph": "decoding.graph",
     "LanguageModel": "lm",
     "Lexicon": "lexicon",
@@ -69,6 +71,7 @@ _HOMES = {
     "train": "porting.pipeline",
 }
 __all__ = [
+    "G2P",
     "AcousticModel",
     "Corpus",
     "Grammar",

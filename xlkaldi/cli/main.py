@@ -2,7 +2,7 @@
 
 import typer
 
-from xlkaldi.cli import cache, lm, source, training, transcribe
+from xlkaldi.cli import cache, g2p, lm, source, training, transcribe
 from xlkaldi.cli.adapt import adapt
 from xlkaldi.cli.align import align
 from xlkaldi.cli.doctor import doctor
@@ -24,6 +24,7 @@ app.command("map")(map_phones)
 
 app.add_typer(source.app, name="source")
 app.add_typer(lm.app, name="lm")
+app.add_typer(g2p.app, name="g2p")
 
 cache_app = typer.Typer(help="Cached features.", no_args_is_help=True)
 cache_app.command()(cache.clear)
