@@ -1,7 +1,7 @@
 import pytest
 
-from local.espeak import espeak_lexicon, parse_phones
 from xlkaldi.runtime.errors import SetupError
+from xlkaldi.spelling.espeak import espeak_lexicon, parse_phones
 
 
 @pytest.mark.parametrize(

@@ -1,12 +1,15 @@
 """Reading the files that the training commands name."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 import xlkaldi as xk
 from xlkaldi.runtime.errors import InputError
+
+NO_LEXICON = Path("none")
 
 
 def read_inputs(
@@ -19,28 +22,52 @@ def read_inputs(
     allow_commands: bool,
     alphabet: str = "ipa",
     texts: Sequence[Path] = (),
+    *,
+    guessing: "Guessing | None" = None,
+    language: str | None = None,
 ) -> dict[str, Any]:
-    from xlkaldi.text import read_sentences
+    """Without `guessing`, there must be a lexicon."""
+    from xlkaldi.porting.text_model import TextFile
 
-    read_corpus = partial(xk.Corpus.read, encoding=encoding, channel=channel, allow_commands=allow_commands)
+    read_corpus = partial(
+        xk.Corpus.read, language=language, encoding=encoding, channel=channel, allow_commands=allow_commands
+    )
     speech = read_corpus(corpus) if corpus else None
-    if lexicon is None:
-        if speech is None:
-            raise InputError(
-                "--lexicon", "there is neither a corpus nor a lexicon", "Give a corpus, or --lexicon and --lm"
-            )
+    if speech is None and lexicon is None and not (guessing and (texts or lm)):
+        raise InputError("--lexicon", "there is neither a corpus nor a lexicon", "Give a corpus, --text or --lexicon")
+    if speech is not None and lexicon is None and (not guessing or (speech.folder / "lexicon.txt").exists()):
         lexicon = speech.folder / "lexicon.txt"
-    if not lexicon.exists():
-        fix = "Put one there, with a word and its phones on each line; `port` and `train` also take --lexicon"
+    if guessing and lexicon == NO_LEXICON:
+        lexicon = None
+    if lexicon and not lexicon.exists():
+        fix = "Check the path" if guessing else "Put one there, with a word and its phones on each line"
         raise InputError(lexicon, "there is no lexicon", fix)
-    words, language = xk.Lexicon.read(lexicon, encoding, alphabet), speech.language if speech else None
-    return {
+    if guessing:
+        words = guessing.read(lexicon, encoding, alphabet)
+    else:
+        words = {"lexicon": lexicon and xk.Lexicon.read(lexicon, encoding, alphabet)}
+    return words | {
         "corpus": speech,
-        "lexicon": words,
-        "texts": [list(read_sentences(path, encoding=encoding, vocabulary=words, language=language)) for path in texts],
+        "texts": [TextFile(path, encoding) for path in texts],
         "dev": read_corpus(dev) if dev else None,
         "lm": xk.LanguageModel.read(lm, encoding) if lm else None,
     }
+
+
+@dataclass(frozen=True)
+class Guessing:
+    """The options of a command that completes its lexicon."""
+
+    spelling: str | None
+    word_lists: Sequence[Path] = ()
+
+    def read(self, lexicon: Path | None, encoding: str, alphabet: str) -> dict[str, Any]:
+        from xlkaldi.lexicon.word_lists import read_dictionary, read_words
+        from xlkaldi.spelling.choice import choose_spelling
+
+        given, words = read_dictionary(lexicon, encoding, alphabet) if lexicon else (None, [])
+        words += [word for path in self.word_lists for word in read_words(path, encoding)]
+        return {"lexicon": given, "words": words, "spelling": choose_spelling(self.spelling, encoding)}
 
 
 def split_languages(option: str | None) -> list[str] | None:

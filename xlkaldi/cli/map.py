@@ -7,7 +7,7 @@ from typer import Argument, Option
 
 import xlkaldi as xk
 from xlkaldi.cli import options
-from xlkaldi.cli.inputs import read_inputs, split_languages
+from xlkaldi.cli.inputs import Guessing, read_inputs, split_languages
 from xlkaldi.runtime.errors import InputError
 from xlkaldi.runtime.files import atomic_file
 
@@ -20,7 +20,8 @@ def map_phones(
     method: options.MapMethod = None,
     source: options.SourceFolder = None,
     languages: options.Languages = None,
-    lexicon: options.LexiconFile = None,
+    lexicon: options.AnyLexicon = None,
+    spelling: options.Spelling = None,
     alphabet: options.Alphabet = "ipa",
     out: options.MapTable = None,
     heat_map: options.HeatMap = None,
@@ -36,10 +37,14 @@ def map_phones(
 ) -> None:
     """Show which sounds of other languages stand in for yours, as a table that `port --map` takes back."""
     check_outputs(out, heat_map)
-    inputs = read_inputs(corpus, lexicon, None, None, encoding, channel, allow_commands, alphabet)
+    inputs = read_inputs(
+        corpus, lexicon, None, None, encoding, channel, allow_commands, alphabet, guessing=Guessing(spelling)
+    )
     phone_map = xk.map_phones(
         inputs["corpus"],
         inputs["lexicon"],
+        spelling=inputs["spelling"],
+        words=inputs["words"],
         method=method,
         source=xk.Source.read(source) if source else None,
         languages=split_languages(languages),

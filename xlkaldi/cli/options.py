@@ -11,6 +11,23 @@ Model = Annotated[Path, Argument(help="A folder made by `port` or `train`.")]
 LexiconFile = Annotated[
     Path | None, Option("--lexicon", help="Words with their IPA phones. Default: lexicon.txt beside the corpus.")
 ]
+AnyLexicon = Annotated[
+    Path | None,
+    Option(
+        "--lexicon",
+        help="Some or all words with their IPA phones, a word list, a LIFT file, or none. Other words are guessed. "
+        "Default: lexicon.txt beside the corpus, if there is one.",
+    ),
+]
+WordLists = Annotated[
+    list[Path] | None, Option("--words", help="A word list or LIFT file of more words to recognise. May be repeated.")
+]
+Spelling = Annotated[
+    str | None, Option(help="How to say words that the lexicon lacks: a table of rules, or espeak:VOICE.")
+]
+Language = Annotated[
+    str | None, Option(help="The language's code or English name, to spell numbers. Default: the corpus folder's name.")
+]
 Dev = Annotated[Path | None, Option(help="A corpus to tune and choose on. Default: hold some speech out.")]
 Lm = Annotated[Path | None, Option(help="An ARPA language model. Default: a trigram of the transcripts.")]
 Texts = Annotated[

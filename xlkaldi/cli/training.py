@@ -8,7 +8,7 @@ from typer import Argument, Option
 
 import xlkaldi as xk
 from xlkaldi.cli import options
-from xlkaldi.cli.inputs import read_inputs, read_map_choice, split_languages
+from xlkaldi.cli.inputs import Guessing, read_inputs, read_map_choice, split_languages
 
 if TYPE_CHECKING:
     from collections.abc import Callable
@@ -18,13 +18,14 @@ ModelFolder = Annotated[Path, Option("--out", help="The model folder to write.")
 
 def port(
     out: ModelFolder,
-    corpus: Annotated[
-        Path | None, Argument(help=f"{options.CORPUS_HELP} With none, give --lexicon and --text.")
-    ] = None,
+    corpus: Annotated[Path | None, Argument(help=f"{options.CORPUS_HELP} With none, give --text.")] = None,
     source: options.SourceFolder = None,
     languages: options.Languages = None,
     phone_map: options.MapChoice = None,
-    lexicon: options.LexiconFile = None,
+    lexicon: options.AnyLexicon = None,
+    words: options.WordLists = None,
+    spelling: options.Spelling = None,
+    language: options.Language = None,
     alphabet: options.Alphabet = "ipa",
     dev: options.Dev = None,
     lm: options.Lm = None,
@@ -42,9 +43,14 @@ def port(
     allow_commands: options.AllowCommands = False,
 ) -> None:
     """Make a recogniser for a new language, borrowing from others."""
-    inputs = read_inputs(corpus, lexicon, dev, lm, encoding, channel, allow_commands, alphabet, text or ())
+    files = (corpus, lexicon, dev, lm, encoding, channel, allow_commands, alphabet, text or ())
+    inputs = read_inputs(*files, guessing=Guessing(spelling, words or ()), language=language)
     inputs |= {"features": features, "layer": layer, "pitch": pitch, "band": band, "seed": seed, "workers": jobs}
-    inputs |= {"languages": split_languages(languages), "phone_map": read_map_choice(phone_map, encoding)}
+    inputs |= {
+        "language": language,
+        "languages": split_languages(languages),
+        "phone_map": read_map_choice(phone_map, encoding),
+    }
     _make(
         partial(xk.port, **inputs, method=method, network=network, source=xk.Source.read(source) if source else None),
         out,
@@ -54,7 +60,10 @@ def port(
 def train(
     corpus: Annotated[Path, Argument(help=options.CORPUS_HELP)],
     out: ModelFolder,
-    lexicon: options.LexiconFile = None,
+    lexicon: options.AnyLexicon = None,
+    words: options.WordLists = None,
+    spelling: options.Spelling = None,
+    language: options.Language = None,
     alphabet: options.Alphabet = "ipa",
     dev: options.Dev = None,
     lm: options.Lm = None,
@@ -71,7 +80,8 @@ def train(
     allow_commands: options.AllowCommands = False,
 ) -> None:
     """Make a recogniser from the language's own speech alone."""
-    inputs = read_inputs(corpus, lexicon, dev, lm, encoding, channel, allow_commands, alphabet, text or ())
+    files = (corpus, lexicon, dev, lm, encoding, channel, allow_commands, alphabet, text or ())
+    inputs = read_inputs(*files, guessing=Guessing(spelling, words or ()), language=language)
     inputs |= {"features": features, "layer": layer, "pitch": pitch, "band": band, "seed": seed, "workers": jobs}
     _make(partial(xk.train, **inputs, network=network), out)
 

@@ -11,15 +11,18 @@ from xlkaldi.runtime.progress import log
 from xlkaldi.text import clean, read_lines
 from xlkaldi.text.tables import find_header, named_rows, split_rows
 
-_HEADINGS = {
+GUESSED = "# guessed"
+
+HEADINGS = {
     "word": ("word", "words", "headword", "orthography", "spelling", "lexeme", "grapheme", "graphemes"),
     "phones": ("phones", "phonemes", "pronunciation", "pronunciations", "ipa", "pron", "phonetic", "transcription"),
     "probability": ("probability", "prob"),
 }
-_COMMENT = re.compile(r";;;|#+ |#+$")
+COMMENT = re.compile(r";;;|#+ |#+$")
 # CMUdict's remarks. After IPA, # is a word boundary.
 _REMARK = re.compile(r"(?<=[A-Z012]) +# [a-z].*")
 _NUMBER = re.compile(r"[-+]?([0-9]+[.,]?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]+)?")
+_GUESSED = re.compile(rf'[\t ,;]"?{GUESSED}"?[\t ,;]*$')
 _SILENCE_COLUMNS = 3
 _MOST_TITLE_LINES = 5
 
@@ -29,6 +32,7 @@ class Entry(NamedTuple):
     word: str
     probability: float
     transcription: str
+    guessed: bool = False
 
 
 class _Row(NamedTuple):
@@ -43,8 +47,13 @@ class _Row(NamedTuple):
 
 def read_entries(path: Path, encoding: str) -> list[Entry]:
     lines = [clean(line).strip(" ") for line in read_lines(path, encoding)]
-    lines = ["" if _COMMENT.match(line) else _REMARK.sub("", line) for line in lines]
-    if header := find_header(path, lines, _HEADINGS, required=("word", "phones")):
+    guessed = {f"{path}:{number}" for number, line in enumerate(lines, 1) if _GUESSED.search(line)}
+    lines = ["" if COMMENT.match(line) else _REMARK.sub("", _GUESSED.sub("", line)) for line in lines]
+    return [entry._replace(guessed=entry.place in guessed) for entry in _entries(path, lines)]
+
+
+def _entries(path: Path, lines: list[str]) -> list[Entry]:
+    if header := find_header(path, lines, HEADINGS, required=("word", "phones")):
         return [
             Entry(place := f"{path}:{line}", row["word"], _probability(row.get("probability"), place), row["phones"])
             for line, row in named_rows(path, lines, header)
@@ -88,8 +97,8 @@ def _rows(path: Path, lines: Sequence[str]) -> Iterator[_Row]:
 
 
 def _is_header(row: _Row) -> bool:
-    headings = _HEADINGS["phones"] + _HEADINGS["probability"]
-    return row.word.lower() in _HEADINGS["word"] and bool(row.tokens) and all(t.lower() in headings for t in row.tokens)
+    headings = HEADINGS["phones"] + HEADINGS["probability"]
+    return row.word.lower() in HEADINGS["word"] and bool(row.tokens) and all(t.lower() in headings for t in row.tokens)
 
 
 def _entry(row: _Row, weighted: bool) -> Entry:

@@ -6,6 +6,7 @@ from functools import cached_property
 from pathlib import Path
 
 from xlkaldi.lexicon.alphabets import Alphabet
+from xlkaldi.lexicon.entries import GUESSED
 from xlkaldi.lexicon.pronunciation import Pronunciation
 from xlkaldi.lexicon.reading import read_pronunciations
 from xlkaldi.phonology import Phone
@@ -27,14 +28,18 @@ class Lexicon(Mapping[str, tuple[Pronunciation, ...]]):
         return cls(read_pronunciations(Path(path), encoding, Alphabet.named(alphabet)))
 
     def write(self, path: str | os.PathLike[str]) -> None:
-        """Write "word<TAB>phones" lines, with a column of probabilities between them if there is need of one."""
+        """Write "word<TAB>phones" lines, with a column of probabilities between them if there is need of one.
+
+        A guessed entry ends with a tab and "# guessed".
+        """
         entries = [(word, pronunciation) for word in self for pronunciation in self[word]]
         # A first phone named 1 would read back as a probability.
         weighted = any(entry.probability != 1 or entry.phones[:1] == (Phone("1"),) for _, entry in entries)
         with atomic_file(Path(path)) as partial, partial.open("w", encoding="utf-8", newline="\n") as file:
             for word, entry in entries:
                 probability = f"{float(entry.probability)}\t" if weighted else ""
-                file.write(f"{word}\t{probability}{' '.join(map(str, entry.phones))}\n")
+                mark = f"\t{GUESSED}" if entry.guessed else ""
+                file.write(f"{word}\t{probability}{' '.join(map(str, entry.phones))}{mark}\n")
 
     @cached_property
     def phones(self) -> tuple[Phone, ...]:
@@ -44,6 +49,11 @@ class Lexicon(Mapping[str, tuple[Pronunciation, ...]]):
     def restricted_to(self, words: Iterable[str]) -> "Lexicon":
         """The entries of those `words` that the lexicon has."""
         return Lexicon({word: self[word] for word in words if word in self})
+
+    def without_guesses(self) -> "Lexicon":
+        """The entries that people gave."""
+        given = {word: [entry for entry in variants if not entry.guessed] for word, variants in self.items()}
+        return Lexicon({word: variants for word, variants in given.items() if variants})
 
     def __getitem__(self, word: str) -> tuple[Pronunciation, ...]:
         return self._entries[word]
@@ -64,6 +74,7 @@ class Lexicon(Mapping[str, tuple[Pronunciation, ...]]):
 def _distinct(pronunciations: Sequence[Pronunciation]) -> tuple[Pronunciation, ...]:
     best: dict[tuple[Phone, ...], Pronunciation] = {}
     for entry in pronunciations:
-        if entry.phones not in best or entry.probability > best[entry.phones].probability:
+        rival = best.get(entry.phones)
+        if rival is None or (not entry.guessed, entry.probability) > (not rival.guessed, rival.probability):
             best[entry.phones] = entry
     return tuple(best.values())

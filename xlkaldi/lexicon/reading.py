@@ -20,7 +20,15 @@ _LONGEST_PHONE_NAME = 3
 
 
 def read_pronunciations(path: Path, encoding: str, alphabet: Alphabet) -> dict[str, list[Pronunciation]]:
-    entries = [entry for entry in read_entries(path, encoding) if not _SPECIAL_WORD.fullmatch(entry.word)]
+    return pronunciations_of(read_entries(path, encoding), path, alphabet)
+
+
+def is_special(word: str) -> bool:
+    return bool(_SPECIAL_WORD.fullmatch(word))
+
+
+def pronunciations_of(entries: Sequence[Entry], path: Path, alphabet: Alphabet) -> dict[str, list[Pronunciation]]:
+    entries = [entry for entry in entries if not is_special(entry.word)]
     variants = {entry: _respelt_variants(entry, alphabet) for entry in entries}
     spoken = [entry for entry in entries if not _is_silent(entry, alphabet)]
     votes = sum(_looks_unspaced(variants[entry][0]) for entry in spoken)
@@ -48,7 +56,7 @@ def read_pronunciations(path: Path, encoding: str, alphabet: Alphabet) -> dict[s
             for phone in phones if alphabet.only_ipa else ():
                 if not phone.is_ipa and phone.symbol not in SILENCE_NAMES:
                     raise alphabet.unknown(phone.symbol, entry.place)
-            pronunciations[word].append(Pronunciation(phones, entry.probability))
+            pronunciations[word].append(Pronunciation(phones, entry.probability, entry.guessed))
     backwards = [entry for entry in phrases if len(entry.transcription.split()) == 1]
     if 2 * len(backwards) > len(spoken):
         raise InputError(

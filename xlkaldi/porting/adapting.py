@@ -17,6 +17,7 @@ from xlkaldi.porting.held_out import hold_out
 from xlkaldi.runtime.progress import log
 from xlkaldi.runtime.workspace import open_workspace
 from xlkaldi.scoring import Score, score
+from xlkaldi.spelling.guesser import with_guesses
 
 
 def adapt_recognizer(
@@ -32,9 +33,10 @@ def adapt_recognizer(
     """With Gaussians adapted to `corpus`, and the same graph and search settings.
 
     Without `dev`, some of `corpus` is held out to judge the change and then used too. `lexicon` adds to the
-    recogniser's own, only to align `corpus`.
+    recogniser's own, only to align `corpus`; the words that both lack are guessed.
     """
     adaptation, lexicon = choose_adaptation(method), Lexicon({**recognizer.lexicon, **(lexicon or {})})
+    lexicon = with_guesses(lexicon, corpus, recognizer.lexicon.phones, seed)
     corpus, kind = checks.for_training(corpus, lexicon), "held-out" if dev is None else "dev"
     if dev is None:
         training, dev = hold_out(corpus, seed, text_needed=False)

@@ -10,9 +10,13 @@ from xlkaldi.lm import LanguageModel
 from xlkaldi.phonology import Phone
 from xlkaldi.runtime.errors import InputError
 from xlkaldi.runtime.progress import log, some_of
+from xlkaldi.spelling.guesser import FEWEST_ENTRIES
+from xlkaldi.spelling.likeness import strangeness
 from xlkaldi.text import Normalizer
+from xlkaldi.text.garbage import is_garbage
 
 LEAST_SPEECH_SECONDS = 10
+MOST_STRANGENESS = 1.6
 MOST_PHONES = 2000  # with four word positions each, their ids fit in 16 bits
 
 
@@ -23,16 +27,39 @@ def check_phones(phones: Collection[Phone]) -> None:
 
 
 def for_training(corpus: Corpus, lexicon: Lexicon) -> Corpus:
+    """For a lexicon that nothing will be added to."""
     corpus = transcribed(corpus, lexicon)
-    missing = Counter(word for sentence in corpus.sentences for word in sentence if word not in lexicon)
-    total, commonest = sum(map(len, corpus.sentences)), [word for word, _ in missing.most_common()]
-    if 2 * missing.total() > total:
+    check_coverage(corpus, lexicon)
+    return long_enough(corpus)
+
+
+def check_coverage(corpus: Corpus, lexicon: Lexicon) -> None:
+    spoken = [word for sentence in corpus.sentences for word in sentence if not is_garbage(word)]
+    missing = Counter(word for word in spoken if word not in lexicon)
+    commonest = [word for word, _ in missing.most_common()]
+    if not spoken:
+        raise InputError(corpus.origin, "all is marked foreign, unclear or noise", "Give speech with its words")
+    if 2 * missing.total() > len(spoken):
         first = next(each for each in corpus if commonest[0] in (each.words or ()))
-        problem = f"{missing.total()} of the {total} words spoken are not in the lexicon: {some_of(commonest)}"
+        problem = f"{missing.total()} of the {len(spoken)} words spoken are not in the lexicon: {some_of(commonest)}"
         raise InputError(first.origin, problem, "Add them, or check that the lexicon is for this language")
     if missing:
-        notice = "%s: %d words are not in the lexicon, so they count as noise and can't be recognised: %s"
+        notice = "%s: %d words have no pronunciation, so they count as noise and can't be recognised: %s"
         log.warning(notice, corpus.origin, len(missing), some_of(commonest))
+
+
+def check_language(words: Counter[str], lexicon: Lexicon, place: object) -> None:
+    """A partial lexicon may lack most `words`, but then they are spelt like its own."""
+    missing = [word for word, _ in words.most_common() if word not in lexicon and not is_garbage(word)]
+    count = sum(words[word] for word in missing)
+    judged = len(lexicon) >= FEWEST_ENTRIES and 2 * count > words.total()
+    if judged and strangeness(missing, lexicon) > MOST_STRANGENESS:
+        problem = f"{count} of the {words.total()} words are not in the lexicon: {some_of(missing)}"
+        fix = "Check that it is for this language and spelling, or give --lexicon none"
+        raise InputError(place, f"{problem}, and they are not spelt like its words", fix)
+
+
+def long_enough(corpus: Corpus) -> Corpus:
     if corpus.seconds < LEAST_SPEECH_SECONDS:
         fix = f"Give at least {LEAST_SPEECH_SECONDS} s; useful models start at a few minutes"
         raise InputError(corpus.origin, f"there are only {corpus.seconds:.1f} s of transcribed speech", fix)

@@ -1,6 +1,6 @@
 """The checked inputs of `train` and `port`."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from xlkaldi.corpus import Corpus
@@ -10,8 +10,11 @@ from xlkaldi.lexicon import Lexicon
 from xlkaldi.lm import LanguageModel
 from xlkaldi.porting import checks
 from xlkaldi.porting.held_out import hold_out
-from xlkaldi.porting.text_model import Text, TextModels
+from xlkaldi.porting.text_model import Text
+from xlkaldi.porting.vocabulary import Vocabulary
 from xlkaldi.scoring import Score
+from xlkaldi.spelling import Guesser
+from xlkaldi.spelling.choice import Spelling
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,26 +28,30 @@ class Job:
     lexicon: Lexicon
     lm: LanguageModel
     dev_lm: LanguageModel
+    guesser: Guesser  # says further words as those of `lexicon` were said
 
     @classmethod
     def check(
         cls,
         corpus: Corpus,
-        lexicon: Lexicon,
+        lexicon: Lexicon | None,
         dev: Corpus | None,
         lm: LanguageModel | None,
         seed: int,
         texts: Sequence[Text] = (),
+        words: Iterable[str] = (),
+        spelling: Spelling = None,
     ) -> "Job":
-        checks.check_phones(lexicon.phones)
-        corpus, held_out = checks.for_training(corpus, lexicon), dev is None
-        if dev is None:
-            training, dev = hold_out(corpus, seed, text_needed=lm is None or bool(texts))
-        else:
-            dev = transcribed(dev, lexicon)
-            training = corpus = checks.without_dev(corpus, dev)
-        dev_lm, lm = TextModels.check(lexicon, texts, lm, corpus.language).for_dev_and_all(training, dev, corpus)
-        return cls(corpus, training, dev, held_out, lexicon, lm, dev_lm)
+        """A `dev` that is given adds no word to the lexicon."""
+        vocabulary = Vocabulary.gather(lexicon, [corpus, dev], lm, texts, words, spelling)
+        corpus, held_out = checks.long_enough(transcribed(corpus, vocabulary.spellings)), dev is None
+        if dev is not None:
+            dev = transcribed(dev, vocabulary.spellings)
+            corpus = checks.without_dev(corpus, dev)
+        guesser = vocabulary.pronounced(corpus, seed)
+        training, dev = hold_out(corpus, seed, text_needed=lm is None or bool(texts)) if dev is None else (corpus, dev)
+        dev_lm, lm = vocabulary.models(guesser.lexicon).for_dev_and_all(training, dev, corpus)
+        return cls(corpus, training, dev, held_out, guesser.lexicon, lm, dev_lm, guesser)
 
     def summary(self, method: str, features: str, result: Score, compared: dict[str, float]) -> Summary:
         known = self.lexicon.keys() & self.dev_lm.vocabulary

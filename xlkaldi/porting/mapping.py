@@ -1,20 +1,23 @@
 """`map_phones`: the phone map on its own, to look at and correct."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from concurrent.futures import Executor
 from dataclasses import replace
 from pathlib import Path
 
 from xlkaldi.acoustic.stages import Stages
 from xlkaldi.corpus import Corpus
+from xlkaldi.corpus.transcribed import transcribed
 from xlkaldi.features.extraction import extract
 from xlkaldi.features.request import FeatureRequest
 from xlkaldi.lang.inventory import Inventory
 from xlkaldi.lexicon import Lexicon
 from xlkaldi.porting import checks
 from xlkaldi.porting.lending import front_end_and_source
+from xlkaldi.porting.vocabulary import Vocabulary
 from xlkaldi.runtime.workspace import open_workspace
+from xlkaldi.spelling.choice import Spelling
 from xlkaldi.transfer.maps.evidence import Evidence
 from xlkaldi.transfer.maps.request import MapRequest
 from xlkaldi.transfer.phone_map import PhoneMap
@@ -23,8 +26,10 @@ from xlkaldi.transfer.source import Source
 
 def map_phones(
     corpus: Corpus | None,
-    lexicon: Lexicon,
+    lexicon: Lexicon | None = None,
     *,
+    spelling: Spelling = None,
+    words: Iterable[str] = (),
     method: str | None = None,
     source: Source | None = None,
     languages: Sequence[str] | None = None,
@@ -41,16 +46,17 @@ def map_phones(
     cepstra towards the source. `features` and `band` choose among the built-in sources.
     """
     request = MapRequest.parse(method, mean_weight)
-    checks.check_phones(lexicon.phones)
-    corpus = None if corpus is None else checks.for_training(corpus, lexicon)
+    vocabulary = Vocabulary.gather(lexicon, [corpus], words=words, spelling=spelling)
+    corpus = None if corpus is None else checks.long_enough(transcribed(corpus, vocabulary.spellings))
+    lexicon = vocabulary.pronounced(corpus, seed).lexicon
     _, source = front_end_and_source(FeatureRequest(features, band=band), corpus or (), source, languages)
     phones = Inventory.for_phones(lexicon.phones).spoken_phones
     request = request.checked(phones, source, has_speech=corpus is not None)
     if corpus is None:
         return request.without_speech(phones, source)
     if request.method == "knowledge":
-        words = (word for sentence in corpus.sentences for word in sentence if word in lexicon)
-        said = Counter(phone.symbol for word in words for phone in lexicon[word][0].phones)
+        spoken = (word for sentence in corpus.sentences for word in sentence if word in lexicon)
+        said = Counter(phone.symbol for word in spoken for phone in lexicon[word][0].phones)
         return replace(request.without_speech(phones, source), counts={phone: said[phone] for phone in phones})
     with open_workspace(workers) as workspace:
         speech = extract(corpus, source.model.space.front_end, workspace)

@@ -1,6 +1,6 @@
 """`train` and `port`: from a corpus to a recogniser."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import Executor
 from functools import cache
 from pathlib import Path
@@ -18,9 +18,11 @@ from xlkaldi.porting.preferences import contenders
 from xlkaldi.porting.selection import Contest, Trainer
 from xlkaldi.porting.text_model import Text
 from xlkaldi.porting.text_only import port_without_speech
+from xlkaldi.porting.vocabulary import Vocabulary
 from xlkaldi.runtime.errors import InputError
 from xlkaldi.runtime.progress import log
 from xlkaldi.runtime.workspace import open_workspace
+from xlkaldi.spelling.choice import Spelling
 from xlkaldi.transfer.maps.request import MapRequest
 from xlkaldi.transfer.methods import METHODS, Lent
 from xlkaldi.transfer.phone_map import PhoneMap
@@ -31,11 +33,13 @@ from xlkaldi.transfer.triphones import spellings_of
 
 def train(
     corpus: Corpus,
-    lexicon: Lexicon,
+    lexicon: Lexicon | None = None,
     *,
     dev: Corpus | None = None,
     lm: LanguageModel | None = None,
     texts: Sequence[Text] = (),
+    words: Iterable[str] = (),
+    spelling: Spelling = None,
     features: str | Path | None = None,
     layer: int | None = None,
     pitch: bool = False,
@@ -48,10 +52,12 @@ def train(
 
     Without `dev`, some of `corpus` is held out for tuning and then trained on too. Without `lm`, the transcripts
     give one, mixed with a model of each of `texts`, which are files or sentences.
+    Words that `lexicon` lacks, `words` among them, are said by `spelling` (a table of rules, or "espeak:VOICE"),
+    or else by G2P learned from `lexicon`, or else by their letters.
     `features` is mfcc, plp, or an encoder's folder or Hugging Face name. `network` adds a small
     network to the Gaussians; by default, where that is known to help.
     """
-    job = Job.check(corpus, lexicon, dev, lm, seed, texts)
+    job = Job.check(corpus, lexicon, dev, lm, seed, texts, words, spelling)
     front_end = FeatureRequest(features, layer, pitch, band).resolve(job.corpus)
 
     with open_workspace(workers) as workspace:
@@ -60,15 +66,18 @@ def train(
 
 def port(
     corpus: Corpus | None,
-    lexicon: Lexicon,
+    lexicon: Lexicon | None = None,
     *,
     source: Source | None = None,
     languages: Sequence[str] | None = None,
+    language: str | None = None,
     method: str = "auto",
     phone_map: str | Path | PhoneMap | None = None,
     dev: Corpus | None = None,
     lm: LanguageModel | None = None,
     texts: Sequence[Text] = (),
+    words: Iterable[str] = (),
+    spelling: Spelling = None,
     features: str | Path | None = None,
     layer: int | None = None,
     pitch: bool = False,
@@ -80,7 +89,7 @@ def port(
     """As `train`, but borrowing from `source`, or the built-in one, by `method`.
 
     `phone_map` is a map, a table's path or a map method's name.
-    With no `corpus` nothing is trained on speech, and `lm` or `texts` is needed.
+    With no `corpus` nothing is trained on speech, and `lm` or `texts` is needed; `language` then spells their numbers.
     """
     options = locals().copy()  # so that the two functions can't drift apart
     [(_, recognizer)] = port_each(methods=[options.pop("method")], **options)
@@ -89,15 +98,18 @@ def port(
 
 def port_each(
     corpus: Corpus | None,
-    lexicon: Lexicon,
+    lexicon: Lexicon | None,
     methods: Sequence[str],
     *,
     source: Source | None = None,
     languages: Sequence[str] | None = None,
+    language: str | None = None,
     phone_map: str | Path | PhoneMap | None = None,
     dev: Corpus | None = None,
     lm: LanguageModel | None = None,
     texts: Sequence[Text] = (),
+    words: Iterable[str] = (),
+    spelling: Spelling = None,
     features: str | Path | None = None,
     layer: int | None = None,
     pitch: bool = False,
@@ -111,11 +123,12 @@ def port_each(
     if corpus is None:
         if dev is not None or network:
             raise InputError("--network" if network else "--dev", "this needs training speech", "Give a corpus too")
-        yield from port_without_speech(lexicon, lm, texts, methods, source, languages, request, mapping, seed, workers)
+        vocabulary = Vocabulary.gather(lexicon, (), lm, texts, words, spelling, language)
+        yield from port_without_speech(vocabulary, methods, source, languages, request, mapping, seed, workers)
         return
-    job = Job.check(corpus, lexicon, dev, lm, seed, texts)
+    job = Job.check(corpus, lexicon, dev, lm, seed, texts, words, spelling)
     front_end, lender = front_end_and_source(request, job.corpus, source, languages)
-    mapping = mapping.checked(Inventory.for_phones(lexicon.phones).spoken_phones, lender)
+    mapping = mapping.checked(Inventory.for_phones(job.lexicon.phones).spoken_phones, lender)
     heard = lender.model.space.front_end
     lent = Lent.by(lender, front_end == heard)
     entrants = [contenders(name, lent, front_end, job.corpus.seconds) for name in methods]
@@ -127,7 +140,7 @@ def port_each(
 
     @cache
     def transfer(stages: Stages) -> Transfer:
-        spellings = spellings_of(stages.lang.inventory, lexicon)
+        spellings = spellings_of(stages.lang.inventory, job.lexicon)
         return Transfer(stages, lender, stages.speech.through(heard), mapping, spellings)
 
     def trainer(name: str) -> Trainer:

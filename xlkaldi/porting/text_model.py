@@ -1,7 +1,7 @@
 """The language model of `port`: from the transcripts, and from any other text."""
 
 import os
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from xlkaldi import lm
@@ -19,37 +19,53 @@ Sentence = tuple[str, ...]
 Text = str | os.PathLike[str] | Iterable[Sequence[str]]  # a file of running text, or sentences
 
 
-def sentences_of(text: Text, vocabulary: Collection[str], language: str | None) -> list[Sentence]:
+@dataclass(frozen=True)
+class TextFile:
+    """A text in any encoding. Iterating gives the tokens of each line."""
+
+    path: str | os.PathLike[str]
+    encoding: str = "utf-8"
+
+    def __iter__(self) -> Iterator[Sentence]:
+        return read_sentences(self.path, encoding=self.encoding, normalize=False)
+
+
+def sentences_of(text: Iterable[Sequence[str]], vocabulary: Collection[str], language: str | None) -> list[Sentence]:
     """Spelt as in `vocabulary`."""
-    if isinstance(text, str | os.PathLike):
-        return list(read_sentences(text, vocabulary=vocabulary, language=language))
+    if isinstance(text, TextFile):
+        return list(read_sentences(text.path, encoding=text.encoding, vocabulary=vocabulary, language=language))
     normalizer = Normalizer(vocabulary, language)
-    spelt = (normalizer.words(each.split() if isinstance(each, str) else each) for each in text)
+    spelt = map(normalizer.words, text)
     return [sentence for sentence in spelt if sentence]
 
 
 @dataclass(frozen=True, eq=False)
 class TextModels:
-    """Makes trigrams over the words of `lexicon`. `given` is the user's own model, to mix with the others."""
+    """Makes trigrams over the words of `lexicon`. `given` is the user's own model, to mix with the others.
+
+    The `listed` words are in every model.
+    """
 
     lexicon: Collection[str]
     texts: Sequence[Sequence[Sentence]] = ()
     given: lm.LanguageModel | None = None
+    listed: Sequence[str] = ()
 
     @classmethod
     def check(
-        cls, lexicon: Lexicon, texts: Sequence[Text], given: lm.LanguageModel | None, language: str | None = None
+        cls,
+        lexicon: Lexicon,
+        texts: Sequence[Sequence[Sentence]],
+        given: lm.LanguageModel | None,
+        listed: Sequence[str],
     ) -> "TextModels":
-        if isinstance(texts, str):
-            raise TypeError("`texts` is a list of texts: put this one in a list")
-        read = [sentences_of(text, lexicon, language) for text in texts]
-        for number, sentences in enumerate(read, 1):
+        for number, sentences in enumerate(texts, 1):
             known = sum(word in lexicon for sentence in sentences for word in sentence)
             if not known:
                 raise InputError(f"--text number {number}", "none of its words is in the lexicon", "Leave it out")
             if known < (total := sum(map(len, sentences))):
-                log.warning("Text %d: %d of its %d words are not in the lexicon", number, total - known, total)
-        return cls(lexicon, read, given and spelt_as(given, lexicon))
+                log.warning("Text %d: %d of its %d words can't be recognised", number, total - known, total)
+        return cls(lexicon, texts, given and spelt_as(given, lexicon), listed)
 
     def for_dev_and_all(
         self, training: Corpus, dev: Corpus, corpus: Corpus
@@ -59,24 +75,26 @@ class TextModels:
         Lexicons are often made from the transcripts, so the first lacks the words that only dev sentences have.
         """
         if self.given and not self.texts:
-            return self.given, self.given
+            only_in_dev = words_in([dev.sentences]) - words_in([training.sentences])
+            fair = [word for word in self.listed if word not in only_in_dev]
+            return _with_words(self.given, fair), _with_words(self.given, self.listed)
         judged, everything = set(dev.sentences), (corpus.sentences, *self.texts)
         rest = [[each for each in text if each not in judged] for text in (training.sentences, *self.texts)]
-        used = [n for n, text in enumerate(rest) if any(word in self.lexicon for word in _words([text]))]
+        used = [n for n, text in enumerate(rest) if any(word in self.lexicon for word in words_in([text]))]
         if 0 not in used:
             problem = "every training sentence is also a dev sentence, so no text is left to learn"
             raise InputError(dev.origin, problem, "Give a language model with --lm, or dev speech with other sentences")
-        only_in_dev = _words([dev.sentences]).difference(_words(rest), self.given.vocabulary if self.given else ())
+        only_in_dev = words_in([dev.sentences]).difference(words_in(rest), self.given.vocabulary if self.given else ())
         vocabulary = self._vocabulary([rest[n] for n in used], dev.sentences)
         parts = self._parts((rest[n] for n in used), [word for word in vocabulary if word not in only_in_dev])
         weights = lm.mixture_weights(parts, dev.sentences) if len(parts) > 1 else [1.0]
-        vocabulary += sorted(word for word in _words(everything[:1]) - set(vocabulary) if word in self.lexicon)
+        vocabulary += sorted(word for word in words_in(everything[:1]) - set(vocabulary) if word in self.lexicon)
         return _mixed(parts, weights), _mixed(self._parts((everything[n] for n in used), vocabulary), weights)
 
     def without_speech(self) -> lm.LanguageModel:
         """With nothing to tune on, the texts are pooled, and count as much as the given model."""
         if self.given and not self.texts:
-            return self.given
+            return _with_words(self.given, self.listed)
         pooled = [sentence for text in self.texts for sentence in text]
         parts = self._parts([pooled], self._vocabulary([pooled], pooled))
         return _mixed(parts, [1 / len(parts)] * len(parts))
@@ -86,14 +104,18 @@ class TextModels:
         if not self.texts or len(self.lexicon) <= MOST_WORDS:
             return list(self.lexicon)
         ranked = [word for word in lm.select_vocabulary(texts, like).words if word in self.lexicon]
-        return list(dict.fromkeys([*ranked, *self.lexicon]))[:MOST_WORDS]
+        return list(dict.fromkeys([*list(dict.fromkeys([*ranked, *self.lexicon]))[:MOST_WORDS], *self.listed]))
 
     def _parts(self, texts: Iterable[Sequence[Sentence]], vocabulary: Collection[str]) -> list[lm.LanguageModel]:
         return [lm.train(text, vocabulary=vocabulary) for text in texts] + ([self.given] if self.given else [])
 
 
-def _words(texts: Iterable[Sequence[Sentence]]) -> set[str]:
+def words_in(texts: Iterable[Iterable[Sequence[str]]]) -> set[str]:
     return {word for text in texts for sentence in text for word in sentence}
+
+
+def _with_words(model: lm.LanguageModel, words: Sequence[str]) -> lm.LanguageModel:
+    return model.with_words(words) if set(words).difference(model.vocabulary) else model
 
 
 def _mixed(parts: Sequence[lm.LanguageModel], weights: Sequence[float]) -> lm.LanguageModel:

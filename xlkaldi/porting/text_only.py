@@ -11,11 +11,8 @@ from xlkaldi.decoding.summary import Summary
 from xlkaldi.features.request import FeatureRequest
 from xlkaldi.lang.inventory import Inventory
 from xlkaldi.lang.lang import Lang
-from xlkaldi.lexicon import Lexicon
-from xlkaldi.lm import LanguageModel
-from xlkaldi.porting import checks
 from xlkaldi.porting.lending import front_end_and_source
-from xlkaldi.porting.text_model import Text, TextModels
+from xlkaldi.porting.vocabulary import Vocabulary
 from xlkaldi.runtime.errors import InputError
 from xlkaldi.runtime.workspace import open_workspace
 from xlkaldi.transfer.maps.request import MapRequest
@@ -26,9 +23,7 @@ PREFERRED = "sce"
 
 
 def port_without_speech(
-    lexicon: Lexicon,
-    lm: LanguageModel | None,
-    texts: Sequence[Text],
+    vocabulary: Vocabulary,
     methods: Sequence[str],
     source: Source | None,
     languages: Sequence[str] | None,
@@ -40,10 +35,10 @@ def port_without_speech(
     if others := [name for name in methods if name not in ("auto", *METHODS_WITHOUT_SPEECH)]:
         fix = f"Give a corpus too, or use {' or '.join(METHODS_WITHOUT_SPEECH)}"
         raise InputError("--method", f"there is no method called {others[0]!r} that works without speech", fix)
-    if lm is None and not texts:
+    if vocabulary.lm is None and not vocabulary.texts:
         raise InputError("--lm", "with no speech there are no transcripts to model", "Give a corpus, --text or --lm")
-    checks.check_phones(lexicon.phones)
-    lm = TextModels.check(lexicon, texts, lm).without_speech()
+    lexicon = vocabulary.pronounced(None, seed).lexicon
+    lm = vocabulary.models(lexicon).without_speech()
     front_end, source = front_end_and_source(request, (), source, languages)
     if front_end != source.model.space.front_end:
         problem = f"the source has no model of {front_end} features, and there is no speech to train one"

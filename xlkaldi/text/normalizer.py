@@ -5,6 +5,7 @@ import unicodedata
 from collections.abc import Collection, Iterator, Sequence
 
 from xlkaldi.text.characters import clean
+from xlkaldi.text.garbage import EVENT_TAG, UNKNOWN, is_marked_word, without_stretches
 from xlkaldi.text.languages import find_language
 from xlkaldi.text.numerals import Numerals
 
@@ -15,7 +16,6 @@ _NEVER_LETTERS = '.,;"()[]'
 _OTHER_MARKS = "`´\ufe0e\ufe0f" + "".join(map(chr, range(0x1F3FB, 0x1F400)))
 _JOINERS = "\u200c\u200d"
 _SILENCE = frozenset({"<s>", "</s>", "<eps>", "<sil>", "[sil]", "[silence]", "!sil"})
-_EVENT_TAG = re.compile(r"<[\w/-]+>|\[(unk|[\w-]*noise|laugh\w*|cough\w*|breath\w*|music|inaudible)\]", re.IGNORECASE)
 _LOOSE_SPELLING = str.maketrans("ʼʻꞌ`´", "'''''", _JOINERS)
 # No word has more marks than this at one edge; the limit keeps a row of dashes cheap.
 _MOST_EDGE_MARKS = 3
@@ -37,7 +37,7 @@ class Normalizer:
         by_case = sorted(self._exact, key=lambda word: (word == word.lower(), word))
         self._by_lower_case = {_loose(word): self._exact[word] for word in by_case}
         self._by_upper_case = {_loose(word).upper(): self._exact[word] for word in by_case}
-        spellings = [word for word in self._exact if any(map(str.isalpha, word)) and not _EVENT_TAG.fullmatch(word)]
+        spellings = [word for word in self._exact if any(map(str.isalpha, word)) and not EVENT_TAG.fullmatch(word)]
         self._initials = {word[0] for word in spellings} - set(_NEVER_LETTERS)
         self._finals = {word[-1] for word in spellings} - set(_NEVER_LETTERS)
         self._medials = {letter for word in spellings for letter in word[1:-1]} - set(_NEVER_LETTERS)
@@ -53,7 +53,8 @@ class Normalizer:
         return tuple(word for token in tokens for word in self._seen[token])
 
     def joined(self, tokens: Sequence[str]) -> Sequence[str]:
-        """`tokens`, with the parts of each numeral in one."""
+        """`tokens`, with the parts of each numeral in one, and with stretches marked as garbage made unknown."""
+        tokens = without_stretches(tokens)
         return self._numerals.joined(tokens) if self._numerals else tokens
 
     def token_words(self, token: str) -> tuple[str, ...]:
@@ -63,11 +64,13 @@ class Normalizer:
     def _resolve(self, token: str) -> list[str]:
         if token in self._exact:
             return [self._exact[token]]
+        if is_marked_word(token):
+            return [self._known(token.strip(_NEVER_LETTERS)) or UNKNOWN]
         if token.isalpha():
             return [self._known(token) or self._without_capitals(token)]
         if token.lower() in _SILENCE:
             return []
-        if tag := _EVENT_TAG.fullmatch(token.rstrip(".,;!?")):
+        if tag := EVENT_TAG.fullmatch(token.rstrip(".,;!?")):
             return [self._known(tag[0]) or tag[0]]
         letters = [index for index, character in enumerate(token) if not _is_punctuation(character)]
         if not letters:

@@ -1,0 +1,134 @@
+"""Pronunciations from the spelling alone."""
+
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from itertools import combinations, pairwise
+
+from xlkaldi.phonology import Phone
+from xlkaldi.phonology.chart import ONSETS
+from xlkaldi.phonology.transcription import parse_tokens
+from xlkaldi.runtime.errors import InputError
+from xlkaldi.spelling.conventions import LOOK_ALIKES, Sounds
+from xlkaldi.spelling.digraphs import find_digraphs
+from xlkaldi.spelling.letters import SMALL_KANA, Accents, Letter, script_of
+from xlkaldi.spelling.sounds import (
+    INHERENT_VOWEL,
+    has_inherent_vowel,
+    is_logographic,
+    is_vowel,
+    likely_sounds,
+    replaces_inherent_vowel,
+)
+from xlkaldi.spelling.speller import Phones
+
+# Diacritics that part two letters of one likely sound, and move it little.
+_MARKS = "\u033a\u033b\u0348\u0349\u0318\u0319"
+_SUPERSCRIPTS = str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")
+_LONGEST_UNIT = 3
+LONGEST_WORD = 200
+# Shares of the distinct words.
+_DIGITS_AS_LETTERS, _DIGITS_AS_TONES, _CAPITALS_AS_LETTERS = 0.02, 0.3, 0.1
+
+
+class Orthography:
+    """Learns from `words` how a language is written. `sounds` gives each letter and digraphs its own value."""
+
+    def __init__(self, words: Iterable[str]) -> None:
+        words = sorted({word for word in words if any(map(str.isalpha, word))})
+        scripts = Counter(script_of(each) for word in words for each in word if each.isalpha())
+        self._is_latin = 2 * scripts["LATIN"] > scripts.total()
+        self._scripts = {*scripts, "MODIFIER"}
+        self._tone_digits = _share(words, r"^\D.*\d$") > _DIGITS_AS_TONES
+        self._digits = self._tone_digits or _share(words, r"\d") > _DIGITS_AS_LETTERS
+        self._capitals = _share(words, "[a-z][A-Z]") > _CAPITALS_AS_LETTERS
+        self._accents = Accents(map(self._folded, words))
+        spelt = [[letter.text for letter in self._letters(word)] for word in words if self._fault(word) is None]
+        self._digraphs = find_digraphs(spelt)
+        units = [[unit.text for unit in self._units([Letter(text) for text in word])] for word in spelt]
+        self.sounds = _distinct(self._choices(units))
+
+    def say(self, words: Collection[str]) -> dict[str, Phones]:
+        return {word: phones for word in words if self._fault(word) is None and (phones := self._phones(word))}
+
+    def refusal(self, word: str) -> InputError:
+        fix = "Spell it out in the language's letters, or give it in --lexicon"
+        if any(map(is_logographic, word)):
+            fix = "Give --lexicon, or --spelling espeak:cmn-latn-pinyin for Mandarin, or write in kana or romanised"
+        return InputError(repr(word[:LONGEST_WORD]), self._fault(word) or "none of its letters has a sound", fix)
+
+    def _fault(self, word: str) -> str | None:
+        if len(word) > LONGEST_WORD:
+            return f"it has more than {LONGEST_WORD} letters"
+        if not any(map(str.isalpha, word)) or (not self._digits and any(map(str.isdecimal, word))):
+            return "digits and signs don't tell their sound"
+        if any(map(is_logographic, word)):
+            return "its characters stand for words, and don't tell their sounds"
+        if any(each.isalpha() and script_of(each) not in self._scripts for each in self._folded(word)):
+            return "it is in another script"
+        return None
+
+    def _folded(self, word: str) -> str:
+        word = word[:1].lower() + word[1:] if self._capitals else word.replace("İ", "i").lower()
+        return unicodedata.normalize("NFD", word).translate(LOOK_ALIKES) if self._is_latin else word
+
+    def _letters(self, word: str) -> list[Letter]:
+        return self._accents.letters(self._folded(word))
+
+    def _units(self, letters: Sequence[Letter]) -> Iterator[Letter]:
+        start = 0
+        while start < len(letters):
+            unit, size = letters[start], 1
+            for length in range(2, _LONGEST_UNIT + 1):
+                run = letters[start : start + length]
+                text = "".join(each.text for each in run)
+                if len(run) == length and text in self._digraphs and not any(each.tone for each in run):
+                    unit, size = Letter(text), length
+            yield unit
+            start += size
+
+    def _choices(self, words: Sequence[Sequence[str]]) -> dict[str, list[Sounds]]:
+        units = sorted({unit for word in words for unit in word if not (self._tone_digits and unit.isdecimal())})
+        choices = {unit: self._digraphs.get(unit) or likely_sounds(unit) for unit in units}
+        after_y = [second for word in words for first, second in pairwise([*word, "-"]) if first == "y"]
+        if 2 * sum(is_vowel(choices.get(unit, [()])[0]) for unit in after_y) > len(after_y):
+            choices["y"] = [("j",)]
+        return choices
+
+    def _phones(self, word: str) -> Phones:
+        units, tokens = list(self._units(self._letters(word))), list[str]()
+        for (text, tone), following in zip(units, [*units[1:], Letter(" ")], strict=False):
+            if self._tone_digits and text.isdecimal():
+                tokens.append(str(int(text)).translate(_SUPERSCRIPTS))
+                continue
+            sounds = list(self.sounds[text] if text in self.sounds else likely_sounds(text)[0])
+            if following.text in SMALL_KANA and len(sounds) > 1:
+                sounds.pop()
+            if has_inherent_vowel(text) and not replaces_inherent_vowel(following.text):
+                sounds += INHERENT_VOWEL
+            if tone and sounds and Phone.parse(sounds[-1] + tone).is_ipa:
+                sounds[-1] += tone
+            if tokens and sounds and tokens[-1] in ONSETS and (len(tokens) == 1 or tokens[-1] not in "ʰˀ"):
+                sounds[0] = tokens.pop() + sounds[0]
+            tokens += sounds
+        # A mark with nothing to modify is no sound.
+        return tuple(phone for phone in parse_tokens(tokens) if phone.is_ipa or phone.symbol.startswith("⟨"))
+
+
+def _share(words: Sequence[str], pattern: str) -> float:
+    return sum(map(bool, map(re.compile(pattern).search, words))) / max(len(words), 1)
+
+
+def _distinct(choices: dict[str, list[Sounds]]) -> dict[str, Sounds]:
+    """Units with no other choice choose first, then digraphs. One that finds all taken gets a diacritic."""
+    chosen, taken = {}, set[Phones]()
+    for unit in sorted(choices, key=lambda unit: (not unit.islower(), len(choices[unit]) > 1, -len(unit), unit)):
+        sounds = choices[unit][0]
+        if sounds and Phone.parse(sounds[0]).is_ipa:
+            marks = ("".join(each) for size in range(1, len(_MARKS)) for each in combinations(_MARKS, size))
+            options = [*choices[unit], *((sounds[0] + mark, *sounds[1:]) for mark in marks)]
+            sounds = next((each for each in options if parse_tokens(each) not in taken), sounds)
+            taken.add(parse_tokens(sounds))
+        chosen[unit] = sounds
+    return chosen

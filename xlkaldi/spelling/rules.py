@@ -1,0 +1,167 @@
+"""A linguist's table from letters to IPA."""
+
+import os
+import re
+import unicodedata
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from xlkaldi.phonology import Phone
+from xlkaldi.phonology.chart import TONE_ACCENTS
+from xlkaldi.phonology.spelling import is_combining
+from xlkaldi.phonology.transcription import parse_tokens, spans_phones, split_unspaced
+from xlkaldi.runtime.errors import InputError
+from xlkaldi.spelling.speller import Phones
+from xlkaldi.text import clean, read_lines
+from xlkaldi.text.tables import find_header, named_rows, split_rows
+
+_HEADINGS = {
+    "letters": ("letters", "letter", "grapheme", "graphemes", "spelling"),
+    "phones": ("phones", "ipa", "phone", "phonemes", "phoneme"),
+    "left": ("left", "left_context"),
+    "right": ("right", "right_context"),
+}
+_CLASS = re.compile(r"\{\w+\}")
+_CONTEXT_PART = re.compile(r"\{\w+\}|[^\s{]+|\{")
+_COMMENT = re.compile(r'"?#')
+_SILENT = ("", "∅")
+_UNSPOKEN = "-=\u200c\u200d"
+_TONES = f"[{''.join(TONE_ACCENTS)}]*"
+_MOST_CONTEXT_PARTS = 6
+_MOST_RULES = 5000
+
+
+@dataclass(frozen=True)
+class _Rule:
+    letters: str
+    tokens: tuple[str, ...]
+    left: re.Pattern[str]  # written backwards
+    right: re.Pattern[str]
+
+
+@dataclass(frozen=True, eq=False)
+class Rules:
+    """At each place the longest letters win, then a rule with a context, then the first."""
+
+    path: Path
+    _by_initial: Mapping[str, list[_Rule]]
+
+    @classmethod
+    def read(cls, path: str | os.PathLike[str], encoding: str = "utf-8") -> "Rules":
+        """Columns of letters, phones, left context and right context. A row that starts `{name}` lists a class."""
+        rows = _rows(Path(path), encoding)
+        classes = {row["letters"]: _members(row, place) for place, row in rows if _CLASS.fullmatch(row["letters"])}
+        rules = dict[tuple[str, str, str], tuple[str, _Rule]]()
+        for place, row in rows:
+            if row["letters"] not in classes:
+                rule = _rule(row, classes, place)
+                first_place, first = rules.setdefault(
+                    (rule.letters, rule.left.pattern, rule.right.pattern), (place, rule)
+                )
+                if first.tokens != rule.tokens:
+                    problem = f"{row['letters']!r} has other phones in the same context at {first_place}"
+                    raise InputError(place, problem, "Delete one, or give it a context")
+        if not 0 < len(rules) <= _MOST_RULES:
+            fix = f"Give from 1 to {_MOST_RULES}, one a line: letters, a tab, then their IPA"
+            raise InputError(path, f"there are {len(rules)} rules", fix)
+        by_initial = dict[str, list[_Rule]]()
+        for key in sorted(rules, key=lambda key: (-len(key[0]), not (key[1] or key[2]))):
+            by_initial.setdefault(key[0][0], []).append(rules[key][1])
+        return cls(Path(path), by_initial)
+
+    def say(self, words: Collection[str]) -> dict[str, Phones]:
+        applied = {word: self._apply(word) for word in words}
+        return {word: phones for word, (phones, stuck) in applied.items() if phones and not stuck}
+
+    def refusal(self, word: str) -> InputError:
+        _, stuck = self._apply(word)
+        if not stuck:
+            return InputError(self.path, f"the rules leave {word!r} with no phones", "Give it in --lexicon")
+        codes = " ".join(f"U+{ord(each):04X}" for each in stuck)
+        fix = "Add a rule for it, give the word in --lexicon, or mark the word as foreign"
+        return InputError(self.path, f"no rule covers {stuck!r} ({codes}) in {word!r}", fix)
+
+    def _apply(self, word: str) -> tuple[Phones, str]:
+        """The phones, or the letter at which no rule applies."""
+        text, tokens, at = self._cased(word), list[str](), 0
+        backwards = text[::-1]
+        while at < len(text):
+            for rule in self._by_initial.get(text[at], ()):
+                end = at + len(rule.letters)
+                fits = text.startswith(rule.letters, at) and rule.right.match(text, end)
+                if fits and rule.left.match(backwards, len(text) - at):
+                    tokens += rule.tokens
+                    at = end
+                    break
+            else:
+                if text[at] in TONE_ACCENTS and tokens and Phone.parse(tokens[-1] + TONE_ACCENTS[text[at]]).is_ipa:
+                    tokens[-1] += TONE_ACCENTS[text[at]]
+                elif text[at] not in _UNSPOKEN:
+                    start = at - 1 if at and is_combining(text[at]) else at
+                    return (), unicodedata.normalize("NFC", text[start : at + 1])
+                at += 1
+        return parse_tokens(tokens), ""
+
+    def _cased(self, word: str) -> str:
+        """A capital is a letter of its own only if a rule starts with it."""
+        return "".join(each if each in self._by_initial else each.lower() for each in _decomposed(word))
+
+
+def _decomposed(text: str) -> str:
+    return unicodedata.normalize("NFD", text)
+
+
+def _rows(path: Path, encoding: str) -> list[tuple[str, dict[str, str]]]:
+    lines = ["" if _COMMENT.match(line) else clean(line) for line in read_lines(path, encoding)]
+    blank = dict.fromkeys(_HEADINGS, "")
+    if header := find_header(path, lines, _HEADINGS, required=("letters", "phones")):
+        return [(f"{path}:{number}", blank | row) for number, row in named_rows(path, lines, header)]
+    delimiter = max("\t,;", key=lambda each: sum(each in line for line in lines))
+    rows = []
+    for number, cells in split_rows(path, lines, delimiter):
+        if any(cells[len(_HEADINGS) :]):
+            fix = "Remove the others, or add a header row: letters, phones, left, right"
+            raise InputError(f"{path}:{number}", f"the row has more than {len(_HEADINGS)} cells", fix)
+        rows.append((f"{path}:{number}", blank | dict(zip(_HEADINGS, cells, strict=False))))
+    return rows
+
+
+def _members(row: Mapping[str, str], place: str) -> list[str]:
+    if not (members := _decomposed(row["phones"]).split()):
+        raise InputError(place, f"the class {row['letters']} is empty", "List its letters, with spaces between")
+    return members
+
+
+def _rule(row: Mapping[str, str], classes: Mapping[str, list[str]], place: str) -> _Rule:
+    if len(row["letters"].split()) != 1:
+        raise InputError(place, f"{row['letters']!r} is not one run of letters", "Give letters, a tab, then their IPA")
+    written = [] if row["phones"] in _SILENT else row["phones"].strip("/[]").split()
+    tokens = tuple(piece for token in written for piece in (split_unspaced(token) if spans_phones(token) else [token]))
+    # After a vowel, so that a rule may give only a tone or a length mark.
+    for phone in parse_tokens(("a", *tokens)):
+        if not phone.is_ipa:
+            raise InputError(place, f"{phone.symbol!r} is not a phone in IPA", "Correct it, or write ∅ for no sound")
+    left, right = (_context(row[side], classes, place, backwards=side == "left") for side in ("left", "right"))
+    return _Rule(_decomposed(row["letters"]), tokens, left, right)
+
+
+def _context(text: str, classes: Mapping[str, list[str]], place: str, backwards: bool) -> re.Pattern[str]:
+    """It looks past accents that mark tone."""
+    parts = _CONTEXT_PART.findall(text.replace("#", " # "))
+    if len(parts) > _MOST_CONTEXT_PARTS:
+        raise InputError(place, f"a context has more than {_MOST_CONTEXT_PARTS} parts", "Shorten it")
+    parts, patterns = parts[::-1] if backwards else parts, []
+    for number, part in enumerate(parts, 1):
+        if part.startswith("{") and part not in classes:
+            raise InputError(place, f"there is no class {part}", "Add a row such as: {V}, a tab, a e i o u")
+        if part == "#" and number < len(parts):
+            raise InputError(place, "nothing can lie beyond the word's edge, #", "Swap the left and right contexts")
+        members = sorted(set(classes.get(part, [_decomposed(part)])))
+        either = "|".join(_pattern(member, backwards) for member in members)
+        patterns.append(f"{_TONES}(?:{either})")
+    return re.compile("".join(patterns))
+
+
+def _pattern(member: str, backwards: bool) -> str:
+    return "$" if member == "#" else _TONES.join(map(re.escape, member[::-1] if backwards else member))
