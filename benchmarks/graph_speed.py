@@ -95,8 +95,13 @@ def compare(model: Path, sentences: Sentences, size: int, kaldi: Path, work: Pat
 
 
 def add_a_word(model: Path, sentences: Sentences, size: int, work: Path) -> None:
-    recognizer = xk.Recognizer.load(model)
-    lexicon, lm = language(sentences, size, recognizer.acoustic_model)
+    """The model is of as many sentences as it takes to meet `size` words."""
+    recognizer, seen, text = xk.Recognizer.load(model), set[str](), []
+    for sentence in sentences:
+        if len(seen) < size:
+            seen.update(sentence)
+            text.append(sentence)
+    lexicon, lm = language(text, size, recognizer.acoustic_model)
     recognizer.edited(grammar=lm, lexicon=lexicon).save(small := work / "small")
     longest = max(lexicon, key=len)
     xk.Lexicon({f"{longest}-new": lexicon[longest]}).write(work / "new.txt")

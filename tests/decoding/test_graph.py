@@ -103,3 +103,10 @@ def test_g_compiles_again_to_the_same_costs(graph, model, lexicon_of):
     lexicon, sounds = lexicon_of(*ENTRIES), "a_S a_B t_E t_B a_E a_S"
     again = xk.Graph.compile(model, lexicon, xk.Transducers(model, lexicon, LM).G)
     assert readings(again, model, sounds) == pytest.approx(readings(graph, model, sounds), abs=0.02)
+
+
+def test_a_graph_too_large_to_minimise_has_the_same_costs(graph, model, lexicon_of, monkeypatch):
+    monkeypatch.setattr("xlkaldi.kaldi.graphs.MOST_STATES_TO_MINIMIZE", 0)
+    larger, sounds = xk.Graph.compile(model, lexicon_of(*ENTRIES), LM), "a_S sil a_B t_E t_B a_E a_S"
+    assert len(larger.fst) > len(graph.fst)
+    assert readings(larger, model, sounds) == pytest.approx(readings(graph, model, sounds), abs=0.02)

@@ -10,6 +10,8 @@ from xlkaldi.kaldi.objects import as_file, from_bytes, guarded, to_bytes
 from xlkaldi.runtime.errors import InputError, KaldiError
 
 SELF_LOOP_SCALE = 0.1
+# In a larger graph, the last minimisation takes a third of the time and saves only a tenth of the states.
+MOST_STATES_TO_MINIMIZE = 300_000
 _fst = kalpy.fstext
 
 
@@ -74,7 +76,8 @@ def compile_hclg(
         _fst.fst_determinize_star(graph, use_log=True)
         _fst.fst_rm_symbols(graph, state_disambiguators)
         _fst.fst_rm_eps_local(graph)
-        _fst.fst_minimize_encoded(graph)
+        if graph.NumStates() <= MOST_STATES_TO_MINIMIZE:
+            _fst.fst_minimize_encoded(graph)
         _fst.fst_add_self_loops(graph, hmms.native, [], self_loop_scale)
     return to_bytes(graph)
 
