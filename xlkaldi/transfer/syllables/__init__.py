@@ -1,0 +1,1 @@
+"""Maximum-likelihood pronunciations of syllables: the thesis's chapter 6."""

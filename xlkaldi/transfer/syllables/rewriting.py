@@ -1,0 +1,92 @@
+"""The whole lexicon with its syllables' new forms, and no words made to sound alike."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from itertools import islice, product
+
+from xlkaldi.lang.inventory import POSITIONS
+from xlkaldi.lexicon import Lexicon, Pronunciation
+from xlkaldi.phonology import Phone
+from xlkaldi.transfer.syllables.search import Change, Rankings
+from xlkaldi.transfer.syllables.syllabary import Form, Syllabary, positions_in_word, toneless
+
+MOST_OPTIONS = 256  # for one word
+
+Phones = tuple[Phone, ...]
+
+
+def rewritten(syllabary: Syllabary, changes: Sequence[Change], rankings: Mapping[Form, Rankings]) -> Lexicon:
+    """A word that would become another's homophone takes its syllables' next best forms, or stays as it was.
+
+    Words that the phone map alone merges are parted by `rankings` too. No phone is new, even by its tone.
+    """
+    rewriting = _Rewriting(syllabary)
+    rewriting.apply(changes)
+    rewriting.part_homophones(rankings)
+    return Lexicon(
+        {
+            word: [Pronunciation(rewriting.spellings[each.phones], each.probability) for each in variants]
+            for word, variants in syllabary.lexicon.items()
+        }
+    )
+
+
+class _Rewriting:
+    """Words are known by their pronunciations in the lexicon, so its own homophones move together."""
+
+    def __init__(self, syllabary: Syllabary) -> None:
+        self._syllabary, self._phones = syllabary, set(syllabary.mapped.phones)
+        self.spellings = {word: syllabary.respelt(word) if syllabary.stand_ins else word for word in syllabary.splits}
+        self._holders = defaultdict[Phones, list[Phones]](list)
+        for word, spelling in self.spellings.items():
+            self._holders[spelling].append(word)
+
+    def apply(self, changes: Sequence[Change]) -> None:
+        by_place = {(change.syllable, position): change for change in changes for position in change.positions}
+        options: list[tuple[float, Phones, list[Phones]]] = []
+        for word, split in self._syllabary.splits.items():
+            places = list(zip(map(toneless, split), positions_in_word(len(split)), strict=True))
+            if own := [by_place[place] for place in places if place in by_place]:
+                forms = [
+                    (*(by_place[place].forms if place in by_place else ()), self._syllabary.forms[place[0]])
+                    for place in places
+                ]
+                ranks = sorted(islice(product(*(range(len(each)) for each in forms)), MOST_OPTIONS), key=sum)
+                chosen = ([each[n] for each, n in zip(forms, rank, strict=True)] for rank in ranks)
+                evidence = sum(change.gain * change.instances for change in own)
+                options.append((-evidence, word, [self._syllabary.respelt(word, each) for each in chosen]))
+        options.sort()
+        # A word that moves leaves its place free for another.
+        while sum(self._improve(word, spellings) for _, word, spellings in options):
+            pass
+
+    def part_homophones(self, rankings: Mapping[Form, Rankings]) -> None:
+        """The word that loses least likelihood moves first."""
+        for spelling, words in [(spelling, words) for spelling, words in self._holders.items() if len(words) > 1]:
+            moves = [(loss, word, other) for word in words for loss, other in self._next_best(word, rankings)]
+            for _, word, other in sorted(moves):
+                if len(words) > 1 and self.spellings[word] == spelling:
+                    self._improve(word, [other])
+
+    def _next_best(self, word: Phones, rankings: Mapping[Form, Rankings]) -> list[tuple[float, Phones]]:
+        syllables = [toneless(each) for each in self._syllabary.splits[word]]
+        forms = [self._syllabary.forms[each] for each in syllables]
+        return [
+            (-gain, self._syllabary.respelt(word, [*forms[:n], form, *forms[n + 1 :]]))
+            for n, syllable in enumerate(syllables)
+            if syllable in rankings
+            for form, gain in rankings[syllable][POSITIONS].gains.items()
+            if form != forms[n]
+        ]
+
+    def _improve(self, word: Phones, spellings: Sequence[Phones]) -> bool:
+        """Move to the first free one that comes before the word's present spelling, if there is any."""
+        for spelling in spellings:
+            if spelling == self.spellings[word]:
+                break
+            if not self._holders[spelling] and self._phones.issuperset(spelling):
+                self._holders[self.spellings[word]].remove(word)
+                self._holders[spelling].append(word)
+                self.spellings[word] = spelling
+                return True
+        return False

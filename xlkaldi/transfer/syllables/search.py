@@ -1,0 +1,179 @@
+"""Steps C and D: the most likely form of each syllable, kept only if dev speech bears it out."""
+
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+
+import numpy as np
+
+from xlkaldi.lang.inventory import POSITIONS
+from xlkaldi.runtime.workspace import Workspace
+from xlkaldi.transfer.syllables.candidates import heard_forms, may_replace, one_edit_from
+from xlkaldi.transfer.syllables.instances import Instances, SpokenSyllables
+from xlkaldi.transfer.syllables.judges import Judge
+from xlkaldi.transfer.syllables.syllabary import Form
+from xlkaldi.transfer.syllables.viterbi import log_likelihoods
+
+LEAST_DEV_INSTANCES = 10
+LEAST_ACCURACY_GAIN = 0.1
+SHORTLIST = 16
+FALLBACKS = 4  # forms that are tried on dev
+
+
+@dataclass(frozen=True)
+class Search:
+    """Costs and gains are in log likelihood."""
+
+    least_instances: int = 20
+    loop_best: int = 10  # strings from the phone loop for each instance of the sample
+    sample: int = 16  # instances that propose the candidates and shortlist them
+    phone_cost: float = 5.0  # more states fit anything better
+    least_gain: float = 10.0  # in the mean instance
+    keep_plosives: bool = False
+
+
+@dataclass(frozen=True)
+class Ranking:
+    """A syllable's best forms, best first, with their mean gains over its present one."""
+
+    gains: Mapping[Form, float]
+    instances: int
+
+    @property
+    def best(self) -> Form:
+        return next(iter(self.gains))
+
+
+@dataclass(frozen=True)
+class Change:
+    """A new form for a syllable in some word positions. `forms` also has the next best that dev bore out."""
+
+    syllable: Form
+    positions: str
+    old: Form
+    forms: tuple[Form, ...]
+    instances: int
+    gain: float  # in log likelihood, in the mean instance
+    dev_instances: int
+    accuracy: tuple[float, float]  # on dev, before and after
+
+    @property
+    def new(self) -> Form:
+        return self.forms[0]
+
+
+Rankings = dict[str, Ranking]  # for all `POSITIONS` together, and for each that has enough instances
+
+
+@dataclass(frozen=True, eq=False)
+class Searcher:
+    """`forms` has every syllable's present form, and `judge_of` gives the model that is to judge a syllable."""
+
+    search: Search
+    forms: Mapping[Form, Form]
+    judge_of: Callable[[Form], Judge]
+    workspace: Workspace
+
+    def rank(self, spoken: SpokenSyllables, syllables: Collection[Form]) -> dict[Form, Rankings]:
+        """Those of `syllables` that are heard often enough."""
+        rich = [each for each in syllables if spoken.count(each) >= self.search.least_instances]
+        found = self.workspace.map(
+            partial(_rank, search=self.search),
+            [self.forms[each] for each in rich],
+            map(self.judge_of, rich),
+            (spoken.instances(each, culled=True) for each in rich),
+        )
+        return {syllable: rankings for syllable, rankings in zip(rich, found, strict=True) if rankings}
+
+    def doubted(self, rankings: Mapping[Form, Rankings]) -> list[Form]:
+        return [
+            syllable
+            for syllable, by_position in rankings.items()
+            if any(_better(each, self.forms[syllable], self.search) for each in by_position.values())
+        ]
+
+    def confirm(self, rankings: Mapping[Form, Rankings], dev: SpokenSyllables) -> list[Change]:
+        tried = [each for each in self.doubted(rankings) if dev.count(each) >= LEAST_DEV_INSTANCES]
+        found = self.workspace.map(
+            partial(_confirm, forms=self.forms, search=self.search),
+            tried,
+            map(rankings.__getitem__, tried),
+            map(self.judge_of, tried),
+            (dev.instances(each) for each in tried),
+        )
+        return [change for changes in found for change in changes]
+
+
+def _rank(present: Form, judge: Judge, instances: Instances, search: Search) -> Rankings:
+    if len(instances) < search.least_instances or not set(present) <= set(judge.phones):
+        return {}
+    sample, candidates = instances.at_most(search.sample), set(one_edit_from(present, judge.phones))
+    if search.loop_best:
+        candidates |= heard_forms(judge, sample, search.loop_best, len(present) + 1, search.phone_cost)
+    forms = [
+        present,
+        *sorted(each for each in candidates - {present} if may_replace(present, each, search.keep_plosives)),
+    ]
+    order = np.argsort(-_gains(judge, forms, sample, search).sum(1), kind="stable")
+    forms = [present, *(forms[n] for n in order[:SHORTLIST] if n)]
+    gains, rankings = _gains(judge, forms, instances, search), Rankings()
+    for positions in (POSITIONS, *POSITIONS):
+        own = gains[:, np.isin(instances.positions, list(positions))]
+        if positions == POSITIONS or search.least_instances <= own.shape[1] < len(instances):
+            means = own.mean(1, float)
+            best_first = np.argsort(-means, kind="stable")
+            rankings[positions] = Ranking({forms[n]: float(means[n]) for n in best_first}, own.shape[1])
+    return rankings
+
+
+def _scores(judge: Judge, forms: Sequence[Form], instances: Instances, search: Search) -> np.ndarray:
+    return log_likelihoods(judge, forms, instances) - search.phone_cost * np.array([[len(form)] for form in forms])
+
+
+def _gains(judge: Judge, forms: Sequence[Form], instances: Instances, search: Search) -> np.ndarray:
+    """Over the first form. One that is too long for an instance does as badly there as the worst that fits."""
+    scores = _scores(judge, forms, instances, search)
+    fits = np.isfinite(scores)
+    return np.where(fits, scores, scores.min(0, where=fits, initial=np.inf)) - scores[0]
+
+
+def _better(ranking: Ranking, form: Form, search: Search) -> list[Form]:
+    """Than `form`."""
+    return [each for each, gain in ranking.gains.items() if gain > ranking.gains[form] + search.least_gain][:FALLBACKS]
+
+
+def _confirm(
+    syllable: Form, rankings: Rankings, judge: Judge, dev: Instances, forms: Mapping[Form, Form], search: Search
+) -> list[Change]:
+    """First for all positions together; then a position may differ from the rest."""
+    if len(dev) < LEAST_DEV_INSTANCES:
+        return []
+    present, shortlist = forms[syllable], list(rankings[POSITIONS].gains)
+    rivals = [form for other, form in forms.items() if other != syllable and set(form) <= set(judge.phones)]
+    scores = _scores(judge, shortlist + rivals, dev, search)
+    recognised = dict(zip(shortlist, _credit(scores[: len(shortlist)], scores[len(shortlist) :]), strict=True))
+
+    def tried(positions: str, old: Form) -> Change | None:
+        ranking, own = rankings[positions], np.isin(dev.positions, list(positions))
+        better = _better(ranking, old, search)
+        if not better or own.sum() < LEAST_DEV_INSTANCES:
+            return None
+        accuracy = {form: float(recognised[form][own].mean()) for form in (old, *better)}
+        passed = tuple(form for form in better if round(accuracy[form] - accuracy[old], 6) >= LEAST_ACCURACY_GAIN)
+        if not passed:
+            return None
+        gain, accuracies = ranking.gains[passed[0]] - ranking.gains[old], (accuracy[old], accuracy[passed[0]])
+        return Change(syllable, positions, present, passed, ranking.instances, gain, int(own.sum()), accuracies)
+
+    general = tried(POSITIONS, present)
+    alone = [positions for positions in rankings if positions != POSITIONS]
+    special = [change for each in alone if (change := tried(each, general.new if general else present))]
+    rest = "".join(each for each in POSITIONS if all(each != change.positions for change in special))
+    changes = [replace(general, positions=rest), *special] if general and rest else special
+    return [change for change in changes if change.new != present]
+
+
+def _credit(own: np.ndarray, rivals: np.ndarray) -> np.ndarray:
+    """1 where a form beats every other syllable's, and a share where some of them have that very form."""
+    best = rivals.max(0, initial=-np.inf)
+    return np.where(own > best, 1, (own == best) / (1 + (rivals == best).sum(0))) * np.isfinite(own)
