@@ -20,6 +20,9 @@ from xlkaldi.runtime.folders import MANIFEST, checksum
 from xlkaldi.scoring import score
 
 COMMANDS = ("train", "port")
+SAMPLED_WORDS = 300
+NO_LEXICON, PART_OF_LEXICON = "closed-no-lexicon", f"closed-{SAMPLED_WORDS}-words"
+VOCABULARIES = ("closed", NO_LEXICON, PART_OF_LEXICON, "open", "text")
 HEADINGS = ("corpus", "split", "vocabulary", "features", *COMMANDS, "port − train", "fewer errors")
 
 
@@ -37,7 +40,7 @@ class Condition:
         return [self.target.folder.name, self.split, self.vocabulary, self.features]
 
     def allows(self, command: str) -> bool:
-        return self.split != NO_SPEECH or (command, self.vocabulary) == ("port", "closed")
+        return self.split != NO_SPEECH or (command == "port" and self.vocabulary.startswith("closed"))
 
     def hypotheses(self, command: str, source: Path | None, part: str, work: Path) -> Transcripts:
         """Trains and transcribes only what `work` lacks."""
@@ -55,6 +58,10 @@ class Condition:
     def _inputs(self, folder: Path) -> list[object]:
         if self.vocabulary == "closed":
             return self.target.closed_inputs(self.split)
+        if self.vocabulary == NO_LEXICON:
+            return self.target.closed_inputs(self.split, "none")
+        if self.vocabulary == PART_OF_LEXICON:
+            return self.target.closed_inputs(self.split, self.target.sampled_lexicon(SAMPLED_WORDS, folder))
         return self.target.open_inputs(self.split, folder, "train" if self.vocabulary == "text" else None)
 
 
@@ -79,7 +86,7 @@ def parse_arguments() -> Namespace:
     add("--splits", nargs="+", default=["train5", "train15", "train90"], help=f"{NO_SPEECH} ports with no speech")
     add("--commands", nargs="+", choices=COMMANDS, default=COMMANDS)
     add("--features", nargs="+", default=[DEFAULT_FEATURES], help=f"{DEFAULT_FEATURES} leaves the option out")
-    add("--vocabulary", nargs="+", choices=("closed", "open", "text"), default=["closed"], help="text adds train's")
+    add("--vocabulary", nargs="+", choices=VOCABULARIES, default=["closed"], help="text adds train's")
     add("--source", type=Path, help="for port")
     add("--part", choices=("dev", "test"), default="dev", help="the speech to score")
     return parser.parse_args()

@@ -1,5 +1,6 @@
 """A target corpus's files, and the `xlkaldi` options that the benchmarks give for them."""
 
+import random
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -28,10 +29,17 @@ class Target:
     def split(self, name: str) -> Path:
         return self._file(f"splits/{name}.txt")
 
-    def closed_inputs(self, split: str) -> list[object]:
-        """The whole lexicon, the corpus's bigram and, if there is any training speech, dev."""
+    def closed_inputs(self, split: str, lexicon: Path | str | None = None) -> list[object]:
+        """`lexicon` or the whole one, the corpus's bigram and, if there is any training speech, dev."""
         speech = [] if split == NO_SPEECH else [self.split(split), "--dev", self.split("dev")]
-        return [*speech, "--lexicon", self.lexicon, "--lm", self._file("bigram.arpa")]
+        return [*speech, "--lexicon", lexicon or self.lexicon, "--lm", self._file("bigram.arpa")]
+
+    def sampled_lexicon(self, size: int, folder: Path) -> Path:
+        """A file in `folder` with `size` words of the lexicon, always the same ones."""
+        lexicon = Lexicon.read(self.lexicon)
+        words = random.Random(0).sample(list(lexicon), min(size, len(lexicon)))
+        lexicon.restricted_to(words).write(folder / "lexicon.txt")
+        return folder / "lexicon.txt"
 
     def open_inputs(self, split: str, folder: Path, text_of: str | None = None) -> list[object]:
         """Only what the training split holds and, if given, the text of another split. Writes files in `folder`."""

@@ -44,3 +44,8 @@ def test_the_gain_of_port_over_train():
     by_command = {"port": {key: list("abc") for key in "xy"}, "train": {key: list("ab") for key in "xy"}}
     expected = ["50.0 (50.0 to 50.0)", "25.0 (25.0 to 25.0)", "-25.0 (-25.0 to -25.0)", "50.0%"]
     assert result_cells(references, by_command) == expected
+
+
+def test_a_partial_lexicon_is_a_fixed_sample_of_the_whole(corpora, toy, tmp_path):
+    first, second = (Lexicon.read(Target(corpora / "target").sampled_lexicon(5, tmp_path / name)) for name in "ab")
+    assert len(first) == 5 and first == second == toy.lexicon.restricted_to(first)

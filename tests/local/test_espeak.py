@@ -1,6 +1,8 @@
 import pytest
 
-from xlkaldi.runtime.errors import SetupError
+from xlkaldi.phonology import Phone
+from xlkaldi.runtime.errors import InputError, SetupError
+from xlkaldi.spelling.choice import choose_spelling
 from xlkaldi.spelling.espeak import espeak_lexicon, parse_phones
 
 
@@ -28,3 +30,9 @@ def test_words_keep_their_own_pronunciations(mock_espeak):
 def test_an_unknown_voice_names_the_fix(mock_espeak):
     with pytest.raises(SetupError, match=r"'xx'.*--lexicon"):
         espeak_lexicon(["sol"], "xx")
+
+
+def test_the_spelling_option_names_a_voice(mock_espeak):
+    assert choose_spelling("espeak:es").say(["sol", "web"]) == {"sol": tuple(map(Phone, "sol"))}
+    with pytest.raises(InputError, match="not a voice"):
+        choose_spelling("espeak:--help")

@@ -1,5 +1,6 @@
 """`adapt_recognizer`: fitting a finished recogniser to a new speaker, microphone or more speech."""
 
+from collections import Counter
 from concurrent.futures import Executor
 from dataclasses import replace
 
@@ -36,6 +37,8 @@ def adapt_recognizer(
     recogniser's own, only to align `corpus`; the words that both lack are guessed.
     """
     adaptation, lexicon = choose_adaptation(method), Lexicon({**recognizer.lexicon, **(lexicon or {})})
+    spoken_words = Counter(word for sentence in corpus.normalized(lexicon).sentences for word in sentence)
+    checks.check_language(spoken_words, lexicon, corpus.origin)
     lexicon = with_guesses(lexicon, corpus, recognizer.lexicon.phones, seed)
     corpus, kind = checks.for_training(corpus, lexicon), "held-out" if dev is None else "dev"
     if dev is None:

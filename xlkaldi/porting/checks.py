@@ -16,7 +16,7 @@ from xlkaldi.text import Normalizer
 from xlkaldi.text.garbage import is_garbage
 
 LEAST_SPEECH_SECONDS = 10
-MOST_STRANGENESS = 1.6
+MOST_STRANGENESS = 1.6  # samples of 30 words of a corpus's own language reach 1.5
 MOST_PHONES = 2000  # with four word positions each, their ids fit in 16 bits
 
 
@@ -55,7 +55,7 @@ def check_language(words: Counter[str], lexicon: Lexicon, place: object) -> None
     judged = len(lexicon) >= FEWEST_ENTRIES and 2 * count > words.total()
     if judged and strangeness(missing, lexicon) > MOST_STRANGENESS:
         problem = f"{count} of the {words.total()} words are not in the lexicon: {some_of(missing)}"
-        fix = "Check that it is for this language and spelling, or give --lexicon none"
+        fix = "Check that it is for this language and spelling; `port` also works with --lexicon none"
         raise InputError(place, f"{problem}, and they are not spelt like its words", fix)
 
 

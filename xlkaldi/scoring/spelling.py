@@ -7,16 +7,27 @@ from xlkaldi.scoring.scores import Transcripts
 from xlkaldi.text import Normalizer
 
 
-def spelt_like(references: Transcripts, hypotheses: Transcripts) -> dict[str, tuple[str, ...]]:
-    """`references` without capitals and punctuation, except where the recogniser uses these as letters."""
+def spelt_like(
+    references: Transcripts, hypotheses: Transcripts, language: str | None = None
+) -> dict[str, tuple[str, ...]]:
+    """`references` without capitals and punctuation, except where the recogniser uses these as letters.
+
+    Numbers are spelt out if `language` is known, in the recogniser's words where it has a way to say them.
+    """
     vocabulary = {word for words in hypotheses.values() for word in words}
     tokens = {token for words in references.values() for token in words}
     if _marks(tokens) <= _marks(vocabulary):
         # Such a reference has no punctuation: "ka:" is a word, even if the recogniser only ever wrote "ka".
         recognised = {word.lower() for word in vocabulary}
         vocabulary |= {token for token in tokens - recognised if token.islower() and _marks([token])}
-    normalizer = Normalizer(vocabulary)
-    return {key: normalizer.words(words) for key, words in references.items()}
+    normalizer, numbers = Normalizer(vocabulary, language), Normalizer(None, language)
+
+    def spelt(word: str) -> tuple[str, ...]:
+        is_unheard_number = word[0].isdecimal() and word not in vocabulary and not any(map(str.isalpha, word))
+        return normalizer.words(numbers.token_words(word)) if is_unheard_number else (word,)
+
+    spoken = {key: normalizer.words(words) for key, words in references.items()}
+    return {key: tuple(part for word in words for part in spelt(word)) for key, words in spoken.items()}
 
 
 def _marks(words: Iterable[str]) -> set[tuple[str, bool, bool]]:

@@ -29,7 +29,10 @@ def find_digraphs(words: Sequence[Sequence[str]]) -> dict[str, list[Sounds]]:
     found |= {first + second: [(_sound(first) + "ʼ",)] for first, second in pairs if second in APOSTROPHES}
     text = " ".join(map("".join, words))
     found = {key: choices for key, choices in found.items() if Phone.parse(choices[0][0]).is_ipa}
-    return found | {key: choices for key, choices in DIGRAPHS.items() if key in text}
+    found |= {key: choices for key, choices in DIGRAPHS.items() if key in text}
+    if 2 * sum(pairs["y", letter] for letter in consonants) > counts["y"]:  # y is a vowel
+        found.pop("ny", None)
+    return found
 
 
 def _sound(letter: str) -> str:

@@ -31,6 +31,11 @@ def script_of(character: str) -> str:
     return unicodedata.name(character, "UNNAMED").partition(" ")[0]
 
 
+def is_positional_form(letter: str) -> bool:
+    """Whether it is the shape that another letter takes in some places, and so has the same sound."""
+    return bool(re.search("VOWEL SIGN|JONGSEONG|HIRAGANA LETTER SMALL|FINAL", unicodedata.name(letter[0], "")))
+
+
 class Accents:
     """Which accents mark tone, judging by all those that `words` have."""
 

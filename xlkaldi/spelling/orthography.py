@@ -12,7 +12,7 @@ from xlkaldi.phonology.transcription import parse_tokens
 from xlkaldi.runtime.errors import InputError
 from xlkaldi.spelling.conventions import LOOK_ALIKES, Sounds
 from xlkaldi.spelling.digraphs import find_digraphs
-from xlkaldi.spelling.letters import SMALL_KANA, Accents, Letter, script_of
+from xlkaldi.spelling.letters import SMALL_KANA, Accents, Letter, is_positional_form, script_of
 from xlkaldi.spelling.sounds import (
     INHERENT_VOWEL,
     has_inherent_vowel,
@@ -28,6 +28,7 @@ _MARKS = "\u033a\u033b\u0348\u0349\u0318\u0319"
 _SUPERSCRIPTS = str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")
 _LONGEST_UNIT = 3
 LONGEST_WORD = 200
+_C_FOR_K = 4  # where c is so many times commoner, it is the usual way to write k
 # Shares of the distinct words.
 _DIGITS_AS_LETTERS, _DIGITS_AS_TONES, _CAPITALS_AS_LETTERS = 0.02, 0.3, 0.1
 
@@ -89,11 +90,15 @@ class Orthography:
             start += size
 
     def _choices(self, words: Sequence[Sequence[str]]) -> dict[str, list[Sounds]]:
-        units = sorted({unit for word in words for unit in word if not (self._tone_digits and unit.isdecimal())})
+        """The commonest unit first."""
+        counts = Counter(unit for word in words for unit in word if not (self._tone_digits and unit.isdecimal()))
+        units = [unit for unit, _ in counts.most_common()]
         choices = {unit: self._digraphs.get(unit) or likely_sounds(unit) for unit in units}
         after_y = [second for word in words for first, second in pairwise([*word, "-"]) if first == "y"]
         if 2 * sum(is_vowel(choices.get(unit, [()])[0]) for unit in after_y) > len(after_y):
             choices["y"] = [("j",)]
+        if counts["c"] > _C_FOR_K * counts["k"]:
+            choices["c"] = [("k",)]
         return choices
 
     def _phones(self, word: str) -> Phones:
@@ -123,9 +128,9 @@ def _share(words: Sequence[str], pattern: str) -> float:
 def _distinct(choices: dict[str, list[Sounds]]) -> dict[str, Sounds]:
     """Units with no other choice choose first, then digraphs. One that finds all taken gets a diacritic."""
     chosen, taken = {}, set[Phones]()
-    for unit in sorted(choices, key=lambda unit: (not unit.islower(), len(choices[unit]) > 1, -len(unit), unit)):
+    for unit in sorted(choices, key=lambda unit: (len(choices[unit]) > 1, -len(unit))):
         sounds = choices[unit][0]
-        if sounds and Phone.parse(sounds[0]).is_ipa:
+        if sounds and Phone.parse(sounds[0]).is_ipa and not is_positional_form(unit):
             marks = ("".join(each) for size in range(1, len(_MARKS)) for each in combinations(_MARKS, size))
             options = [*choices[unit], *((sounds[0] + mark, *sounds[1:]) for mark in marks)]
             sounds = next((each for each in options if parse_tokens(each) not in taken), sounds)

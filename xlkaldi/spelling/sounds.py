@@ -67,7 +67,7 @@ def _by_name(letter: str) -> Sounds:
     named = re.fullmatch(r"(\w+) (?:LETTER|VOWEL SIGN) ([A-Z]{1,4})", unicodedata.name(letter[0], ""))
     if not named or named[1] not in _ABUGIDAS.split():
         return ()
-    return _read(re.sub("(?<=[^aeiou])a$", "", named[2].lower()), INDIC)
+    return _read(re.sub("(?<=[^aeiou])[ao]$", "", named[2].lower()), INDIC)
 
 
 def _read(romanised: str, table: Mapping[str, list[Sounds]]) -> Sounds:

@@ -1,0 +1,59 @@
+import pytest
+
+from xlkaldi.lexicon.word_lists import read_dictionary, read_words
+from xlkaldi.runtime.errors import InputError
+
+
+def form(text, system="xx"):
+    return f'<form lang="{system}"><text>{text}</text></form>'
+
+
+LIFT = f"""<?xml version="1.0" encoding="UTF-8"?>
+<lift version="0.13">
+<entry><lexical-unit>{form("cha")}{form("cha.wav", "xx-Zxxx-x-audio")}</lexical-unit>
+  <pronunciation>{form("ˈtʃa", "xx-fonipa")}</pronunciation>
+  <variant>{form("sha")}</variant><sense><gloss lang="en"><text>tea</text></gloss></sense></entry>
+<entry><lexical-unit>{form("ngo<span>ma</span>")}{form("ŋoma", "xx-fonipa")}</lexical-unit></entry>
+<entry><lexical-unit>{form("ni")}</lexical-unit><trait name="morph-type" value="suffix"/></entry>
+<entry><lexical-unit>{form("lal")}</lexical-unit><citation>{form("kulala")}</citation>
+  <trait name="morph-type" value="bound stem"/><pronunciation>{form("kulaːla")}</pronunciation></entry>
+<entry><lexical-unit>{form("mama mdogo")}</lexical-unit></entry>
+<entry dateDeleted="2020-01-01"><lexical-unit>{form("gone")}</lexical-unit></entry>
+</lift>"""
+
+
+def test_lift_gives_words_and_the_pronunciations_it_has(tmp_path):
+    (path := tmp_path / "a.lift").write_text(LIFT, "utf-8")
+    lexicon, words = read_dictionary(path)
+    assert words == read_words(path) == ["cha", "kulala", "mama", "mdogo", "ngoma", "sha"]
+    said = {word: " ".join(map(str, each.phones)) for word, (each,) in lexicon.items()}
+    assert said == {"cha": "tʃ a", "kulala": "k u l aː l a", "ngoma": "ŋ o m a"}
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ('<!DOCTYPE lift [<!ENTITY a "b">]><lift>&a;</lift>', ":1: LIFT has no DOCTYPE"),
+        ("<lift>\n<entry></lift>", ":2: this is not sound XML"),
+        ("<html/>", "not <lift>"),
+        ("<lift/>", "no entry"),
+    ],
+)
+def test_other_xml_is_refused(tmp_path, text, message):
+    (path := tmp_path / "a.lift").write_text(text, "utf-8")
+    with pytest.raises(InputError, match=message):
+        read_dictionary(path)
+
+
+@pytest.mark.parametrize(
+    "text", ["\ufeffka:\r\n\r\n# remark\r\nma", "ka:\t12\nma\t3", "gloss,Word\nsun,ka:\nmother,ma", "word\nka: ma"]
+)
+def test_word_lists(tmp_path, text):
+    (path := tmp_path / "words.txt").write_text(text, "utf-8")
+    assert read_words(path) == ["ka:", "ma"]
+
+
+@pytest.mark.parametrize(("text", "entries", "words"), [("ka\nma", 0, ["ka", "ma"]), ("ka k a\nma m a", 2, [])])
+def test_a_list_is_told_from_a_lexicon(tmp_path, text, entries, words):
+    (path := tmp_path / "a.txt").write_text(text, "utf-8")
+    assert (len(read_dictionary(path).lexicon), read_dictionary(path).words) == (entries, words)

@@ -1,0 +1,76 @@
+import pytest
+
+from xlkaldi.runtime.errors import InputError
+from xlkaldi.spelling import Rules
+
+TABLE = """# A little Spanish
+{V}|a e i o u
+{front}|e i
+a|a
+e|e
+i|i
+o|o
+c|k
+c|θ||{front}
+ch|tʃ
+h|∅
+d|d
+d|ð|{V}|{V}
+r|ɾ
+r|r|#
+n|n
+n|ŋ||#
+ñ|ɲ
+x|k s
+s|s
+s|z|# ch {V}
+:|ː
+"""
+
+
+@pytest.fixture
+def rules_of(tmp_path):
+    def read(text, delimiter="\t"):
+        (tmp_path / "rules.tsv").write_text(text.replace("|", delimiter), "utf-8")
+        return Rules.read(tmp_path / "rules.tsv")
+
+    return read
+
+
+@pytest.mark.parametrize(("header", "delimiter"), [("", "\t"), ("", ","), ("Letters|IPA|Left|Right\n", ";")])
+def test_longest_letters_then_contexts_win(rules_of, header, delimiter):
+    expected = {
+        "Cédan": "θ e˦ ð a ŋ",
+        "raro": "r a ɾ o",
+        "hacha": "a tʃ a",
+        "año": "a ɲ o",
+        "dax-co:": "d a k s k oː",
+        "chása": "tʃ a˦ z a",
+        "achasa": "a tʃ a s a",
+    }
+    said = rules_of(header + TABLE, delimiter).say(expected)
+    assert {word: " ".join(map(str, phones)) for word, phones in said.items()} == expected
+
+
+@pytest.mark.parametrize(("word", "message"), [("aqa", "'q' (U+0071) in 'aqa'"), ("aç", "'ç'"), ("h", "no phones")])
+def test_a_word_is_never_shortened(rules_of, word, message):
+    rules = rules_of(TABLE)
+    assert rules.say([word]) == {}
+    assert message in str(rules.refusal(word))
+
+
+@pytest.mark.parametrize(
+    ("row", "message"),
+    [
+        ("b|B!", "not a phone"),
+        ("b|b|{C}", "no class"),
+        ("a|e", "other phones"),
+        ("b b", "one run of letters"),
+        ("b|b|a #", "beyond"),
+        ("{C}|", "empty"),
+        ("b|b|||x", "more than 4"),
+    ],
+)
+def test_a_mistake_gives_its_line(rules_of, row, message):
+    with pytest.raises(InputError, match=f"rules.tsv:2: .*{message}"):
+        rules_of(f"a|a\n{row}")
