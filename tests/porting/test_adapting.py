@@ -40,14 +40,14 @@ def test_the_input_is_never_the_output(out, toy, toy_model_folder, run_xlkaldi, 
     assert contents(tmp_path / "model") == contents(toy_model_folder)
 
 
-def test_new_words_are_noise_unless_a_lexicon_has_them(toy, toy_recognizer, caplog):
+def test_new_words_are_aligned_but_not_added(toy, toy_recognizer, caplog):
     corpus, dev = toy.corpus("test"), toy.corpus("dev")
     word = corpus.sentences[0][0]
     lacking = replace(toy_recognizer, lexicon=toy.lexicon.restricted_to(set(toy.lexicon) - {word}))
     adapted = xk.adapt_recognizer(lacking, corpus, dev=dev, lexicon=toy.lexicon.restricted_to([word]), method="mce")
     assert "count as noise" not in caplog.text and word not in adapted.lexicon
     xk.adapt_recognizer(lacking, corpus, dev=dev, method="mce")
-    assert "count as noise" in caplog.text
+    assert "count as noise" not in caplog.text
 
 
 def test_bad_requests_are_refused(toy, toy_recognizer, lexicon_of):
