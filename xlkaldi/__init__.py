@@ -26,6 +26,7 @@ if TYPE_CHECKING:
     from xlkaldi.porting.adapting import adapt_recognizer
     from xlkaldi.porting.mapping import map_phones
     from xlkaldi.porting.pipeline import port, port_each, train
+    from xlkaldi.porting.pronouncing import search_pronunciations
     from xlkaldi.porting.sources import build_source
     from xlkaldi.recipe.lang_folder import read_lexicon_and_grammar
     from xlkaldi.recipe.lang_writer import write_lang
@@ -35,6 +36,7 @@ if TYPE_CHECKING:
     from xlkaldi.transfer.phone_clusters import cluster_phones
     from xlkaldi.transfer.phone_map import PhoneMap
     from xlkaldi.transfer.source import Source
+    from xlkaldi.transfer.syllables.revision import Revision
 
 _HOMES = {
     "Grammar": "decoding.grammar",
@@ -68,6 +70,8 @@ _HOMES = {
     "port": "porting.pipeline",
     "port_each": "porting.pipeline",
     "score": "scoring",
+    "search_pronunciations": "porting.pronouncing",
+    "Revision": "transfer.syllables.revision",
     "train": "porting.pipeline",
 }
 __all__ = [
@@ -80,6 +84,7 @@ __all__ = [
     "Lexicon",
     "PhoneMap",
     "Recognizer",
+    "Revision",
     "Source",
     "Transducers",
     "XlkaldiError",
@@ -99,6 +104,7 @@ __all__ = [
     "read_lexicon_and_grammar",
     "rescore",
     "score",
+    "search_pronunciations",
     "to_dot",
     "to_svg",
     "train",

@@ -8,6 +8,7 @@ from xlkaldi.cli.align import align
 from xlkaldi.cli.doctor import doctor
 from xlkaldi.cli.graph import graph
 from xlkaldi.cli.map import map_phones
+from xlkaldi.cli.pron import pron
 from xlkaldi.cli.running import run
 from xlkaldi.cli.score import score
 
@@ -21,6 +22,7 @@ app = typer.Typer(
 for command in (training.port, training.train, adapt, graph, transcribe.transcribe, align, score, doctor):
     app.command()(command)
 app.command("map")(map_phones)
+app.command()(pron)
 
 app.add_typer(source.app, name="source")
 app.add_typer(lm.app, name="lm")

@@ -13,6 +13,7 @@ from xlkaldi.cli import options
 from xlkaldi.cli.adapt import Method, check_apart
 from xlkaldi.cli.inputs import split_languages
 from xlkaldi.cli.map import check_outputs, write_outputs
+from xlkaldi.cli.pron import Adaptation, Codas, MinCount, Onsets, SourcePhones, split_clusters
 from xlkaldi.cli.running import run
 from xlkaldi.runtime.errors import InputError
 
@@ -107,6 +108,32 @@ def map_phones(
     write_outputs(
         step.map_phones(data, lang, _read_source(source, languages), request, adapt, allow_commands), out, heat_map
     )
+
+
+def pron(
+    data: Path,
+    dev: Annotated[Path, Argument(help="A data folder of other speech, which must bear out each change.")],
+    lang: Path,
+    out: Annotated[Path, Argument(help="A new file for the revised lexicon.")],
+    source: Annotated[Path, Option(help="A source folder.")],
+    source_phones: SourcePhones = False,
+    phone_map: options.MapChoice = None,
+    languages: options.Languages = None,
+    adaptation: Adaptation = None,
+    min_count: MinCount = None,
+    onsets: Onsets = None,
+    codas: Codas = None,
+    allow_commands: options.AllowCommands = False,
+) -> None:
+    """Find the syllables that are not said as the lexicon has them. Print the changes, and write the new lexicon."""
+    from xlkaldi.porting.pronouncing import PronRequest
+    from xlkaldi.recipe import pron as step
+    from xlkaldi.transfer.maps.request import MapRequest
+
+    check_outputs(out, None)
+    request = PronRequest(source_phones, adaptation, min_count, split_clusters(onsets), split_clusters(codas))
+    lender, mapping = _read_source(source, languages), MapRequest.parse(phone_map)
+    print(step.pron(data, dev, lang, out, lender, request, mapping, allow_commands))
 
 
 def _read_source(folder: Path, languages: str | None) -> "xk.Source":

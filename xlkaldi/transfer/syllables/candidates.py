@@ -1,6 +1,7 @@
 """Step B: the forms that a syllable might have."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
@@ -59,6 +60,16 @@ def may_replace(present: Form, form: Form, keep_plosives: bool) -> bool:
     if len(nuclei(form)) < min(len(nuclei(present)), 1):
         return False
     return not keep_plosives or _plosive_place(present[0]) in (None, _plosive_place(form[0]))
+
+
+def voicing_partners(phones: Iterable[str], others: Iterable[str]) -> list[str]:
+    """Those of `others` that differ from a plosive or affricate of `phones` in voicing alone."""
+    wanted = {
+        (replace(segments[0], voiced=not segments[0].voiced),)
+        for segments in map(describe, phones)
+        if len(segments) == 1 and segments[0].manner in ("stop", "affricate")
+    }
+    return [symbol for symbol in others if describe(symbol) in wanted]
 
 
 def _plosive_place(symbol: str) -> str | None:

@@ -13,17 +13,19 @@ from xlkaldi.features.speech import Speech
 from xlkaldi.lang.inventory import Inventory
 from xlkaldi.lang.lang import Lang
 from xlkaldi.lexicon import Lexicon
+from xlkaldi.phonology import Phone
 from xlkaldi.transfer.phone_map import PhoneMap
 from xlkaldi.transfer.source import Source
+from xlkaldi.transfer.syllables.candidates import voicing_partners
 from xlkaldi.transfer.syllables.instances import SpokenSyllables
 from xlkaldi.transfer.syllables.judges import Judge, LeavingOut, Triphones
 from xlkaldi.transfer.syllables.rewriting import rewritten
 from xlkaldi.transfer.syllables.rules import Rule, rules_of
 from xlkaldi.transfer.syllables.search import LEAST_DEV_INSTANCES, Search, Searcher
-from xlkaldi.transfer.syllables.syllabary import Form, Syllabary
+from xlkaldi.transfer.syllables.syllabary import Form, Syllabary, toneless
 
 OWN_PHONES = Search(least_instances=10)
-SOURCE_PHONES = Search(keep_plosives=True)
+SOURCE_PHONES = Search(keep_plosives=True, least_gain=0)
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,7 +72,9 @@ def in_source_phones(
     search: Search = SOURCE_PHONES,
 ) -> Revision:
     """`syllabary` has stand-ins from `source`, and both speeches hold frames of its front end."""
-    model = source_model_of(syllabary.mapped, source)
+    phones = syllabary.mapped.phones
+    partners = voicing_partners(toneless(phones), source.spoken_seconds)
+    model = source_model_of([*phones, *map(Phone, partners)], source)
     trained, lang = _aligned(model, syllabary.mapped, speech)
     trained = adaptation(trained, lang) if adaptation else trained
     spoken, judge = SpokenSyllables.find(trained, syllabary), Triphones(trained.model)
@@ -87,9 +91,9 @@ def with_stand_ins(syllabary: Syllabary, phone_map: PhoneMap) -> Syllabary:
     return replace(syllabary, stand_ins=stand_ins)
 
 
-def source_model_of(lexicon: Lexicon, source: Source) -> AcousticModel:
-    """The source's model, for a lexicon in its own phones."""
-    inventory = Inventory.for_phones(lexicon.phones, source.model.space.front_end.frame_rate)
+def source_model_of(phones: Collection[Phone], source: Source) -> AcousticModel:
+    """The source's model, for some of its own phones."""
+    inventory = Inventory.for_phones(phones, source.model.space.front_end.frame_rate)
     return source.model_of(inventory, PhoneMap.of_phones({phone: phone for phone in inventory.spoken_phones}))
 
 

@@ -18,7 +18,8 @@ Phones = tuple[Phone, ...]
 def rewritten(syllabary: Syllabary, changes: Sequence[Change], rankings: Mapping[Form, Rankings]) -> Lexicon:
     """A word that would become another's homophone takes its syllables' next best forms, or stays as it was.
 
-    Words that the phone map alone merges are parted by `rankings` too. No phone is new, even by its tone.
+    Words that the phone map alone merges are parted by `rankings` too. In the lexicon's own phones, none is new,
+    even by its tone.
     """
     rewriting = _Rewriting(syllabary)
     rewriting.apply(changes)
@@ -35,7 +36,7 @@ class _Rewriting:
     """Words are known by their pronunciations in the lexicon, so its own homophones move together."""
 
     def __init__(self, syllabary: Syllabary) -> None:
-        self._syllabary, self._phones = syllabary, set(syllabary.mapped.phones)
+        self._syllabary, self._phones = syllabary, set(syllabary.lexicon.phones)
         self.spellings = {word: syllabary.respelt(word) if syllabary.stand_ins else word for word in syllabary.splits}
         self._holders = defaultdict[Phones, list[Phones]](list)
         for word, spelling in self.spellings.items():
@@ -84,7 +85,7 @@ class _Rewriting:
         for spelling in spellings:
             if spelling == self.spellings[word]:
                 break
-            if not self._holders[spelling] and self._phones.issuperset(spelling):
+            if not self._holders[spelling] and (self._syllabary.stand_ins or self._phones.issuperset(spelling)):
                 self._holders[self.spellings[word]].remove(word)
                 self._holders[spelling].append(word)
                 self.spellings[word] = spelling
