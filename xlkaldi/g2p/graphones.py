@@ -17,6 +17,8 @@ class Graphones:
         sound_ids = {sound: index for index, sound in enumerate(self.sounds)}
         self.letter_of = np.array([self.letter_ids[letter] for letter, _ in pairs])
         self.sound_of = np.array([sound_ids[sound] for _, sound in pairs])
+        self.allowed = np.zeros((len(self.letter_ids), len(self.sounds)), bool)
+        self.allowed[self.letter_of, self.sound_of] = True
         self.counts = np.bincount(self.letter_of)  # of each letter's graphones
         self.firsts = np.cumsum(self.counts) - self.counts
 

@@ -12,7 +12,6 @@ from xlkaldi.lexicon.alphabets import Alphabet
 from xlkaldi.lexicon.entries import read_entries
 from xlkaldi.phonology import Phone
 from xlkaldi.phonology.transcription import parse_tokens, spans_phones, split_unspaced
-from xlkaldi.runtime.errors import InputError
 from xlkaldi.text import clean, read_lines
 
 
@@ -36,38 +35,35 @@ class Notation:
 
 
 def lexicon_entries(lexicon: Lexicon) -> tuple[list[Entry], Notation]:
-    entries = [(letters_of(word), tuple(map(str, entry.phones))) for word in lexicon for entry in lexicon[word]]
+    """Entries that are themselves guesses count only if there are no others."""
+    pairs = [(word, entry) for word in lexicon for entry in lexicon[word]]
+    pairs = [(word, entry) for word, entry in pairs if not entry.guessed] or pairs
+    entries = [(letters_of(word), tuple(map(str, entry.phones))) for word, entry in pairs]
     return entries, Notation(parsed={str(phone): (phone.symbol, phone.tone) for phone in lexicon.phones})
 
 
 def file_entries(path: Path, encoding: str, alphabet_name: str) -> tuple[list[Entry], Notation]:
     """The entries that `Lexicon.read` finds, and those of several words, with their tokens as they stand."""
     alphabet = Alphabet.named(alphabet_name)
-    lines = [
-        line
-        for line in read_entries(path, encoding)
-        if not reading._SPECIAL_WORD.fullmatch(line.word) and not reading._is_silent(line, alphabet)
-    ]
-    # Unless they are phrases, the lexicon's own reader says best what is wrong with entries.
-    if not any(" " in line.word and " " in line.transcription for line in lines):
-        Lexicon.read(path, encoding, alphabet_name)
+    lines = [line for line in read_entries(path, encoding) if not reading.is_special(line.word)]
+    # The lexicon's own reader says what is wrong with entries. It sees phrases only if they may be swapped columns.
+    swapped = 2 * sum(" " in line.word and " " not in line.transcription for line in lines) > len(lines)
+    joined = [line._replace(word=line.word.replace(" ", "\u2423")) for line in lines]
+    reading.pronunciations_of(lines if swapped else joined, path, alphabet)
+    lines = [line for line in lines if not reading._is_silent(line, alphabet)]
     votes = sum(reading._looks_unspaced(reading._respelt_variants(line, alphabet)[0]) for line in lines)
-    notation = Notation(alphabet_name, spaced=alphabet.needs_spaces or 2 * votes <= len(lines))
+    spaced = alphabet.needs_spaces or 2 * votes <= len(lines)
     as_typed = _typed_forms(path, encoding)
-    entries = []
-    for line in lines:
-        if not (word := reading._VARIANT_NUMBER.sub("", line.word)):
-            raise InputError(line.place, "the entry has no word", "Add the word, or delete the line")
-        for tokens in (
-            [line.transcription.split()] if alphabet_name == "opaque" else reading._variants(line.transcription)
-        ):
-            if notation.spaced and alphabet_name == "ipa" and len(tokens) == 1 and spans_phones(tokens[0]):
+    entries = set()
+    for line in [line for line in lines if not line.guessed] or lines:
+        letters = letters_of(reading._VARIANT_NUMBER.sub("", line.word))
+        variants = [line.transcription.split()] if alphabet_name == "opaque" else reading._variants(line.transcription)
+        for tokens in variants:
+            if spaced and alphabet_name == "ipa" and len(tokens) == 1 and spans_phones(tokens[0]):
                 tokens = split_unspaced(tokens[0])
             tokens = [as_typed.get(token, token) for token in tokens]
-            if not tokens:
-                raise InputError(line.place, f"{word!r} has no phones", "Write them after the word, or delete the line")
-            entries.append((letters_of(word), tuple(tokens if notation.spaced else with_their_marks(" ".join(tokens)))))
-    return sorted(set(entries)), notation
+            entries.add((letters, tuple(tokens if spaced else with_their_marks(" ".join(tokens)))))
+    return sorted(entries), Notation(alphabet_name, spaced)
 
 
 def _typed_forms(path: Path, encoding: str) -> dict[str, str]:
