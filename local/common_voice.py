@@ -9,13 +9,13 @@ from typing import Annotated
 import typer
 
 from local.command import run
-from local.espeak import espeak_lexicon
 from local.recordings import seconds_of
 from local.splits import training_splits
 from local.table_form import Row, report, write_corpus
 from local.words import spoken_words
 from xlkaldi.lexicon import Lexicon
 from xlkaldi.runtime.errors import InputError
+from xlkaldi.spelling.espeak import espeak_lexicon
 from xlkaldi.text import Normalizer, read_lines
 
 TABLES = ("train", "dev", "test", "validated")

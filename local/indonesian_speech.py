@@ -3,13 +3,13 @@
 from pathlib import Path
 
 from local.command import run
-from local.espeak import espeak_lexicon
 from local.splits import hold_out
 from local.table_form import Row, write_corpus
 from xlkaldi import lm
 from xlkaldi.corpus import Corpus
 from xlkaldi.lexicon import Lexicon
 from xlkaldi.runtime.errors import InputError
+from xlkaldi.spelling.espeak import espeak_lexicon
 from xlkaldi.text import read_sentences
 
 HELD_OUT_SHARES = {"test": 0.3, "dev": 0.15}

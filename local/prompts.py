@@ -7,12 +7,12 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from local.command import run
-from local.espeak import espeak_lexicon
 from local.recordings import seconds_of
 from local.splits import hold_out, training_splits
 from local.table_form import Row, report, write_corpus
 from local.words import spoken_words
 from xlkaldi.runtime.errors import InputError
+from xlkaldi.spelling.espeak import espeak_lexicon
 
 
 @dataclass(frozen=True)

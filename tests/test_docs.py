@@ -23,6 +23,7 @@ PAGES = [
     "docs/sources.md",
     "docs/scoring.md",
     "docs/inputs.md",
+    "docs/lexicons.md",
     "docs/adaptation.md",
     "docs/language-models.md",
 ]

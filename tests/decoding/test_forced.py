@@ -58,9 +58,9 @@ def test_a_model_from_no_speech_finds_them_too(toy, timed, tmp_path, features):
 
 def test_an_unknown_word_is_one_phone_and_too_many_words_are_left_out(toy, toy_recognizer, caplog):
     first, second = toy.corpus("test").utterances[:2]
-    changed = [replace(first, words=("zzz", *first.words[1:])), replace(second, words=second.words * 30)]
+    changed = [replace(first, words=("<unk>", *first.words[1:])), replace(second, words=second.words * 30)]
     (aligned,) = toy_recognizer.align(xk.Corpus(changed, "toy", toy.folder))
-    assert aligned.words[0].text == "zzz" and aligned.phones[0] == replace(aligned.words[0], text="spn")
+    assert aligned.words[0].text == "<unk>" and aligned.phones[0] == replace(aligned.words[0], text="spn")
     assert second.id in caplog.text
 
 

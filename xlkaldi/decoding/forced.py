@@ -15,7 +15,7 @@ from xlkaldi.phonology import Phone
 
 @dataclass(frozen=True)
 class AlignedTranscript(Transcript):
-    """`phones` leaves pauses out. A word that the lexicon lacks is the one phone `spn`."""
+    """`phones` leaves pauses out. A word with no pronunciation is the one phone `spn`."""
 
     phones: tuple[Word, ...]
 

@@ -32,6 +32,7 @@ from xlkaldi.lm import LanguageModel
 from xlkaldi.runtime.errors import InputError
 from xlkaldi.runtime.folders import FolderFormat, read_json, write_json
 from xlkaldi.runtime.workspace import open_workspace
+from xlkaldi.spelling.guesser import with_guesses
 
 MODEL_FOLDER = FolderFormat("model", 1, "xlkaldi port")
 LONGEST_RECORDING_SECONDS = 3 * 3600
@@ -91,9 +92,10 @@ class Recognizer:
     def align(self, corpus: Corpus, workers: int | Executor | None = None) -> list[AlignedTranscript]:
         """Word and phone times for each transcript. Utterances that can't be aligned are logged and left out."""
         corpus, model = transcribed(corpus, self.lexicon), self.acoustic_model
+        lexicon = with_guesses(self.lexicon, corpus, self.lexicon.phones)
         with open_workspace(workers) as workspace:
             speech = extract(corpus, model.space.front_end, workspace, self.typical_mean)
-            by_id = {transcript.id: transcript for transcript in align_transcripts(model, self.lexicon, speech)}
+            by_id = {transcript.id: transcript for transcript in align_transcripts(model, lexicon, speech)}
         report_unaligned([each.id for each in corpus if each.id not in by_id])
         return [by_id[each.id] for each in corpus if each.id in by_id]
 

@@ -25,6 +25,7 @@ class _Transcript:
     words: Sequence[str] | None
     place: str
     speaker: str | None = None
+    language: str | None = None
 
 
 def score_files(reference: Path, hypothesis: Path, encoding: str = "utf-8") -> Score:
@@ -36,7 +37,7 @@ def score_files(reference: Path, hypothesis: Path, encoding: str = "utf-8") -> S
     hypotheses = _by_id(_read_hypothesis(hypothesis))
     recognised = {key: each.words or () for key, each in hypotheses.items()}
     transcribed = {key: each.words for key, each in references.items() if each.words is not None}
-    spoken = spelt_like(transcribed, recognised)
+    spoken = spelt_like(transcribed, recognised, next((each.language for each in references.values()), None))
     if not any(spoken.values()):
         raise InputError(reference, "the reference has no words", "Give a corpus with transcripts, or 'id word' lines")
     for key, each in hypotheses.items():
@@ -84,7 +85,8 @@ def _read_corpus(path: Path, encoding: str) -> list[_Transcript]:
         each.speaker == each.id or each.speaker.endswith(each.audio.path.stem) for each in corpus
     )
     return [
-        _Transcript(line_id(each.id), each.words, each.origin, None if unlabelled else each.speaker) for each in corpus
+        _Transcript(line_id(each.id), each.words, each.origin, None if unlabelled else each.speaker, corpus.language)
+        for each in corpus
     ]
 
 
