@@ -26,6 +26,7 @@ PAGES = [
     "docs/lexicons.md",
     "docs/adaptation.md",
     "docs/language-models.md",
+    "docs/g2p.md",
 ]
 
 

@@ -103,7 +103,7 @@ class G2P:
         return [self._best(letters, scores[letters], unseen, n) for letters, unseen in respelt]
 
     def _best(self, letters: str, scores: dict[Sound, float], unseen: tuple[str, ...], n: int) -> list[Guess]:
-        best = []
+        best: list[tuple[Sound, tuple[Phone, ...], float]] = []
         for tokens in sorted(scores, key=lambda tokens: -scores[tokens]):
             if len(best) < n and (phones := self._notation.phones(tokens)):
                 best.append((tokens, phones, scores[tokens]))
