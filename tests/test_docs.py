@@ -20,6 +20,7 @@ PAGES = [
     "docs/guide.md",
     "docs/graphs.md",
     "docs/maps.md",
+    "docs/pronunciations.md",
     "docs/sources.md",
     "docs/scoring.md",
     "docs/inputs.md",

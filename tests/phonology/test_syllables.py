@@ -49,11 +49,12 @@ def test_english_onsets_take_the_s_that_spanish_leaves():
     assert written(english, "l i n ɡ w i s t i k a") == "l i n . ɡ w i . s t i . k a"
 
 
-def test_a_loan_does_not_make_its_onset_legal():
+def test_a_rare_odd_onset_yields_to_a_legal_coda():
     native = [phones(f"{a} {b} {c} {d}") for a in "ptkbdsmn" for b in "aeiou" for c in "ptkbdsmn" for d in "aeiou"]
-    loan = phones("p s i k o")
-    assert written(Syllabifier.learn([*native, loan]), "k a p s u l a") == "k a p . s u . l a"
-    assert written(Syllabifier.learn([*native[:20], loan]), "k a p s u l a") == "k a . p s u . l a"
+    loan, closed, word = phones("p s i k o"), phones("t o p"), "k a p s u l a"
+    assert written(Syllabifier.learn([*native, loan, closed]), word) == "k a p . s u . l a"
+    assert written(Syllabifier.learn([*native[:20], loan, closed]), word) == "k a . p s u . l a"
+    assert written(Syllabifier.learn([*native, loan]), word) == "k a . p s u . l a"
 
 
 @pytest.mark.parametrize("word", ["m b a˥ . ŋ ɡ a˩", "ʂ ɻ̩ . x au̯", "p s t", "K AE1 T", "n̩ . t a"])

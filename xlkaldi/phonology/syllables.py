@@ -12,7 +12,7 @@ from xlkaldi.phonology.phone import Phone
 
 OBSTRUENT, NASAL, LIQUID, GLIDE, NUCLEUS = range(1, 6)
 LEAST_RISE = 2  # in sonority, from one consonant of an onset to the next
-LOAN_SHARE = 0.002  # an onset that breaks that rule in so few words is taken for a loan's
+LOAN_SHARE = 0.002  # an onset that breaks that rule in so few words is a loan's, if a coda can take its start
 
 Cluster = tuple[str, ...]
 Clusters = Iterable[str | Sequence[str | Phone]]  # each "p l", or its phones
@@ -49,14 +49,13 @@ class Syllabifier:
         edges = [(word[: peaks[0]], word[peaks[-1] + 1 :]) for word in words if (peaks := nuclei(word))]
         consonants = {symbol for word in words for symbol in word if sonority(symbol) < NUCLEUS}
         initial = Counter(first for first, _ in edges)
-        seen = {each for each, count in initial.items() if _rises(each) or count > LOAN_SHARE * len(words)}
+        closing = {last for _, last in edges} if codas is None else _parsed(codas)
+        rare = {each for each, count in initial.items() if count <= LOAN_SHARE * len(words) and not _rises(each)}
+        seen = initial.keys() - {each for each in rare if each[:1] in closing}
         seen |= {(symbol,) for symbol in consonants}
         glides = [symbol for symbol in consonants if sonority(symbol) == GLIDE]
         seen |= {(*each, glide) for each in seen for glide in glides if each and sonority(each[-1]) < GLIDE}
-        return cls(
-            frozenset(seen if onsets is None else _parsed(onsets)) | {()},
-            frozenset((last for _, last in edges) if codas is None else _parsed(codas)) | {()},
-        )
+        return cls(frozenset(seen if onsets is None else _parsed(onsets)) | {()}, frozenset(closing) | {()})
 
     def split(self, phones: Sequence[Phone]) -> list[tuple[Phone, ...]]:
         """One word's syllables. A word with no nucleus is one syllable."""

@@ -44,18 +44,16 @@ class _Rewriting:
 
     def apply(self, changes: Sequence[Change]) -> None:
         by_place = {(change.syllable, position): change for change in changes for position in change.positions}
-        options: list[tuple[float, Phones, list[Phones]]] = []
+        options: list[tuple[tuple[int, float], Phones, list[Phones]]] = []
         for word, split in self._syllabary.splits.items():
             places = list(zip(map(toneless, split), positions_in_word(len(split)), strict=True))
             if own := [by_place[place] for place in places if place in by_place]:
-                forms = [
-                    (*(by_place[place].forms if place in by_place else ()), self._syllabary.forms[place[0]])
-                    for place in places
-                ]
-                ranks = sorted(islice(product(*(range(len(each)) for each in forms)), MOST_OPTIONS), key=sum)
-                chosen = ([each[n] for each, n in zip(forms, rank, strict=True)] for rank in ranks)
-                evidence = sum(change.gain * change.instances for change in own)
-                options.append((-evidence, word, [self._syllabary.respelt(word, each) for each in chosen]))
+                choices = [_choices(by_place.get(place), self._syllabary.forms[place[0]]) for place in places]
+                ways = sorted(islice(product(*choices), MOST_OPTIONS), key=lambda way: sum(loss for loss, _ in way))
+                spellings = [self._syllabary.respelt(word, [form for _, form in way]) for way in ways]
+                # Of two words that want one spelling, that with fewer changes is the likelier to be right.
+                claim = len(own), -sum(change.gain * change.instances for change in own)
+                options.append((claim, word, spellings))
         options.sort()
         # A word that moves leaves its place free for another.
         while sum(self._improve(word, spellings) for _, word, spellings in options):
@@ -91,3 +89,10 @@ class _Rewriting:
                 self.spellings[word] = spelling
                 return True
         return False
+
+
+def _choices(change: Change | None, present: Form) -> list[tuple[float, Form]]:
+    """A syllable's forms, best first, with losses that make a word give up its weakest change first."""
+    if change is None:
+        return [(0, present)]
+    return [(n * abs(change.gain), form) for n, form in enumerate([*change.forms, present])]

@@ -145,7 +145,7 @@ def _better(ranking: Ranking, form: Form, search: Search) -> list[Form]:
 def _confirm(
     syllable: Form, rankings: Rankings, judge: Judge, dev: Instances, forms: Mapping[Form, Form], search: Search
 ) -> list[Change]:
-    """First for all positions together; then a position may differ from the rest."""
+    """First for all positions together. A position with enough instances may then keep its form, or have its own."""
     if len(dev) < LEAST_DEV_INSTANCES:
         return []
     present, shortlist = forms[syllable], list(rankings[POSITIONS].gains)
@@ -165,12 +165,15 @@ def _confirm(
         gain, accuracies = ranking.gains[passed[0]] - ranking.gains[old], (accuracy[old], accuracy[passed[0]])
         return Change(syllable, positions, present, passed, ranking.instances, gain, int(own.sum()), accuracies)
 
-    general = tried(POSITIONS, present)
-    alone = [positions for positions in rankings if positions != POSITIONS]
-    special = [change for each in alone if (change := tried(each, general.new if general else present))]
-    rest = "".join(each for each in POSITIONS if all(each != change.positions for change in special))
-    changes = [replace(general, positions=rest), *special] if general and rest else special
-    return [change for change in changes if change.new != present]
+    general, changes, rest = tried(POSITIONS, present), [], ""
+    for position in POSITIONS:
+        ranking = rankings.get(position)
+        current = general.new if general and (not ranking or ranking.gains[general.new] > 0) else present
+        if ranking and (special := tried(position, current)):
+            changes.append(special)
+        elif current != present:
+            rest += position
+    return [replace(general, positions=rest), *changes] if general and rest else changes
 
 
 def _credit(own: np.ndarray, rivals: np.ndarray) -> np.ndarray:
