@@ -39,10 +39,6 @@ class Ranking:
     gains: Mapping[Form, float]
     instances: int
 
-    @property
-    def best(self) -> Form:
-        return next(iter(self.gains))
-
 
 @dataclass(frozen=True)
 class Change:
@@ -86,11 +82,7 @@ class Searcher:
         return {syllable: rankings for syllable, rankings in zip(rich, found, strict=True) if rankings}
 
     def doubted(self, rankings: Mapping[Form, Rankings]) -> list[Form]:
-        return [
-            syllable
-            for syllable, by_position in rankings.items()
-            if any(_better(each, self.forms[syllable], self.search) for each in by_position.values())
-        ]
+        return [each for each in rankings if any(_better(own, self.search) for own in rankings[each].values())]
 
     def confirm(self, rankings: Mapping[Form, Rankings], dev: SpokenSyllables) -> list[Change]:
         tried = [each for each in self.doubted(rankings) if dev.count(each) >= LEAST_DEV_INSTANCES]
@@ -137,9 +129,8 @@ def _gains(judge: Judge, forms: Sequence[Form], instances: Instances, search: Se
     return np.where(fits, scores, scores.min(0, where=fits, initial=np.inf)) - scores[0]
 
 
-def _better(ranking: Ranking, form: Form, search: Search) -> list[Form]:
-    """Than `form`."""
-    return [each for each, gain in ranking.gains.items() if gain > ranking.gains[form] + search.least_gain][:FALLBACKS]
+def _better(ranking: Ranking, search: Search) -> list[Form]:
+    return [form for form, gain in ranking.gains.items() if gain > search.least_gain][:FALLBACKS]
 
 
 def _confirm(
@@ -153,25 +144,25 @@ def _confirm(
     scores = _scores(judge, shortlist + rivals, dev, search)
     recognised = dict(zip(shortlist, _credit(scores[: len(shortlist)], scores[len(shortlist) :]), strict=True))
 
-    def tried(positions: str, old: Form) -> Change | None:
+    def tried(positions: str) -> Change | None:
         ranking, own = rankings[positions], np.isin(dev.positions, list(positions))
-        better = _better(ranking, old, search)
+        better = _better(ranking, search)
         if not better or own.sum() < LEAST_DEV_INSTANCES:
             return None
-        accuracy = {form: float(recognised[form][own].mean()) for form in (old, *better)}
-        passed = tuple(form for form in better if round(accuracy[form] - accuracy[old], 6) >= LEAST_ACCURACY_GAIN)
+        accuracy = {form: float(recognised[form][own].mean()) for form in (present, *better)}
+        passed = tuple(form for form in better if round(accuracy[form] - accuracy[present], 6) >= LEAST_ACCURACY_GAIN)
         if not passed:
             return None
-        gain, accuracies = ranking.gains[passed[0]] - ranking.gains[old], (accuracy[old], accuracy[passed[0]])
+        gain, accuracies = ranking.gains[passed[0]], (accuracy[present], accuracy[passed[0]])
         return Change(syllable, positions, present, passed, ranking.instances, gain, int(own.sum()), accuracies)
 
-    general, changes, rest = tried(POSITIONS, present), [], ""
+    general, changes, rest = tried(POSITIONS), [], ""
     for position in POSITIONS:
         ranking = rankings.get(position)
-        current = general.new if general and (not ranking or ranking.gains[general.new] > 0) else present
-        if ranking and (special := tried(position, current)):
+        general_gain = ranking.gains[general.new] if ranking and general else 0
+        if ranking and (special := tried(position)) and special.gain > general_gain + search.least_gain:
             changes.append(special)
-        elif current != present:
+        elif general_gain >= 0:
             rest += position
     return [replace(general, positions=rest), *changes] if general and rest else changes
 
