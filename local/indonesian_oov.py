@@ -10,7 +10,7 @@ from pathlib import Path
 from local.command import run
 from local.indonesian_affixes import Pieces, split_affixes
 from local.indonesian_text import DOMAIN
-from local.table_form import _write_lines
+from local.table_form import write_lines
 from xlkaldi import lm
 from xlkaldi.report.line_plot import Axis, line_plot
 from xlkaldi.text import read_sentences
@@ -41,7 +41,7 @@ def main(text: Path, picture: Path) -> None:
     print(f"{len(words)} words, or {sum(len(pieces(word)) for word in words)} pieces with affixes split")
     lines = {name: list(zip(SIZES, rates, strict=True)) for name, rates in curves.items()}
     sizes = Axis("vocabulary size", {size: f"{size / 1000:g}k" for size in SIZES}, log10)
-    _write_lines(picture, [line_plot({"Hotel reviews": lines}, sizes, Axis("words out of vocabulary (%)"))])
+    write_lines(picture, [line_plot({"Hotel reviews": lines}, sizes, Axis("words out of vocabulary (%)"))])
 
 
 def oov_rates(ranked: Sequence[str], words: Sequence[Pieces], sizes: Sequence[int] = SIZES) -> list[float]:

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from local.command import run
-from local.table_form import _write_lines, claim_folder
+from local.table_form import claim_folder, write_lines
 from xlkaldi.runtime.errors import InputError
 from xlkaldi.text import read_lines, read_sentences
 
@@ -26,14 +26,14 @@ def main(texts: Path, out: Path) -> None:
         line for line in dict.fromkeys(map(str.strip, read_lines(texts / f"{HELD_OUT}.txt"))) if line not in seen
     ]
     for name, half in ("tune", reviews[::2]), ("report", reviews[1::2]):
-        _write_lines(out / "typed" / f"{name}.txt", half)
+        write_lines(out / "typed" / f"{name}.txt", half)
         if not _normalise(out / "typed" / f"{name}.txt", out / f"{name}.txt"):
             raise InputError(texts / f"{HELD_OUT}.txt", "too few of its lines are new text", "Give more reviews")
 
 
 def _normalise(typed: Path, out: Path) -> int:
     sentences = [" ".join(words) for words in read_sentences(typed, language="id")]
-    _write_lines(out, sentences)
+    write_lines(out, sentences)
     return len(sentences)
 
 

@@ -38,14 +38,14 @@ def write_corpus(
     claim_folder(folder)
     # The table goes first and returns last, so a folder that has one is complete.
     (folder / "utterances.tsv").unlink(missing_ok=True)
-    _write_lines(folder / "lexicon.txt", (f"{word}\t{phones}" for word in sorted(lexicon) for phones in lexicon[word]))
+    write_lines(folder / "lexicon.txt", (f"{word}\t{phones}" for word in sorted(lexicon) for phones in lexicon[word]))
     # A smaller corpus lacks some of the subsets that an earlier run wrote.
     for minutes in SUBSET_MINUTES:
         (folder / "splits" / f"train{minutes}.txt").unlink(missing_ok=True)
     for name, members in splits.items():
-        _write_lines(folder / "splits" / f"{name}.txt", sorted(row.id for row in members))
+        write_lines(folder / "splits" / f"{name}.txt", sorted(row.id for row in members))
     lines = (f"{row.id}\t{row.speaker}\t{row.audio}\t{row.seconds:.2f}\t{row.text}" for row in rows)
-    _write_lines(folder / "utterances.tsv", ["id\tspeaker\taudio\tseconds\ttext", *lines])
+    write_lines(folder / "utterances.tsv", ["id\tspeaker\taudio\tseconds\ttext", *lines])
 
 
 def report(folder: Path, rows: Sequence[Row], candidates: int) -> None:
@@ -53,6 +53,6 @@ def report(folder: Path, rows: Sequence[Row], candidates: int) -> None:
     print(f"{folder}: kept {len(rows)} of {candidates} utterances, {minutes:.1f} minutes", file=sys.stderr)
 
 
-def _write_lines(path: Path, lines: Iterable[str]) -> None:
+def write_lines(path: Path, lines: Iterable[str]) -> None:
     with atomic_file(path) as partial:
         partial.write_text("".join(f"{line}\n" for line in lines), encoding="utf-8")

@@ -51,7 +51,10 @@ class Stages:
         lang = Lang.build(
             Inventory.for_phones(lexicon.phones, speech.front_end.frame_rate), lexicon.restricted_to(speech.vocabulary)
         )
-        return cls(speech, lang, TrainingSettings.for_speech(speech, seed, compact))
+        # An encoder hears tone, but faintly: left to itself, the tree would seldom ask about it.
+        by_tone = speech.front_end.learned and not compact and any(phone.tone for phone in lexicon.phones)
+        roots = lang.inventory.grouped_by(lambda unit: (unit.phone, unit.tone)) if by_tone else None
+        return cls(speech, lang, TrainingSettings.for_speech(speech, seed, compact), roots=roots)
 
     def from_scratch(self) -> Trained:
         return self.following(self.guide()) if self.speech.front_end.learned else self.finish(self.guide())

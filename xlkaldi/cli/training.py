@@ -36,6 +36,7 @@ def port(
     pitch: options.Pitch = False,
     band: options.Band = "auto",
     network: options.Network = None,
+    pieces: options.Pieces = True,
     seed: options.Seed = 0,
     jobs: options.Jobs = None,
     encoding: options.Encoding = "utf-8",
@@ -52,7 +53,14 @@ def port(
         "phone_map": read_map_choice(phone_map, encoding),
     }
     _make(
-        partial(xk.port, **inputs, method=method, network=network, source=xk.Source.read(source) if source else None),
+        partial(
+            xk.port,
+            **inputs,
+            method=method,
+            network=network,
+            pieces=pieces,
+            source=xk.Source.read(source) if source else None,
+        ),
         out,
     )
 
@@ -73,6 +81,7 @@ def train(
     pitch: options.Pitch = False,
     band: options.Band = "auto",
     network: options.Network = None,
+    pieces: options.Pieces = True,
     seed: options.Seed = 0,
     jobs: options.Jobs = None,
     encoding: options.Encoding = "utf-8",
@@ -83,7 +92,7 @@ def train(
     files = (corpus, lexicon, dev, lm, encoding, channel, allow_commands, alphabet, text or ())
     inputs = read_inputs(*files, guessing=Guessing(spelling, words or ()), language=language)
     inputs |= {"features": features, "layer": layer, "pitch": pitch, "band": band, "seed": seed, "workers": jobs}
-    _make(partial(xk.train, **inputs, network=network), out)
+    _make(partial(xk.train, **inputs, network=network, pieces=pieces), out)
 
 
 def _make(build: "Callable[[], xk.Recognizer]", out: Path) -> None:

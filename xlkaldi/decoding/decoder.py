@@ -18,6 +18,7 @@ from xlkaldi.features.speech import Shard, Speech
 from xlkaldi.kaldi.lattices import NOTHING_HEARD, LatticeArc
 from xlkaldi.kaldi.objects import Portable
 from xlkaldi.kaldi.search import Searcher, SearchSettings
+from xlkaldi.lang.pieces import joined
 
 ADAPTATION_SECONDS = 120  # of each speaker; more hardly improves the transform
 FIRST_PASS_BEAM, FIRST_PASS_ACTIVE = 0.75, 0.25  # of the final pass's
@@ -112,7 +113,7 @@ class Decoder(Portable):
         results, likelihoods = {}, _scorer(self.model, shard)
         for utterance, span in zip(shard.ids, shard.spans, strict=True):
             paths = self._searcher.best_words_by_weight(likelihoods(span), self.settings, weights)
-            results[utterance] = [[self.graph.words[word] for word in path] for path in paths]
+            results[utterance] = [joined(self.graph.words[word] for word in path) for path in paths]
         return results
 
 

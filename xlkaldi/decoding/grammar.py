@@ -17,8 +17,8 @@ from xlkaldi.runtime.errors import InputError
 from xlkaldi.runtime.folders import read_json, write_json
 from xlkaldi.runtime.progress import some_of
 
-LM_FILE, FST_FILE, SLOTS_FILE = "lm.arpa.gz", "grammar.fst", "slots.json"
-FILE_PATTERNS = (LM_FILE, FST_FILE, SLOTS_FILE, "slot-*.fst")
+LM_FILE, FST_FILE, SLOTS_FILE, PIECES_FILE = "lm.arpa.gz", "grammar.fst", "slots.json", "pieces.txt"
+FILE_PATTERNS = (LM_FILE, FST_FILE, SLOTS_FILE, PIECES_FILE, "slot-*.fst")
 PLACE = "the grammar"
 
 
@@ -28,6 +28,7 @@ class Grammar:
 
     main: LanguageModel | Acceptor
     slots: Mapping[str, Acceptor] = field(default_factory=dict)
+    pieces: Lexicon | None = None  # how to say the pieces of words that `main` is made of, if it is
 
     @classmethod
     def of(cls, sentences: Any, slots: Mapping[str, Any] | None = None) -> "Grammar":
@@ -88,6 +89,8 @@ class Grammar:
             self.main.write(folder / LM_FILE)
         else:
             (folder / FST_FILE).write_bytes(self.main.to_fst().write_to_string())
+        if self.pieces:
+            self.pieces.write(folder / PIECES_FILE)
         if self.slots:
             write_json(folder / SLOTS_FILE, list(self.slots))
         for number, slot in enumerate(self.slots.values(), 1):
@@ -102,7 +105,8 @@ class Grammar:
 
         main = LanguageModel.read(folder / LM_FILE) if (folder / LM_FILE).exists() else restore(FST_FILE)
         names = read_json(folder / SLOTS_FILE) if (folder / SLOTS_FILE).exists() else []
-        return cls(main, {name: restore(f"slot-{number}.fst") for number, name in enumerate(names, 1)})
+        pieces = Lexicon.read(folder / PIECES_FILE) if (folder / PIECES_FILE).exists() else None
+        return cls(main, {name: restore(f"slot-{number}.fst") for number, name in enumerate(names, 1)}, pieces)
 
 
 def _acceptor(sentences: Any, place: str, repeated: bool) -> Acceptor:

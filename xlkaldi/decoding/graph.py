@@ -36,7 +36,8 @@ class Graph:
     ) -> "Graph":
         """`grammar` and `slots` are as for `Grammar.of`. A language model's words that `lexicon` lacks are left out."""
         parts = Transducers(model, lexicon, grammar, slots)
-        return cls(parts.compiled_graph, parts.lang.words, model.hmms.digest, origin=parts.grammar, lexicon=parts.used)
+        words = lexicon.restricted_to(parts.used)
+        return cls(parts.compiled_graph, parts.lang.words, model.hmms.digest, origin=parts.grammar, lexicon=words)
 
     @cached_property
     def grammar(self) -> Grammar:

@@ -32,6 +32,9 @@ def rescore(lattices: Iterable[Lattice], lm: LanguageModel) -> list[Lattice]:
 def covering(graph: Graph, lm: LanguageModel) -> Grammar:
     """`lm` with the graph's words that it lacks, without which their sentences would be lost."""
     old, known = graph.grammar, set(lm.vocabulary)
+    if old.pieces:
+        fix = "Give it a model of words first, with `xlkaldi graph --lm`"
+        raise InputError("rescoring", "this model spells words from pieces", fix)
     in_graph = {*graph.words, *old.slots}
     needed = [word for word in old.main.vocabulary if word in in_graph and word != "<unk>"]
     missing = [word for word in needed if word not in known]

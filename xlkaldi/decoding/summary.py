@@ -14,6 +14,8 @@ class Summary:
     wer: float = 0.0
     interval: list[float] = field(default_factory=list)  # 95%
     unknown_words: float = 0.0  # the share of dev's running words that could not be recognised
+    pieces: bool = False  # whether words are spelt from pieces, so that new ones can be right
+    notes: list[str] = field(default_factory=list)
     compared: dict[str, float] = field(default_factory=dict)  # the WER of each contender; the first is preferred
 
     def __str__(self) -> str:
@@ -21,8 +23,10 @@ class Summary:
         if self.dev:
             low, high = self.interval
             lines.append(f"WER {self.wer:.1f}% (95% interval {low:.1f} to {high:.1f}) on {self.dev}")
-        if self.unknown_words:
+        if self.pieces:
+            lines.append(f"  {self.unknown_words:.1f}% of those words were new, so words are spelt from pieces")
+        elif self.unknown_words:
             lines.append(f"  {self.unknown_words:.1f}% of those words counted as new; known words get fewer errors")
         if self.compared:
             lines.append("Compared: " + ", ".join(f"{name} {wer:.1f}%" for name, wer in self.compared.items()))
-        return "\n".join(lines)
+        return "\n".join([*lines, *self.notes])

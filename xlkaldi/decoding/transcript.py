@@ -9,6 +9,7 @@ import numpy as np
 from xlkaldi.acoustic.alignment import Alignment
 from xlkaldi.acoustic.model import AcousticModel
 from xlkaldi.lang.inventory import GARBAGE, Inventory, Unit
+from xlkaldi.lang.pieces import joined
 
 
 @dataclass(frozen=True)
@@ -50,8 +51,8 @@ def timed_words(words: Sequence[str], units: Sequence[TimedUnit]) -> tuple[Word,
 
 
 def words_on_path(words: Sequence[str], transitions: np.ndarray, model: AcousticModel) -> tuple[Word, ...]:
-    """`words` with their times, from the transition id of each frame."""
+    """`words`, or the words that these pieces spell, with their times, from the transition id of each frame."""
     if not words:
         return ()
     alignment = Alignment.from_transitions(transitions, np.array([0, len(transitions)]), model.hmms)
-    return timed_words(words, timed_units(alignment, model.inventory, model.space.front_end.frame_rate))
+    return timed_words(joined(words), timed_units(alignment, model.inventory, model.space.front_end.frame_rate))

@@ -26,6 +26,7 @@ class Transducers:
         self, model: AcousticModel, lexicon: Lexicon, grammar: Any, slots: Mapping[str, Any] | None = None
     ) -> None:
         self.model, self.lexicon, self.grammar = model, lexicon, Grammar.of(grammar, slots)
+        lexicon = Lexicon({**lexicon, **self.grammar.pieces}) if self.grammar.pieces else lexicon
         self.used = lexicon.restricted_to(self.grammar.words_in(lexicon))
         if isinstance(lm := self.grammar.main, LanguageModel):
             check_size(sum(map(len, lm.restricted_to([*self.used, *self.grammar.slots]).tables)), "the language model")

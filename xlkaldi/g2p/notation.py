@@ -50,14 +50,16 @@ def file_entries(path: Path, encoding: str, alphabet_name: str) -> tuple[list[En
     swapped = 2 * sum(" " in line.word and " " not in line.transcription for line in lines) > len(lines)
     joined = [line._replace(word=line.word.replace(" ", "\u2423")) for line in lines]
     reading.pronunciations_of(lines if swapped else joined, path, alphabet)
-    lines = [line for line in lines if not reading._is_silent(line, alphabet)]
-    votes = sum(reading._looks_unspaced(reading._respelt_variants(line, alphabet)[0]) for line in lines)
+    lines = [line for line in lines if not reading.is_silent(line, alphabet)]
+    votes = sum(reading.looks_unspaced(reading.respelt_variants(line, alphabet)[0]) for line in lines)
     spaced = alphabet.needs_spaces or 2 * votes <= len(lines)
     as_typed = _typed_forms(path, encoding)
     entries = set()
     for line in [line for line in lines if not line.guessed] or lines:
-        letters = letters_of(reading._VARIANT_NUMBER.sub("", line.word))
-        variants = [line.transcription.split()] if alphabet_name == "opaque" else reading._variants(line.transcription)
+        letters = letters_of(reading.VARIANT_NUMBER.sub("", line.word))
+        variants = (
+            [line.transcription.split()] if alphabet_name == "opaque" else reading.variants_on_line(line.transcription)
+        )
         for tokens in variants:
             if spaced and alphabet_name == "ipa" and len(tokens) == 1 and spans_phones(tokens[0]):
                 tokens = split_unspaced(tokens[0])

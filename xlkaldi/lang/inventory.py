@@ -1,6 +1,6 @@
 """The units that a model tells apart, and their ids in Kaldi."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -103,6 +103,13 @@ class Inventory:
     def is_speech(self) -> np.ndarray:
         """Indexed by id."""
         return np.array([n > 0 and n not in self.nonspeech for n in range(len(self.units) + 1)])
+
+    def grouped_by(self, key: Callable[[Unit], Hashable]) -> list[frozenset[int]]:
+        """The ids of the units that have each value of `key`."""
+        groups: dict[Hashable, set[int]] = {}
+        for unit, unit_id in self.ids.items():
+            groups.setdefault(key(unit), set()).add(unit_id)
+        return list(map(frozenset, groups.values()))
 
     def unit(self, unit_id: int) -> Unit:
         return self.units[unit_id - 1]

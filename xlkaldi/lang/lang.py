@@ -6,17 +6,20 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import product
+from typing import Any, NamedTuple
 
 from xlkaldi.kaldi.native import pywrapfst
 from xlkaldi.lang.inventory import GARBAGE, Inventory, units_of
+from xlkaldi.lang.pieces import continues
 from xlkaldi.lexicon import Lexicon, Pronunciation
 from xlkaldi.phonology import Phone
 from xlkaldi.runtime.errors import InputError
 
 UNKNOWN, BACK_OFF = "<unk>", "#0"
 PAUSE_PROBABILITY = 0.5
+WORD_END_BONUS = 0.7  # repays the cost of choosing a pause or none, which would make pieces run words together
 
-Entry = tuple[int, tuple[int, ...], float]  # word id, unit ids, cost
 
 _MARK = re.compile("#[0-9]+")
 
@@ -24,6 +27,14 @@ _MARK = re.compile("#[0-9]+")
 def is_mark(symbol: str) -> bool:
     """Whether it is one of G's disambiguation symbols, which L passes on between words."""
     return bool(_MARK.fullmatch(symbol))
+
+
+class Entry(NamedTuple):
+    word: int
+    units: tuple[int, ...]
+    cost: float
+    begins: bool = True  # a piece of a word may not begin it, or not end it
+    ends: bool = True
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,12 +61,15 @@ class Lang:
         marks = [f"#{n}" for n in range(mark_count)]
         words = ("<eps>", UNKNOWN, *lexicon, BACK_OFF, "<s>", "</s>", *marks[1:], *(spare or ()))
         ids = {word: n for n, word in enumerate(words)}
-        entries: list[Entry] = [(1, (inventory.ids[GARBAGE],), 0.0)]
+        entries, in_pieces = [Entry(1, (inventory.ids[GARBAGE],), 0.0)], any(map(continues, lexicon))
         for word, variants in (*lexicon.items(), *(spare or {}).items()):
             _check_entry(word, variants)
-            entries += [(ids[word], spelt(word, each, inventory), -math.log(each.probability)) for each in variants]
+            for each, ends in product(variants, (True, False) if in_pieces else (True,)):
+                units = spelt(word, each, inventory, ends)
+                cost = -math.log(each.probability) - WORD_END_BONUS * (in_pieces and ends)
+                entries.append(Entry(ids[word], units, cost, not continues(word), ends))
         fst, disambiguators = _lexicon_fst(entries, inventory, [ids[mark] for mark in marks], pause_probability)
-        return cls(inventory, words, fst, disambiguators, {words[word]: units for word, units, _ in reversed(entries)})
+        return cls(inventory, words, fst, disambiguators, {words[each.word]: each.units for each in reversed(entries)})
 
     @property
     def unit_names(self) -> list[str]:
@@ -75,9 +89,10 @@ class Lang:
         return [unit for word in self.encode(transcript) for unit in self.pronunciations[self.words[word]]]
 
 
-def spelt(word: str, variant: Pronunciation, inventory: Inventory) -> tuple[int, ...]:
-    """Its unit ids."""
-    units = units_of(variant.phones)
+def spelt(word: str, variant: Pronunciation, inventory: Inventory, ends: bool = True) -> tuple[int, ...]:
+    """Its unit ids. A piece that doesn't begin its word, or doesn't end it, has inner units at that edge."""
+    before, after = variant.phones[:1] * continues(word), variant.phones[:1] * (not ends)
+    units = units_of(before + variant.phones + after)[len(before) :][: len(variant.phones)]
     if strangers := [unit for unit in units if unit not in inventory.ids]:
         phone = Phone(strangers[0].phone, strangers[0].tone)
         detail = " with this tone" if phone.symbol in inventory.by_phone else ""
@@ -98,7 +113,8 @@ def _check_entry(word: str, variants: Sequence[Pronunciation]) -> None:
 def _lexicon_fst(
     entries: Sequence[Entry], inventory: Inventory, marks: Sequence[int], pause_probability: float
 ) -> tuple[bytes, tuple[int, ...]]:
-    """Word positions keep one word from being a prefix of another, so only homophones need disambiguating.
+    """Word positions keep one word from being a prefix of another, so only homophones need disambiguating,
+    and pieces that don't end a word.
 
     A homophone always ends in its symbol and no other word does, so G's marks can share those symbols.
     """
@@ -118,17 +134,21 @@ def _lexicon_fst(
 
     end_word(start, 0, 0, 0.0)
     arc(pause, inventory.silence, 0, 0.0, between_words)
-    for unit, mark in enumerate(marks, back_off_unit):
-        arc(between_words, unit, mark, 0.0, between_words)
-    homophones, seen = Counter(units for _, units, _ in entries), Counter[tuple[int, ...]]()
-    for word, units, cost in entries:
+    inside_word: Any = None if all(entry.ends for entry in entries) else fst.add_state()
+    for hub, (unit, mark) in product(filter(None, (between_words, inside_word)), enumerate(marks, back_off_unit)):
+        arc(hub, unit, mark, 0.0, hub)
+    homophones, seen = Counter(entry.units for entry in entries), Counter[tuple[int, ...]]()
+    for word, units, cost, begins, ends in entries:
         seen[units] += 1
-        *inner, last = (*units, back_off_unit + seen[units]) if homophones[units] > 1 else units
-        state = between_words
+        *inner, last = (*units, back_off_unit + seen[units]) if homophones[units] > 1 or not ends else units
+        state = between_words if begins else inside_word
         for unit in inner:
             following = fst.add_state()
             arc(state, unit, word, cost, following)
             state, word, cost = following, 0, 0.0
-        end_word(state, last, word, cost)
+        if ends:
+            end_word(state, last, word, cost)
+        else:
+            arc(state, last, word, cost, inside_word)
     disambiguators = range(back_off_unit, back_off_unit + max(max(homophones.values()) + 1, len(marks)))
     return fst.arcsort("olabel").write_to_string(), tuple(disambiguators)

@@ -14,7 +14,7 @@ from xlkaldi.runtime.errors import InputError
 from xlkaldi.runtime.progress import log
 
 _SPECIAL_WORD = re.compile(r"<eps>|</?s>|#[0-9]+|<unk>|!sil", re.IGNORECASE)
-_VARIANT_NUMBER = re.compile(r"(?<=\S) ?\([0-9]+\)$")
+VARIANT_NUMBER = re.compile(r"(?<=\S) ?\([0-9]+\)$")
 _ENCLOSED = re.compile(r"/([^/]*)/|\[([^\[\]]*)\]")
 _LONGEST_PHONE_NAME = 3
 
@@ -29,9 +29,9 @@ def is_special(word: str) -> bool:
 
 def pronunciations_of(entries: Sequence[Entry], path: Path, alphabet: Alphabet) -> dict[str, list[Pronunciation]]:
     entries = [entry for entry in entries if not is_special(entry.word)]
-    variants = {entry: _respelt_variants(entry, alphabet) for entry in entries}
-    spoken = [entry for entry in entries if not _is_silent(entry, alphabet)]
-    votes = sum(_looks_unspaced(variants[entry][0]) for entry in spoken)
+    variants = {entry: respelt_variants(entry, alphabet) for entry in entries}
+    spoken = [entry for entry in entries if not is_silent(entry, alphabet)]
+    votes = sum(looks_unspaced(variants[entry][0]) for entry in spoken)
     unspaced = not alphabet.needs_spaces and 2 * votes > len(spoken)
     if unspaced:
         # Without spaces, sil is also how a real word may sound.
@@ -39,7 +39,7 @@ def pronunciations_of(entries: Sequence[Entry], path: Path, alphabet: Alphabet) 
     pronunciations = defaultdict(list)
     phrases = []
     for entry in spoken:
-        word = _VARIANT_NUMBER.sub("", entry.word)
+        word = VARIANT_NUMBER.sub("", entry.word)
         if not word:
             raise InputError(entry.place, "the entry has no word", "Add the word, or delete the line")
         if len(word.split()) > 1:
@@ -76,19 +76,19 @@ def pronunciations_of(entries: Sequence[Entry], path: Path, alphabet: Alphabet) 
     return pronunciations
 
 
-def _is_silent(entry: Entry, alphabet: Alphabet) -> bool:
+def is_silent(entry: Entry, alphabet: Alphabet) -> bool:
     # Case matters in X-SAMPA, where sIl is a word.
     phones = {name.lower() if name.isupper() or not alphabet.only_ipa else name for name in entry.transcription.split()}
     return bool(phones) and phones <= SILENCE_NAMES
 
 
-def _respelt_variants(entry: Entry, alphabet: Alphabet) -> list[list[str]]:
+def respelt_variants(entry: Entry, alphabet: Alphabet) -> list[list[str]]:
     # Slashes and commas may be opaque names.
-    variants = [entry.transcription.split()] if alphabet.convert is opaque else _variants(entry.transcription)
+    variants = [entry.transcription.split()] if alphabet.convert is opaque else variants_on_line(entry.transcription)
     return [[alphabet.respell(token, entry.place) for token in tokens] for tokens in variants]
 
 
-def _variants(transcription: str) -> list[list[str]]:
+def variants_on_line(transcription: str) -> list[list[str]]:
     """The tokens of each pronunciation on a line: "/a/, /b/" has two."""
     enclosed = _ENCLOSED.findall(transcription)
     if enclosed and not _ENCLOSED.sub("", transcription).strip(" ,;~"):
@@ -96,7 +96,7 @@ def _variants(transcription: str) -> list[list[str]]:
     return [variant.split() for variant in re.split(r"[,;] ", transcription)]
 
 
-def _looks_unspaced(tokens: Sequence[str]) -> bool:
+def looks_unspaced(tokens: Sequence[str]) -> bool:
     if len(tokens) == 1 and not is_opaque(tokens[0]) and sum(map(str.isalpha, tokens[0])) > _LONGEST_PHONE_NAME:
         return True
     return bool(tokens) and 2 * sum(map(spans_phones, tokens)) > len(tokens)

@@ -54,7 +54,10 @@ def adapt_recognizer(
         log.warning("The adapted model makes more errors on the %s speech than the one you gave.", kind)
     if training is not corpus:
         adapted = _adapted(recognizer, corpus, lang, adaptation, workers)
-    name, known = f"{recognizer.summary.method} then {method}", set(recognizer.graph.words)
+    name, known = (
+        f"{recognizer.summary.method} then {method}",
+        recognizer.lexicon.keys() if recognizer.summary.pieces else set(recognizer.graph.words),
+    )
     words = [word for sentence in dev.sentences for word in sentence]
     summary = Summary(
         name,
@@ -64,7 +67,8 @@ def adapt_recognizer(
         round(after.wer, 2),
         [round(edge, 2) for edge in after.interval],
         round(100 * sum(word not in known for word in words) / len(words), 2),
-        {"before": round(before.wer, 2), "after": round(after.wer, 2)},
+        recognizer.summary.pieces,
+        compared={"before": round(before.wer, 2), "after": round(after.wer, 2)},
     )
     return replace(adapted, summary=summary)
 
@@ -78,7 +82,7 @@ def _adapted(
         speech = extract(corpus, prior.space.front_end, workspace, recognizer.typical_mean)
         trained = adapt_to(prior, speech, lang, adaptation)
     report_unaligned(unaligned_ids(trained.speech, trained.alignments))
-    # The graph holds the old transition probabilities, and its language model is not kept apart to compile it again.
+    # The graph holds the old transition probabilities, and a large one takes minutes to compile again.
     return replace(recognizer, acoustic_model=replace(trained.model, hmms=prior.hmms))
 
 

@@ -45,6 +45,7 @@ def train(
     pitch: bool = False,
     band: str = "auto",
     network: bool | None = None,
+    pieces: bool = True,
     seed: int = 0,
     workers: int | Executor | None = None,
 ) -> Recognizer:
@@ -61,7 +62,7 @@ def train(
     front_end = FeatureRequest(features, layer, pitch, band).resolve(job.corpus)
 
     with open_workspace(workers) as workspace:
-        return Contest(job, front_end, workspace, seed, network).run({"target-only": Stages.from_scratch})
+        return Contest(job, front_end, workspace, seed, network, pieces).run({"target-only": Stages.from_scratch})
 
 
 def port(
@@ -83,6 +84,7 @@ def port(
     pitch: bool = False,
     band: str = "auto",
     network: bool | None = None,
+    pieces: bool = True,
     seed: int = 0,
     workers: int | Executor | None = None,
 ) -> Recognizer:
@@ -115,6 +117,7 @@ def port_each(
     pitch: bool = False,
     band: str = "auto",
     network: bool | None = None,
+    pieces: bool = True,
     seed: int = 0,
     workers: int | Executor | None = None,
 ) -> Iterator[tuple[str, Recognizer]]:
@@ -147,6 +150,6 @@ def port_each(
         return lambda stages: METHODS[name].run(transfer(stages))
 
     with open_workspace(workers) as workspace:
-        contest = Contest(job, front_end, workspace, seed, network)
+        contest = Contest(job, front_end, workspace, seed, network, pieces)
         for name, names in zip(methods, entrants, strict=True):
-            yield name, contest.run({each: trainer(each) for each in names})
+            yield name, contest.run({each: trainer(each) for each in names}, revise=name == "auto")

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from xlkaldi.acoustic.aligner import report_unaligned, unaligned_ids
+from xlkaldi.acoustic.model import AcousticModel
 from xlkaldi.acoustic.network_training import network_helps, with_network
 from xlkaldi.acoustic.stages import Stages
 from xlkaldi.acoustic.training import Trained
@@ -12,15 +13,19 @@ from xlkaldi.corpus import Corpus
 from xlkaldi.decoding.decoder import Decoder, default_search
 from xlkaldi.decoding.graph import Graph
 from xlkaldi.decoding.recognizer import Recognizer
-from xlkaldi.decoding.tuning import tune
+from xlkaldi.decoding.tuning import Tuning, tune
 from xlkaldi.features.extraction import extract
 from xlkaldi.features.front_end import FrontEnd
 from xlkaldi.features.speech import Speech
 from xlkaldi.porting.job import Job
+from xlkaldi.porting.pronouncing import revised_lexicon
 from xlkaldi.runtime.progress import log
 from xlkaldi.runtime.workspace import Workspace
 from xlkaldi.scoring import paired_interval, score
 from xlkaldi.scoring.scores import Transcripts
+
+REVISED = "revised-lexicon"
+FEW_NEW_WORDS = 0.05  # a share of dev so small that pieces are not tried
 
 Trainer = Callable[[Stages], Trained]
 
@@ -41,26 +46,56 @@ class Contest:
     workspace: Workspace
     seed: int
     network: bool | None
+    pieces: bool = True
 
-    def run(self, methods: Mapping[str, Trainer]) -> Recognizer:
-        """The first of `methods` is preferred. They are compared untuned, and only the winner is finished."""
-        job, entries = self.job, {name: self._entry(name, method) for name, method in methods.items()}
+    def run(self, methods: Mapping[str, Trainer], revise: bool = False) -> Recognizer:
+        """The first of `methods` is preferred. They are compared untuned, and only the winner is finished.
+
+        With `revise`, the winner also meets itself trained on a lexicon that the speech has corrected.
+        """
+        entries = {name: self._entry(name, method) for name, method in methods.items()}
         heard = {name: self._transcribed(*entry) for name, entry in entries.items() if len(entries) > 1}
         name = winner(self._references, heard) if heard else next(iter(entries))
-        trained, graph = entries[name]
-        trained = self._finished(trained, self._training)
-        tuning = tune(Decoder(trained.model, graph, default_search(trained.model)), self._dev)
+        contest, entry, notes = self, entries[name], []
+        if revise and (revision := revised_lexicon(entry[0], self._training, self.job.lexicon, self._dev)):
+            rival = replace(self, job=replace(self.job, lexicon=revision.lexicon))
+            challenger = rival._entry(REVISED, methods[name])
+            heard |= {name: heard.get(name) or self._transcribed(*entry), REVISED: self._transcribed(*challenger)}
+            if winner(self._references, {each: heard[each] for each in (name, REVISED)}) == REVISED:
+                contest, entry, notes = rival, challenger, ["The lexicon was revised:", *map(str, revision.rules)]
+        compared = {each: score(self._references, words).wer for each, words in heard.items()}
+        recognizer = contest._recognizer(name, methods[name], *entry, compared)
+        return replace(recognizer, summary=replace(recognizer.summary, notes=notes))
+
+    def _recognizer(
+        self, name: str, method: Trainer, trained: Trained, graph: Graph, compared: dict[str, float]
+    ) -> Recognizer:
+        job, trained = self.job, self._finished(trained, self._training)
+        in_pieces = self._tuned_pieces(trained.model)
+        tuning = in_pieces or tune(Decoder(trained.model, graph, default_search(trained.model)), self._dev)
         if job.dev_is_held_out:
             log.info("Training again, on all %.1f min: %s", job.corpus.seconds / 60, name)
-            trained = self._finished(methods[name](self._everything), self._everything)
-        if job.dev_is_held_out or job.lm is not job.dev_lm:
-            graph = Graph.compile(trained.model, job.lexicon, job.lm)
+            trained = self._finished(method(self._everything), self._everything)
+        if in_pieces or job.dev_is_held_out or job.lm is not job.dev_lm:
+            graph = Graph.compile(trained.model, job.lexicon, job.pieces(for_dev=False) if in_pieces else job.lm)
         report_unaligned(unaligned_ids(trained.speech, trained.alignments))
-        compared = {each: score(self._references, words).wer for each, words in heard.items()}
         summary = job.summary(name, str(self.front_end), score(self._references, tuning.hypotheses), compared)
+        summary = replace(summary, pieces=in_pieces is not None)
         settings = replace(default_search(trained.model), lm_weight=tuning.lm_weight)
         graph = graph.with_word_penalty(tuning.word_penalty)
         return Recognizer(trained.model, job.lexicon, graph, settings, summary, trained.speech.typical_mean)
+
+    def _tuned_pieces(self, model: AcousticModel) -> Tuning | None:
+        """None unless pieces beat whole words on dev, in errors of words and characters together."""
+        job = self.job
+        if not (self.pieces and job.may_use_pieces and job.unknown_share(job.lm_with_dictionary) > FEW_NEW_WORDS):
+            return None
+        log.info("Trying pieces of words against whole words")
+        words, pieces = (
+            tune(Decoder(model, Graph.compile(model, job.lexicon, each), default_search(model)), self._dev, True)
+            for each in (job.lm_with_dictionary, job.pieces(for_dev=True))
+        )
+        return pieces if pieces.errors < words.errors else None
 
     def _entry(self, name: str, method: Trainer) -> tuple[Trained, Graph]:
         log.info("Training on %.1f min of speech: %s", self.job.training.seconds / 60, name)

@@ -27,6 +27,9 @@ def write_lang(recognizer: Recognizer, folder: str | Path) -> None:
     check_is_new(Path(folder))
     lexicon, folder = recognizer.lexicon, Path(folder).resolve()
     parts = Transducers(recognizer.acoustic_model, lexicon, recognizer.graph.grammar)
+    if parts.grammar.pieces:
+        fix = "Give it a model of words first, with `xlkaldi graph --lm`"
+        raise InputError(folder, "this model spells words from pieces, which a lang folder can't describe", fix)
     spare = lexicon.restricted_to(word for word in lexicon if word not in parts.used)
     lang = Lang.build(parts.lang.inventory, parts.used, mark_count=parts.grammar.mark_count, spare=spare)
     partial = hidden_sibling(folder, "partial")

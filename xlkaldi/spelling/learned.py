@@ -16,8 +16,8 @@ from xlkaldi.runtime.progress import log
 from xlkaldi.spelling.orthography import LONGEST_WORD, Orthography
 from xlkaldi.spelling.speller import Phones
 
-# A port should not wait for G2P: with more entries than these, a quicker method learns, and then from a sample.
-_MOST_FOR_BEST, _MOST_ENTRIES = 1000, 10_000
+# A port should not wait for G2P: the quick method learns, from no more entries than these.
+_MOST_ENTRIES = 10_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,8 +33,7 @@ class Learned:
         words = list(self.lexicon)
         chosen = np.random.default_rng(self.seed).permutation(len(words))[:_MOST_ENTRIES]
         log.info("Learning to pronounce new words from %d entries of the lexicon", len(chosen))
-        method = "best" if len(chosen) <= _MOST_FOR_BEST else "quick"
-        return G2P.train(self.lexicon.restricted_to(words[n] for n in chosen), method, self.seed)
+        return G2P.train(self.lexicon.restricted_to(words[n] for n in chosen), "quick", self.seed)
 
     def say(self, words: Collection[str]) -> dict[str, Phones]:
         seen = _letters("".join(self.lexicon))

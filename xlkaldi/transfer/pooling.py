@@ -1,6 +1,6 @@
 """What the languages of a source share."""
 
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -51,7 +51,7 @@ class Pooling:
         if self.kind != "separate":
             return replace(stages, questions=partial(all_questions, language=self.kind == "tag"))
         inventory, settings = stages.lang.inventory, stages.settings
-        roots = _roots(inventory, lambda unit: (unit.phone, unit.language))
+        roots = inventory.grouped_by(lambda unit: (unit.phone, unit.language))
         # At the size of a pooled model, the roots alone would use up the leaves and none would hear a context.
         growth = len(roots) / len(inventory.by_phone)
         settings = replace(
@@ -74,11 +74,4 @@ def roots_of_clusters(inventory: Inventory, clusters: Sequence[Sequence[Language
     def root(unit: Unit) -> Hashable:
         return numbers.get(LanguagePhone(unit.phone, unit.language), commonest.get(unit.phone, unit.phone))
 
-    return _roots(inventory, root)
-
-
-def _roots(inventory: Inventory, root_of: Callable[[Unit], Hashable]) -> list[frozenset[int]]:
-    roots: dict[Hashable, set[int]] = {}
-    for unit, unit_id in inventory.ids.items():
-        roots.setdefault(root_of(unit), set()).add(unit_id)
-    return list(map(frozenset, roots.values()))
+    return inventory.grouped_by(root)

@@ -1,0 +1,86 @@
+from collections import Counter
+from dataclasses import replace
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import xlkaldi as xk
+from xlkaldi.lang.pieces import CONTINUES, joined
+from xlkaldi.porting import word_pieces
+from xlkaldi.porting.job import Job
+from xlkaldi.runtime.errors import InputError
+
+
+@settings(derandomize=True, max_examples=50)
+@given(st.dictionaries(st.text("abá", min_size=1, max_size=7), st.integers(0, 60), min_size=1))
+def test_pieces_spell_their_words_and_leave_no_common_pair(counts):
+    cut = word_pieces.merged_pieces({word: [(letter, (letter,)) for letter in word] for word in counts}, counts)
+    pairs = Counter()
+    for word, pieces in cut.items():
+        assert joined([pieces[0][0], *(CONTINUES + text for text, _ in pieces[1:])]) == [word]
+        assert sum((phones for _, phones in pieces), ()) == tuple(word)
+        for pair in zip(pieces, pieces[1:], strict=False):
+            pairs[pair] += counts[word]
+    assert max(pairs.values(), default=0) < word_pieces.FEWEST_USES
+
+
+@pytest.fixture(scope="module")
+def unseen(toy):
+    """The commonest words of the test speech."""
+    counts = Counter(word for words in toy.corpus("test").sentences for word in words)
+    return {word for word, _ in counts.most_common(3)}
+
+
+@pytest.fixture(scope="module")
+def in_pieces(toy, toy_recognizer, unseen):
+    lexicon = toy.lexicon.restricted_to(set(toy.lexicon) - unseen)
+    text = [[word for word in words if word not in unseen] for words in toy.corpus("train").sentences]
+    grammar = word_pieces.piece_grammar(text, lexicon)
+    graph = xk.Graph.compile(toy_recognizer.acoustic_model, lexicon, grammar)
+    return replace(toy_recognizer, lexicon=lexicon).with_graph(graph)
+
+
+def test_words_that_no_text_or_lexicon_has_are_spelt_with_their_times(toy, toy_recognizer, in_pieces, unseen):
+    right = 0
+    for heard, known in zip(
+        *(each.transcribe_corpus(toy.corpus("test")) for each in (in_pieces, toy_recognizer)), strict=True
+    ):
+        assert CONTINUES not in heard.text
+        for word in (word for word in heard.words if word.text in unseen):
+            right += any(word.text == each.text and abs(word.start - each.start) < 0.05 for each in known.words)
+    assert right >= 3
+
+
+def test_a_model_of_pieces_is_stored_whole_and_can_gain_words(toy, in_pieces, unseen, tmp_path):
+    in_pieces.save(tmp_path)
+    loaded = xk.Recognizer.load(tmp_path)
+    assert loaded.lexicon == in_pieces.lexicon
+    assert loaded.graph.grammar.pieces == in_pieces.graph.grammar.pieces
+    assert loaded.transcribe_corpus(toy.corpus("test")) == in_pieces.transcribe_corpus(toy.corpus("test"))
+    wider = loaded.edited(add=toy.lexicon.restricted_to(unseen))
+    assert set(wider.graph.words) == set(loaded.graph.words) | unseen
+    assert set(wider.lexicon) == set(toy.lexicon)
+    with pytest.raises(InputError, match="from pieces"):
+        xk.write_lang(loaded, tmp_path / "lang")
+
+
+def few_sentences(toy, lexicon):
+    """A job whose transcripts have only five words."""
+    train = toy.corpus("train")
+    corpus = xk.Corpus(
+        [replace(each, words=tuple(toy.lexicon)[n % 3 :][:3]) for n, each in enumerate(train)], "toy", train.origin
+    )
+    return Job.check(corpus, lexicon, toy.corpus("dev"), None, 0)
+
+
+def test_dev_gives_nothing_to_the_pieces_that_it_judges(toy):
+    job = few_sentences(toy, None)
+    expected = word_pieces.piece_grammar(job.training.sentences, job.lexicon.restricted_to(list(toy.lexicon)[:5]))
+    assert job.pieces(for_dev=True).main.to_arpa() == expected.main.to_arpa()
+
+
+def test_a_dictionarys_words_do_not_count_as_new(toy):
+    entry = next(iter(toy.lexicon.values()))
+    job = few_sentences(toy, xk.Lexicon({**toy.lexicon, **{"ta" * n: entry for n in range(5, 99)}}))
+    assert job.unknown_share(job.lm_with_dictionary) == 0 < job.unknown_share(job.dev_lm)

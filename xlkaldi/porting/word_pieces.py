@@ -1,0 +1,77 @@
+"""Cutting words into pieces, so that a recogniser can spell words that it never saw."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import pairwise
+
+from xlkaldi import lm
+from xlkaldi.decoding.grammar import Grammar
+from xlkaldi.g2p.letter_alignment import align_letters
+from xlkaldi.lang.pieces import CONTINUES
+from xlkaldi.lexicon import Lexicon, Pronunciation
+from xlkaldi.phonology import Phone
+
+ORDER, MOST_NGRAMS = 5, 50_000
+MOST_MERGES, FEWEST_USES = 2000, 40
+RAREST_SOUND = 0.2  # of a piece's commonest
+
+Piece = tuple[str, tuple[Phone, ...]]
+
+
+def piece_grammar(sentences: Sequence[Sequence[str]], lexicon: Lexicon) -> Grammar:
+    """An n-gram model of the pieces of `sentences`, and of each other word of `lexicon` once."""
+    counts = Counter(word for sentence in sentences for word in sentence if word in lexicon)
+    letters = align_letters(lexicon)
+    cut = merged_pieces(letters, counts)
+    tokens = {word: [CONTINUES * bool(n) + text for n, (text, _) in enumerate(pieces)] for word, pieces in cut.items()}
+    texts = [[token for word in sentence for token in tokens.get(word, [lm.UNKNOWN_WORD])] for sentence in sentences]
+    pieces = _said([*letters.values(), *cut.values()])
+    model = lm.train([*texts, *(tokens[word] for word in lexicon if word not in counts)], ORDER, pieces)
+    return Grammar(lm.prune(model, size=max(MOST_NGRAMS, len(model.symbols))), pieces=pieces)
+
+
+def merged_pieces(words: Mapping[str, Sequence[Piece]], counts: Mapping[str, int]) -> dict[str, list[Piece]]:
+    """Byte-pair encoding: the commonest pair of neighbours becomes one piece, for as long as it is common."""
+    cut = {word: list(pieces) for word, pieces in words.items()}
+    uses, holders = Counter[tuple[Piece, Piece]](), defaultdict[tuple[Piece, Piece], set[str]](set)
+
+    def count(word: str, sign: int) -> None:
+        for pair in pairwise(cut[word]):
+            uses[pair] += sign * counts.get(word, 0)
+            holders[pair].add(word)
+
+    for word in cut:
+        count(word, 1)
+    for _ in range(MOST_MERGES):
+        best = max(uses, key=uses.__getitem__, default=None)
+        if best is None or uses[best] < FEWEST_USES:
+            break
+        for word in sorted(holders.pop(best)):
+            count(word, -1)
+            cut[word] = _with_pair_joined(cut[word], best)
+            count(word, 1)
+    return cut
+
+
+def _with_pair_joined(pieces: Sequence[Piece], pair: tuple[Piece, Piece]) -> list[Piece]:
+    result: list[Piece] = []
+    for piece in pieces:
+        if result and (result[-1], piece) == pair:
+            result[-1] = (pair[0][0] + piece[0], pair[0][1] + piece[1])
+        else:
+            result.append(piece)
+    return result
+
+
+def _said(words: Iterable[Sequence[Piece]]) -> Lexicon:
+    """Each piece's usual sounds, both to start a word and to continue one."""
+    heard = defaultdict[str, Counter[tuple[Phone, ...]]](Counter)
+    for pieces in words:
+        for text, phones in pieces:
+            heard[text][phones] += 1
+    entries = {}
+    for text, sounds in heard.items():
+        shares = {phones: count / max(sounds.values()) for phones, count in sounds.items()}
+        usual = [Pronunciation(phones, share) for phones, share in shares.items() if share >= RAREST_SOUND]
+        entries[text] = entries[CONTINUES + text] = usual
+    return Lexicon(entries)
