@@ -62,9 +62,7 @@ def test_only_the_loop_finds_a_form_two_edits_away(workspace):
 
 
 def test_a_word_position_can_have_its_own_form(workspace):
-    found = changes(workspace, {(KO, "E"): "lo"})
-    assert {position for _, positions, _ in found for position in positions} & set("BE") == {"E"}
-    assert {form for *_, form in found} == {"lo"}
+    assert changes(workspace, {(KO, "E"): "lo"}) == {(KO, "E", "lo")}
 
 
 def test_a_change_needs_enough_instances_and_a_gain_on_dev(workspace):

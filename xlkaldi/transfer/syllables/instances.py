@@ -35,6 +35,9 @@ class Instances:
         frames = self.frames[ranges(starts[chosen], lengths)]
         return Instances(frames, lengths, self.margins[chosen], self.neighbours[chosen], self.positions[chosen])
 
+    def are_in(self, positions: str) -> np.ndarray:
+        return np.isin(self.positions, list(positions))
+
     def at_most(self, count: int) -> "Instances":
         """Evenly spaced, and so from all the speakers."""
         return self if len(self) <= count else self[np.arange(count) * len(self) // count]

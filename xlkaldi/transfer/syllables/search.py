@@ -1,5 +1,6 @@
 """Steps C and D: the most likely form of each syllable, kept only if dev speech bears it out."""
 
+from collections import Counter
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
@@ -106,15 +107,20 @@ def _rank(present: Form, judge: Judge, instances: Instances, search: Search) -> 
         present,
         *sorted(each for each in candidates - {present} if may_replace(present, each, search.keep_plosives)),
     ]
-    order = np.argsort(-_gains(judge, forms, sample, search).sum(1), kind="stable")
-    forms = [present, *(forms[n] for n in order[:SHORTLIST] if n)]
+    counts = Counter(instances.positions.tolist())
+    groups = [POSITIONS, *(each for each in POSITIONS if search.least_instances <= counts[each] < len(instances))]
+    gains, shortlist = _gains(judge, forms, sample, search), {0}
+    for positions in groups:
+        order = np.argsort(-gains[:, sample.are_in(positions)].sum(1), kind="stable")
+        shortlist.update(order[: SHORTLIST if positions == POSITIONS else FALLBACKS].tolist())
+    forms = [forms[n] for n in sorted(shortlist)]
     gains, rankings = _gains(judge, forms, instances, search), Rankings()
-    for positions in (POSITIONS, *POSITIONS):
-        own = gains[:, np.isin(instances.positions, list(positions))]
-        if positions == POSITIONS or search.least_instances <= own.shape[1] < len(instances):
-            means = own.mean(1, float)
-            best_first = np.argsort(-means, kind="stable")
-            rankings[positions] = Ranking({forms[n]: float(means[n]) for n in best_first}, own.shape[1])
+    for positions in groups:
+        own = gains[:, instances.are_in(positions)]
+        means = own.mean(1, float)
+        rankings[positions] = Ranking(
+            {forms[n]: float(means[n]) for n in np.argsort(-means, kind="stable")}, own.shape[1]
+        )
     return rankings
 
 
@@ -145,7 +151,7 @@ def _confirm(
     recognised = dict(zip(shortlist, _credit(scores[: len(shortlist)], scores[len(shortlist) :]), strict=True))
 
     def tried(positions: str) -> Change | None:
-        ranking, own = rankings[positions], np.isin(dev.positions, list(positions))
+        ranking, own = rankings[positions], dev.are_in(positions)
         better = _better(ranking, search)
         if not better or own.sum() < LEAST_DEV_INSTANCES:
             return None
@@ -164,7 +170,9 @@ def _confirm(
             changes.append(special)
         elif general_gain >= 0:
             rest += position
-    return [replace(general, positions=rest), *changes] if general and rest else changes
+    # A form that no well-heard position wants is only a compromise between theirs.
+    wanted = len(rankings) == 1 or any(position in rankings for position in rest)
+    return [replace(general, positions=rest), *changes] if general and wanted else changes
 
 
 def _credit(own: np.ndarray, rivals: np.ndarray) -> np.ndarray:

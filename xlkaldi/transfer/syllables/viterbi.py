@@ -58,8 +58,8 @@ def chains(inventory: Inventory, forms: Sequence[Form], instances: Instances) ->
     phones = np.array([numbers.get(symbol, 0) for form in forms for symbol in ("", "", *form, "", "")])
     size = np.repeat(sizes, sizes + 4)
     place = np.arange(len(phones)) - np.repeat(np.cumsum(sizes + 4) - sizes - 2, sizes + 4)
-    begins = (place == 0)[:, None] & np.isin(instances.positions, ["B", "S"])
-    ends = (place == size - 1)[:, None] & np.isin(instances.positions, ["E", "S"])
+    begins = (place == 0)[:, None] & instances.are_in("BS")
+    ends = (place == size - 1)[:, None] & instances.are_in("ES")
     units = _units(inventory)[phones[:, None], begins.astype(int), ends.astype(int)]
     outside = (place < 0) | (place >= size)
     units[outside] = instances.neighbours.T[np.where(place < 0, place + 2, place - size + 2)[outside]]
