@@ -49,30 +49,32 @@ class Contest:
     pieces: bool = True
 
     def run(self, methods: Mapping[str, Trainer], revise: bool = False) -> Recognizer:
-        """The first of `methods` is preferred. They are compared untuned, and only the winner is finished.
+        """The first of `methods` is preferred. Its rivals take its tuned weights, and only the winner is finished.
 
         With `revise`, the winner also meets itself trained on a lexicon that the speech has corrected.
         """
         entries = {name: self._entry(name, method) for name, method in methods.items()}
-        heard = {name: self._transcribed(*entry) for name, entry in entries.items() if len(entries) > 1}
-        name = winner(self._references, heard) if heard else next(iter(entries))
+        name, *rivals = entries
+        preferred, heard = entries[name], dict[str, Transcripts]()
+        if rivals:
+            heard = {name: preferred.tuning.hypotheses} | {each: entries[each].heard_as(preferred) for each in rivals}
+            name = winner(self._references, heard)
         contest, entry, notes = self, entries[name], []
-        if revise and (revision := revised_lexicon(entry[0], self._training, self.job.lexicon, self._dev)):
+        if revise and (revision := revised_lexicon(entry.trained, self._training, self.job.lexicon, self._dev)):
             rival = replace(self, job=replace(self.job, lexicon=revision.lexicon))
             challenger = rival._entry(REVISED, methods[name])
-            heard |= {name: heard.get(name) or self._transcribed(*entry), REVISED: self._transcribed(*challenger)}
+            heard |= {name: heard.get(name) or entry.tuning.hypotheses, REVISED: challenger.heard_as(preferred)}
             if winner(self._references, {each: heard[each] for each in (name, REVISED)}) == REVISED:
                 contest, entry, notes = rival, challenger, ["The lexicon was revised:", *map(str, revision.rules)]
         compared = {each: score(self._references, words).wer for each, words in heard.items()}
-        recognizer = contest._recognizer(name, methods[name], *entry, compared)
+        recognizer = contest._recognizer(name, methods[name], entry, compared)
         return replace(recognizer, summary=replace(recognizer.summary, notes=notes))
 
-    def _recognizer(
-        self, name: str, method: Trainer, trained: Trained, graph: Graph, compared: dict[str, float]
-    ) -> Recognizer:
-        job, trained = self.job, self._finished(trained, self._training)
+    def _recognizer(self, name: str, method: Trainer, entry: "_Entry", compared: dict[str, float]) -> Recognizer:
+        job, trained, graph = self.job, self._finished(entry.trained, self._training), entry.graph
+        entry = entry if trained is entry.trained else replace(entry, trained=trained)
         in_pieces = self._tuned_pieces(trained.model)
-        tuning = in_pieces or tune(Decoder(trained.model, graph, default_search(trained.model)), self._dev)
+        tuning = in_pieces or entry.tuning
         if job.dev_is_held_out:
             log.info("Training again, on all %.1f min: %s", job.corpus.seconds / 60, name)
             trained = self._finished(method(self._everything), self._everything)
@@ -97,14 +99,10 @@ class Contest:
         )
         return pieces if pieces.errors < words.errors else None
 
-    def _entry(self, name: str, method: Trainer) -> tuple[Trained, Graph]:
+    def _entry(self, name: str, method: Trainer) -> "_Entry":
         log.info("Training on %.1f min of speech: %s", self.job.training.seconds / 60, name)
         trained = method(self._training)
-        return trained, Graph.compile(trained.model, self.job.lexicon, self.job.dev_lm)
-
-    def _transcribed(self, trained: Trained, graph: Graph) -> Transcripts:
-        decoder = Decoder(trained.model, graph, default_search(trained.model))
-        return {each.id: [word.text for word in each.words] for each in decoder.transcribe(decoder.prepare(self._dev))}
+        return _Entry(trained, Graph.compile(trained.model, self.job.lexicon, self.job.dev_lm), self._dev)
 
     def _finished(self, trained: Trained, stages: Stages) -> Trained:
         wanted = network_helps(self.front_end, self.job.corpus.seconds / 60) if self.network is None else self.network
@@ -130,3 +128,20 @@ class Contest:
         return {
             key: words for shard in self._dev.shards for key, words in zip(shard.ids, shard.transcripts, strict=True)
         }
+
+
+@dataclass(frozen=True, eq=False)
+class _Entry:
+    trained: Trained
+    graph: Graph
+    dev: Speech
+
+    @cached_property
+    def tuning(self) -> Tuning:
+        return tune(Decoder(self.trained.model, self.graph, default_search(self.trained.model)), self.dev)
+
+    def heard_as(self, other: "_Entry") -> Transcripts:
+        """Dev, with the weights that suit `other`."""
+        model, graph = self.trained.model, self.graph.with_word_penalty(other.tuning.word_penalty)
+        decoder = Decoder(model, graph, replace(default_search(model), lm_weight=other.tuning.lm_weight))
+        return {each.id: [word.text for word in each.words] for each in decoder.transcribe(decoder.prepare(self.dev))}
