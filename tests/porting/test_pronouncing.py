@@ -61,7 +61,7 @@ def test_the_quick_search_revises_only_a_wrong_lexicon(language, truth, corrupti
     found = []
     for lexicon in (truth, corruption.lexicon):
         stages = Stages.plan(speech, lexicon)
-        found.append(revised_lexicon(stages.lda_mllt(stages.monophones()), stages, lexicon, dev))
+        found.append(revised_lexicon(stages.lda_mllt(stages.monophones()), lexicon, dev))
     assert found[0] is None and found[1].lexicon == truth and found[1].rules
 
 

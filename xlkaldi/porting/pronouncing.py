@@ -126,7 +126,7 @@ def search_pronunciations(
         return request.run(syllabary, transfer, extract(dev, speech.front_end, workspace, speech.typical_mean))
 
 
-def revised_lexicon(trained: Trained, stages: Stages, lexicon: Lexicon, dev: Speech) -> Revision | None:
+def revised_lexicon(trained: Trained, lexicon: Lexicon, dev: Speech) -> Revision | None:
     """A quick search for mistakes in the lexicon that `trained` learned from. None if no word changes.
 
     `dev` holds front-end frames.

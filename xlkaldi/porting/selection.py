@@ -60,7 +60,7 @@ class Contest:
             heard = {name: preferred.tuning.hypotheses} | {each: entries[each].heard_as(preferred) for each in rivals}
             name = winner(self._references, heard)
         contest, entry, notes = self, entries[name], []
-        if revise and (revision := revised_lexicon(entry.trained, self._training, self.job.lexicon, self._dev)):
+        if revise and (revision := revised_lexicon(entry.trained, self.job.lexicon, self._dev)):
             rival = replace(self, job=replace(self.job, lexicon=revision.lexicon))
             challenger = rival._entry(REVISED, methods[name])
             heard |= {name: heard.get(name) or entry.tuning.hypotheses, REVISED: challenger.heard_as(preferred)}
