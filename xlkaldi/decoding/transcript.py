@@ -14,11 +14,12 @@ from xlkaldi.lang.pieces import joined
 
 @dataclass(frozen=True)
 class Word:
-    """Times are in seconds from the start of the utterance."""
+    """Times are in seconds from the start of the utterance. `confidence` is the chance that the word is right."""
 
     text: str
     start: float
     end: float
+    confidence: float | None = None
 
 
 @dataclass(frozen=True)
