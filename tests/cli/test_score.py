@@ -104,3 +104,35 @@ def test_the_encoding_is_the_references_alone(run):
 def test_bad_input(run, reference, hypothesis, message):
     with pytest.raises(InputError, match=message):
         run({"ref.txt": reference, "hyp": hypothesis}, "ref.txt", "hyp")
+
+
+def test_phones_categories_confusions_and_alignments(run):
+    files = {
+        "ref.tsv": TABLE,
+        "hyp": HEARD,
+        "lex": "the ð ə\ncafé k a f e\nclosed k l o z d\nclothes k l o ð z\ncome k a m\nback b a k\n",
+        "kinds": "ann read old\nu2 read\n",
+    }
+    command = ("ref.tsv", "hyp", "--lexicon=lex", "--categories=kinds", "--confusions=5", "--alignments")
+    result = run(files, *command, "--json")
+    assert (result["phones"], result["phone_errors"], result["per_by_speaker"]["bo"]) == (17, 2, 0)
+    assert result["per_by_category"] == pytest.approx({"old": 200 / 11, "read": 200 / 17})
+    assert {name: each["wer"] for name, each in result["by_category"].items()} == {"old": 100 / 3, "read": 20}
+    assert result["confusions"] == [{"reference": "closed", "hypothesis": "clothes", "count": 1}]
+    assert result["alignments"]["u2"] == [["come", "come"], ["back", "back"]]
+    assert all(part in run({}, *command) for part in ("PER 11.76%", "3  old", "1  closed -> clothes", "hyp come back"))
+    with pytest.raises(InputError, match="kinds: no line is about"):
+        run({"kinds": "cy read"}, *command)
+
+
+def test_a_word_that_the_lexicon_lacks_is_guessed(run, caplog):
+    result = run({"ref": "u mata", "hyp": "u mama", "lex": "mata m a t a"}, "ref", "hyp", "--lexicon=lex", "--json")
+    assert result["per"] == 25 and "guessed: mama" in caplog.text
+
+
+def test_two_systems(run):
+    files = {name: "".join(f"u{n} a {word}\n" for n in range(6)) for name, word in (("ref", "b"), ("bad", "c"))}
+    result = run(files, "ref", "ref", "--against=bad", "--json")["against"]
+    assert result == {"wer": 50, "difference": -50, "interval": [-50, -50], "p_value": pytest.approx(2 / 2**6)}
+    assert "The other system is better" in run({}, "ref", "bad", "--against=ref")
+    assert "could be chance" in run({}, "ref", "bad", "--against=bad")

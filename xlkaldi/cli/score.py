@@ -1,21 +1,64 @@
 """The `score` command."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
-import typer
+from typer import Argument, Option
+
+import xlkaldi as xk
+from xlkaldi.cli import options
+from xlkaldi.runtime.progress import log, some_of
 
 
 def score(
-    reference: Annotated[Path, typer.Argument(help="A corpus, a split list, or a file of 'id word word' lines.")],
-    hypothesis: Annotated[Path, typer.Argument(help="'id word word' lines in UTF-8, as `transcribe` prints them.")],
-    as_json: Annotated[bool, typer.Option("--json", help="Print the result as JSON.")] = False,
-    encoding: Annotated[str, typer.Option(help="The text encoding of the reference.")] = "utf-8",
+    reference: Annotated[Path, Argument(help="A corpus, a split list, or a file of 'id word word' lines.")],
+    hypothesis: Annotated[Path, Argument(help="'id word word' lines in UTF-8, as `transcribe` prints them.")],
+    lexicon: Annotated[Path | None, Option(help="Words with their phones, to count phone errors too.")] = None,
+    categories: Annotated[Path | None, Option(help="Lines of an id or a speaker, then its categories.")] = None,
+    against: Annotated[Path | None, Option(help="Another system's lines, to test the difference.")] = None,
+    confusions: Annotated[int, Option(min=0, help="List this many of the commonest errors.")] = 0,
+    alignments: Annotated[bool, Option("--alignments", help="Show each utterance's words side by side.")] = False,
+    as_json: Annotated[bool, Option("--json", help="Print the result as JSON.")] = False,
+    encoding: Annotated[str, Option(help="The text encoding of the reference, lexicon and categories.")] = "utf-8",
+    alphabet: options.Alphabet = "ipa",
 ) -> None:
     """Print word and character error rates, overall and by speaker."""
     import json
 
-    from xlkaldi.scoring import score_files
+    from xlkaldi.scoring import details
+    from xlkaldi.scoring.categories import read_categories
+    from xlkaldi.scoring.files import read_scored
+    from xlkaldi.scoring.scores import speaker_groups
 
-    result = score_files(reference, hypothesis, encoding)
-    print(json.dumps(result.to_json(), indent=2) if as_json else result)
+    said, (heard, *others), speakers = read_scored(reference, [hypothesis, *filter(None, [against])], encoding)
+    groupings: dict[str, Any] = {"speaker": speaker_groups(said, speakers)}
+    if categories:
+        groupings["category"] = read_categories(categories, encoding, said, speakers)
+    parts: list[Any] = [xk.score(said, heard, speakers)]
+    if categories:
+        parts.append(details.Categories.of(said, heard, groupings["category"]))
+    if lexicon:
+        words = {word for side in (said, heard) for sentence in side.values() for word in sentence}
+        pronounced = _completed(xk.Lexicon.read(lexicon, encoding, alphabet), words, lexicon)
+        parts.append(details.PhoneErrors.of(said, heard, pronounced, groupings))
+    for other in others:
+        if missing := [key for key in said if key not in other]:
+            log.warning("%s: has no line for %s, whose words count as deleted", against, some_of(missing, 3))
+        parts.append(details.Comparison.of(said, heard, other))
+    if confusions or alignments:
+        aligned = details.Alignments.of(said, heard)
+        parts += [aligned.confusions(confusions)] if confusions else []
+        parts += [aligned] if alignments else []
+    if as_json:
+        print(json.dumps({key: value for part in parts for key, value in part.to_json().items()}, indent=2))
+    else:
+        print(*parts, sep="\n\n")
+
+
+def _completed(lexicon: "xk.Lexicon", words: set[str], path: Path) -> "xk.Lexicon":
+    from xlkaldi.spelling.guesser import Guesser
+
+    completed = Guesser(lexicon).completed(words, lexicon.phones)
+    if guessed := [word for word in completed if word not in lexicon]:
+        log.warning("%s: lacks some words, whose phones are guessed: %s", path, some_of(guessed, 5))
+    return completed

@@ -7,6 +7,8 @@ from typing import Any
 
 import kaldialign
 
+from xlkaldi.scoring.pairing import edit_counts
+
 
 @dataclass(frozen=True)
 class ErrorCounts:
@@ -45,21 +47,23 @@ class ErrorCounts:
 
 def word_errors(reference: Sequence[str], hypothesis: Sequence[str]) -> int:
     """The fewest substitutions, deletions and insertions that turn one sequence of words into the other."""
-    return _word_edits(reference, hypothesis)["total"]
+    _check_split(reference, hypothesis)
+    return _distance(reference, hypothesis)
 
 
 def count_errors(reference: Sequence[str], hypothesis: Sequence[str]) -> ErrorCounts:
     """The word and character errors of one utterance."""
-    edits = _word_edits(reference, hypothesis)
+    _check_split(reference, hypothesis)
+    substitutions, deletions, insertions = edit_counts(reference, hypothesis)
     characters = "".join(reference)
     return ErrorCounts(
         utterances=1,
         words=len(reference),
-        substitutions=edits["sub"],
-        deletions=edits["del"],
-        insertions=edits["ins"],
+        substitutions=substitutions,
+        deletions=deletions,
+        insertions=insertions,
         characters=len(characters),
-        character_errors=_edits(characters, "".join(hypothesis))["total"],
+        character_errors=_distance(characters, "".join(hypothesis)),
     )
 
 
@@ -68,13 +72,12 @@ def summed(counts: Collection[ErrorCounts]) -> dict[str, int]:
     return {field.name: sum(getattr(each, field.name) for each in counts) for field in fields(ErrorCounts)}
 
 
-def _word_edits(reference: Sequence[str], hypothesis: Sequence[str]) -> dict[str, int]:
+def _check_split(reference: Sequence[str], hypothesis: Sequence[str]) -> None:
     if isinstance(reference, str) or isinstance(hypothesis, str):
         raise TypeError("a transcript is a sequence of words, not a string: split it first")
-    return _edits(reference, hypothesis)
 
 
-def _edits(reference: Sequence[str], hypothesis: Sequence[str]) -> dict[str, int]:
+def _distance(reference: Sequence[str], hypothesis: Sequence[str]) -> int:
     if not reference:  # kaldialign also gives a rate, which has no meaning here
-        return {"sub": 0, "del": 0, "ins": len(hypothesis), "total": len(hypothesis)}
-    return kaldialign.edit_distance(reference, hypothesis)
+        return len(hypothesis)
+    return kaldialign.edit_distance(reference, hypothesis)["total"]

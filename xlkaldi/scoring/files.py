@@ -13,7 +13,7 @@ from xlkaldi.corpus.table import _HEADINGS
 from xlkaldi.runtime.errors import InputError
 from xlkaldi.runtime.progress import log
 from xlkaldi.scoring.lines import line_id
-from xlkaldi.scoring.scores import Score, score
+from xlkaldi.scoring.scores import Score, Transcripts, score
 from xlkaldi.scoring.spelling import spelt_like
 from xlkaldi.text import clean, read_lines
 from xlkaldi.text.tables import find_header
@@ -33,25 +33,37 @@ def score_files(reference: Path, hypothesis: Path, encoding: str = "utf-8") -> S
 
     Capitals and punctuation in the reference are not errors.
     """
+    spoken, (heard,), speakers = read_scored(reference, [hypothesis], encoding)
+    return score(spoken, heard, speakers)
+
+
+def read_scored(
+    reference: Path, hypotheses: Sequence[Path], encoding: str = "utf-8"
+) -> tuple[Transcripts, list[Transcripts], dict[str, str]]:
+    """The reference in one spelling for all the systems, each system's transcripts of it, and its speakers."""
     references = _by_id(_read_reference(reference, encoding))
-    hypotheses = _by_id(_read_hypothesis(hypothesis))
-    recognised = {key: each.words or () for key, each in hypotheses.items()}
+    systems = [_by_id(_read_hypothesis(path)) for path in hypotheses]
+    lines = [each for system in systems for each in system.values()]
+    recognised = {each.place: each.words or () for each in lines}
     transcribed = {key: each.words for key, each in references.items() if each.words is not None}
     spoken = spelt_like(transcribed, recognised, next((each.language for each in references.values()), None))
     if not any(spoken.values()):
         raise InputError(reference, "the reference has no words", "Give a corpus with transcripts, or 'id word' lines")
-    for key, each in hypotheses.items():
-        if key not in references:
+    for each in lines:
+        if each.id not in references:
             raise InputError(
                 each.place,
-                f"the id {key!r} is not in {reference}, whose ids are like {next(iter(references))!r}",
+                f"the id {each.id!r} is not in {reference}, whose ids are like {next(iter(references))!r}",
                 "Score against the corpus or split that was transcribed",
             )
     if untranscribed := [each for key, each in references.items() if key not in spoken]:
         first = untranscribed[0]
         log.warning("%s: has no transcript, so it is not scored (%d such in all)", first.place, len(untranscribed))
     speakers = {key: each.speaker for key, each in references.items() if each.speaker}
-    return score(spoken, {key: words for key, words in recognised.items() if key in spoken}, speakers)
+    heard: list[Transcripts] = [
+        {key: each.words or () for key, each in system.items() if key in spoken} for system in systems
+    ]
+    return spoken, heard, speakers
 
 
 def _read_reference(path: Path, encoding: str) -> list[_Transcript]:

@@ -1,7 +1,7 @@
 """Scoring one set of transcripts, and comparing two."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -45,10 +45,7 @@ class Score(ErrorCounts):
             shown = ", ".join(self.missing[:_IDS_SHOWN]) + (", ..." if len(self.missing) > _IDS_SHOWN else "")
             lines.append(f"No hypothesis for {_counted(len(self.missing), 'utterance')}, counted as deleted: {shown}")
         if len(self.by_speaker) > 1:
-            lines += ["", f"{'WER':>7} {'CER':>7} {'words':>7}  speaker"]
-            for speaker, counts in self.by_speaker.items():
-                rates = f"{counts.wer:7.2f} {counts.cer:7.2f}" if counts.words else f"{'-':>7} {'-':>7}"
-                lines.append(f"{rates} {counts.words:7}  {speaker}")
+            lines += ["", *group_rows(self.by_speaker, "speaker")]
         return "\n".join(lines)
 
 
@@ -59,15 +56,12 @@ def score(references: Transcripts, hypotheses: Transcripts, speakers: Mapping[st
     """
     _check(references, hypotheses)
     counts = {key: count_errors(words, hypotheses.get(key, ())) for key, words in references.items()}
-    groups = defaultdict(list)
-    if speakers:
-        for key, each in counts.items():
-            groups[speakers.get(key, _NO_SPEAKER)].append(each)
+    groups = speaker_groups(references, speakers)
     utterances = counts.values()
     return Score(
         **summed(utterances),
         interval=bootstrap_interval([each.errors for each in utterances], [each.words for each in utterances]),
-        by_speaker={speaker: ErrorCounts(**summed(groups[speaker])) for speaker in sorted(groups)},
+        by_speaker={speaker: ErrorCounts(**summed([counts[key] for key in keys])) for speaker, keys in groups.items()},
         missing=tuple(key for key in references if key not in hypotheses),
     )
 
@@ -76,11 +70,33 @@ def paired_interval(references: Transcripts, first: Transcripts, second: Transcr
     """The 95% paired bootstrap interval of `first`'s WER minus `second`'s, in points: below zero, `first` is better."""
     _check(references, first)
     _check(references, second)
-    differences = [
+    differences = error_differences(references, first, second)
+    return bootstrap_interval(differences, [len(words) for words in references.values()])
+
+
+def error_differences(references: Transcripts, first: Transcripts, second: Transcripts) -> list[int]:
+    """For each utterance, `first`'s errors minus `second`'s."""
+    return [
         word_errors(words, first.get(key, ())) - word_errors(words, second.get(key, ()))
         for key, words in references.items()
     ]
-    return bootstrap_interval(differences, [len(words) for words in references.values()])
+
+
+def speaker_groups(ids: Iterable[str], speakers: Mapping[str, str] | None) -> dict[str, list[str]]:
+    """The `ids` of each speaker; nothing if no speaker is known."""
+    groups = defaultdict(list)
+    if speakers:
+        for key in ids:
+            groups[speakers.get(key, _NO_SPEAKER)].append(key)
+    return dict(sorted(groups.items()))
+
+
+def group_rows(groups: Mapping[str, ErrorCounts], heading: str) -> list[str]:
+    rows = [f"{'WER':>7} {'CER':>7} {'words':>7}  {heading}"]
+    for name, counts in groups.items():
+        rates = f"{counts.wer:7.2f} {counts.cer:7.2f}" if counts.words else f"{'-':>7} {'-':>7}"
+        rows.append(f"{rates} {counts.words:7}  {name}")
+    return rows
 
 
 def _check(references: Transcripts, hypotheses: Transcripts) -> None:
