@@ -1,6 +1,7 @@
 """The `transcribe` command."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -9,12 +10,19 @@ from typer import Argument, Option
 import xlkaldi as xk
 from xlkaldi.cli import options
 from xlkaldi.cli.graph import read_lm
+from xlkaldi.formats.names import Format
 from xlkaldi.runtime.errors import InputError, XlkaldiError
+from xlkaldi.runtime.progress import log
 
 
 def transcribe(
     model: options.Model,
     inputs: Annotated[list[Path], Argument(metavar="AUDIO_OR_CORPUS...", help="Audio files, folders or corpora.")],
+    form: Annotated[Format | None, Option("--format", help='Default: kaldi, which is "id word word" lines.')] = None,
+    out: Annotated[Path | None, Option(help="A folder for a file for each recording. Default: print.")] = None,
+    add_to: Annotated[
+        Path | None, Option(help="Your ELAN or Praat file, or a folder of them, to copy to --out with the new tiers.")
+    ] = None,
     nbest: Annotated[int | None, Option(min=1, max=10_000, help="Print this many sentences, with their costs.")] = None,
     rescore: Annotated[Path | None, Option(help="A larger ARPA language model to choose among the sentences.")] = None,
     lattices: Annotated[Path | None, Option(help="A new file for a Kaldi archive of lattices.")] = None,
@@ -27,30 +35,68 @@ def transcribe(
     channel: options.Channel = None,
     allow_commands: options.AllowCommands = False,
 ) -> None:
-    """Print a line "id word word ..." for each utterance."""
-    from xlkaldi.scoring.lines import line_id, transcript_line
+    """Print a line "id word word ..." for each utterance, or write timed transcripts."""
+    from xlkaldi.formats.batch import joined, with_sound_audio
+    from xlkaldi.formats.destination import Destination
 
     if lattices and lattices.exists():
         raise InputError(lattices, "this exists already", "Delete it, or choose another name")
-    parts = [xk.Corpus.read(path, encoding=encoding, channel=channel, allow_commands=allow_commands) for path in inputs]
-    corpus = xk.Corpus((each for part in parts for each in part), parts[0].language, parts[0].origin)
+    as_lines = form in (None, Format.KALDI) and not out and not add_to
+    if nbest and not as_lines:
+        raise InputError("--nbest", "the list can only be printed", "Leave out --format, --out and --add-to")
+    read = partial(xk.Corpus.read, encoding=encoding, channel=channel, allow_commands=allow_commands)
+    parts, unread = _read_each(inputs, read)
+    corpus = joined(parts)
+    destination = Destination(corpus, form, out, add_to, encoding)
     recognizer = xk.Recognizer.load(model, encoder)
+    speech = with_sound_audio(destination.wanted)
     results: Sequence[Sequence[Any]]
-    if nbest or rescore or lattices:
+    if not speech:
+        results = []
+    elif nbest or rescore or lattices:
         lm = read_lm(rescore, encoding, recognizer.lexicon, recognizer.graph.grammar.slots) if rescore else None
-        found = recognizer.lattices(corpus, jobs, lattice_beam)
+        found = recognizer.lattices(speech, jobs, lattice_beam)
         found = xk.rescore(found, lm) if lm else found
         if lattices:
             xk.write_lattices(found, lattices)
         results = [lattice.nbest(nbest or 1) for lattice in found]
     else:
-        results = [[transcript] for transcript in recognizer.transcribe_corpus(corpus, jobs)]
+        results = [[transcript] for transcript in recognizer.transcribe_corpus(speech, jobs)]
+    if as_lines:
+        _print_lines(results, with_costs=bool(nbest))
+    else:
+        destination.write(ranked[0] for ranked in results)
+    failures = {
+        f"of {len(parts) + unread} inputs could not be read": unread,
+        f"of {len(corpus)} utterances could not be read": len(destination.wanted) - len(results),
+        "of the outputs could not be written": destination.failures,
+    }
+    if problems := [f"{count} {problem}" for problem, count in failures.items() if count]:
+        raise XlkaldiError(f"{', and '.join(problems)}; see above.")
+
+
+def _read_each(inputs: Sequence[Path], read: Callable[[Path], "xk.Corpus"]) -> tuple[list["xk.Corpus"], int]:
+    """The corpora that can be read, and the number of the others."""
+    parts, errors = [], []
+    for path in dict.fromkeys(inputs):
+        try:
+            parts.append(read(path))
+        except InputError as error:
+            errors.append(error)
+    for each in errors if parts else errors[:-1]:
+        log.warning("%s", each)
+    if not parts:
+        raise errors[-1]
+    return parts, len(errors)
+
+
+def _print_lines(results: Sequence[Sequence[Any]], with_costs: bool) -> None:
+    from xlkaldi.scoring.lines import line_id, transcript_line
+
     for ranked in results:
         for rank, each in enumerate(ranked, 1):
-            if nbest:
+            if with_costs:
                 costs = (f"{cost:.3f}" for cost in (each.cost, each.acoustic_cost, each.graph_cost))
                 print(line_id(each.id), rank, *costs, each.text, sep="\t")
             else:
                 print(transcript_line(each.id, [word.text for word in each.words]))
-    if skipped := len(corpus) - len(results):
-        raise XlkaldiError(f"{skipped} of {len(corpus)} utterances could not be read; each is named above.")

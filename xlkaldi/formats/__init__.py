@@ -1,0 +1,1 @@
+"""Timed transcripts in the formats of other tools."""

@@ -1,0 +1,58 @@
+"""Which files in an output folder are ours, and still as we wrote them."""
+
+import json
+import os
+from collections import defaultdict
+from enum import Enum, auto
+from pathlib import Path
+
+from xlkaldi.runtime.files import atomic_file
+from xlkaldi.runtime.folders import checksum
+
+LEDGER = ".xlkaldi-outputs"
+
+
+class Standing(Enum):
+    FREE = auto()  # absent, or as we wrote it
+    EDITED = auto()
+    FOREIGN = auto()  # not ours, or of another recording
+
+
+class Ledger:
+    """Each folder has a hidden list with a line for each file written there: its name, recording and checksum."""
+
+    def __init__(self) -> None:
+        self._folders: dict[Path, dict[tuple[str, str], set[str]]] = {}
+
+    def standing(self, path: Path, recording: Path | None) -> Standing:
+        if not os.path.lexists(path):
+            return Standing.FREE
+        checksums = self._entries(path.parent).get(_key(path, recording))
+        if not checksums or path.is_symlink() or not path.is_file():
+            return Standing.FOREIGN
+        return Standing.FREE if checksum(path) in checksums else Standing.EDITED
+
+    def write(self, path: Path, recording: Path | None, text: str) -> None:
+        with atomic_file(path) as partial:
+            partial.write_bytes(text.encode())
+            key, digest = _key(path, recording), checksum(partial)
+            # Listed before it appears, so that a killed run leaves no file that seems to be somebody else's.
+            if digest not in (known := self._entries(path.parent)[key]):
+                with (path.parent / LEDGER).open("a", encoding="ascii") as listing:
+                    listing.write("\n" + json.dumps([*key, digest]))
+                known.add(digest)
+
+    def _entries(self, folder: Path) -> dict[tuple[str, str], set[str]]:
+        if folder not in self._folders:
+            entries = self._folders[folder] = defaultdict(set)
+            for line in (folder / LEDGER).read_bytes().splitlines() if (folder / LEDGER).is_file() else ():
+                try:
+                    name, recording, digest = json.loads(line)
+                    entries[name, recording].add(digest)
+                except (ValueError, TypeError):
+                    continue  # a damaged line only makes its file seem foreign, which is safe
+        return self._folders[folder]
+
+
+def _key(path: Path, recording: Path | None) -> tuple[str, str]:
+    return path.name, os.path.relpath(recording, path.parent) if recording else ""
