@@ -13,14 +13,14 @@ from local.recordings import seconds_of
 from local.splits import training_splits
 from local.table_form import Row, report, write_corpus
 from local.words import spoken_words
+from xlkaldi.corpus.common_voice import read_common_voice
+from xlkaldi.corpus.reading import Reading
 from xlkaldi.lexicon import Lexicon
 from xlkaldi.runtime.errors import InputError
 from xlkaldi.spelling.espeak import espeak_lexicon
-from xlkaldi.text import Normalizer, read_lines
+from xlkaldi.text import Normalizer
 
 TABLES = ("train", "dev", "test", "validated")
-COLUMNS = ("client_id", "path", "sentence")
-SPEAKER_DIGITS = 12
 
 
 @dataclass(frozen=True)
@@ -33,16 +33,8 @@ class Clip:
 
 
 def read_clips(table: Path, words_of: Callable[[str], Sequence[str]]) -> list[Clip]:
-    # Not the csv module: sentences hold unbalanced quotation marks, which it would read across lines.
-    header, *lines = [line.split("\t") for line in read_lines(table)] or [[]]
-    if not set(COLUMNS) <= set(header):
-        raise InputError(f"{table}:1", f"the columns {', '.join(COLUMNS)} are not all here", "Give a release's table")
-    client, path, sentence = positions = [header.index(column) for column in COLUMNS]
-    return [
-        Clip(fields[client][:SPEAKER_DIGITS], fields[path], " ".join(words_of(fields[sentence])))
-        for fields in lines
-        if len(fields) > max(positions)
-    ]
+    clips = read_common_voice(table, Reading())
+    return [Clip(each.speaker, each.audio.path.name, " ".join(words_of(" ".join(each.words or ())))) for each in clips]
 
 
 def prepare(

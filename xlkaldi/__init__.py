@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from xlkaldi.lexicon import Lexicon
     from xlkaldi.lm import LanguageModel
     from xlkaldi.porting.adapting import adapt_recognizer
+    from xlkaldi.porting.corpus_check import check_corpus
     from xlkaldi.porting.mapping import map_phones
     from xlkaldi.porting.pipeline import port, port_each, train
     from xlkaldi.porting.pronouncing import search_pronunciations
@@ -62,6 +63,7 @@ _HOMES = {
     "XlkaldiError": "runtime.errors",
     "adapt_recognizer": "porting.adapting",
     "build_source": "porting.sources",
+    "check_corpus": "porting.corpus_check",
     "import_source": "importing.importer",
     "cluster_phones": "transfer.phone_clusters",
     "coverage": "transfer.coverage",
@@ -90,6 +92,7 @@ __all__ = [
     "XlkaldiError",
     "adapt_recognizer",
     "build_source",
+    "check_corpus",
     "cluster_phones",
     "coverage",
     "import_source",

@@ -24,6 +24,8 @@ def adapt(
     encoder: options.EncoderFolder = None,
     seed: options.Seed = 0,
     jobs: options.Jobs = None,
+    tiers: options.Tiers = None,
+    speakers: options.Speakers = None,
     encoding: options.Encoding = "utf-8",
     channel: options.Channel = None,
     allow_commands: options.AllowCommands = False,
@@ -33,10 +35,12 @@ def adapt(
 
     check_apart(model, out)
     MODEL_FOLDER.check_writable(out)
-    read_corpus = partial(xk.Corpus.read, encoding=encoding, channel=channel, allow_commands=allow_commands)
+    read_corpus = partial(
+        xk.Corpus.read, encoding=encoding, channel=channel, allow_commands=allow_commands, tiers=tiers
+    )
     adapted = xk.adapt_recognizer(
         xk.Recognizer.load(model, encoder),
-        read_corpus(corpus),
+        read_corpus(corpus, speakers=speakers),
         method=method,
         dev=read_corpus(dev) if dev else None,
         lexicon=xk.Lexicon.read(lexicon, encoding, alphabet) if lexicon else None,

@@ -22,6 +22,8 @@ def align(
     output: Annotated[Format, Option("--format", help="Words or phones.")] = Format.WORDS,
     encoder: options.EncoderFolder = None,
     jobs: options.Jobs = None,
+    tiers: options.Tiers = None,
+    speakers: options.Speakers = None,
     encoding: options.Encoding = "utf-8",
     channel: options.Channel = None,
     allow_commands: options.AllowCommands = False,
@@ -29,7 +31,9 @@ def align(
     """Print a CTM line "id 1 start duration word" for each word, in seconds from the start of its utterance."""
     from xlkaldi.scoring import line_id
 
-    speech = xk.Corpus.read(corpus, encoding=encoding, channel=channel, allow_commands=allow_commands)
+    speech = xk.Corpus.read(
+        corpus, encoding=encoding, channel=channel, allow_commands=allow_commands, tiers=tiers, speakers=speakers
+    )
     transcripts = xk.Recognizer.load(model, encoder).align(speech, jobs)
     for transcript in transcripts:
         for part in transcript.words if output is Format.WORDS else transcript.phones:

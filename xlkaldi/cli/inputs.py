@@ -25,14 +25,21 @@ def read_inputs(
     *,
     guessing: "Guessing | None" = None,
     language: str | None = None,
+    tiers: Sequence[str] | None = None,
+    speakers: Sequence[str] | None = None,
 ) -> dict[str, Any]:
-    """Without `guessing`, there must be a lexicon."""
+    """Without `guessing`, there must be a lexicon. `speakers` are chosen in `corpus`, not in `dev`."""
     from xlkaldi.porting.text_model import TextFile
 
     read_corpus = partial(
-        xk.Corpus.read, language=language, encoding=encoding, channel=channel, allow_commands=allow_commands
+        xk.Corpus.read,
+        language=language,
+        encoding=encoding,
+        channel=channel,
+        allow_commands=allow_commands,
+        tiers=tiers,
     )
-    speech = read_corpus(corpus) if corpus else None
+    speech = read_corpus(corpus, speakers=speakers) if corpus else None
     if speech is None and lexicon is None and not (guessing and (texts or lm)):
         raise InputError("--lexicon", "there is neither a corpus nor a lexicon", "Give a corpus, --text or --lexicon")
     if speech is not None and lexicon is None and (not guessing or (speech.folder / "lexicon.txt").exists()):

@@ -5,6 +5,7 @@ import typer
 from xlkaldi.cli import cache, g2p, lm, source, training, transcribe
 from xlkaldi.cli.adapt import adapt
 from xlkaldi.cli.align import align
+from xlkaldi.cli.check import check
 from xlkaldi.cli.doctor import doctor
 from xlkaldi.cli.graph import graph
 from xlkaldi.cli.map import map_phones
@@ -23,6 +24,7 @@ for command in (training.port, training.train, adapt, graph, transcribe.transcri
     app.command()(command)
 app.command("map")(map_phones)
 app.command()(pron)
+app.command()(check)
 
 app.add_typer(source.app, name="source")
 app.add_typer(lm.app, name="lm")

@@ -31,15 +31,16 @@ def map_phones(
     band: options.Band = "auto",
     seed: options.Seed = 0,
     jobs: options.Jobs = None,
+    tiers: options.Tiers = None,
+    speakers: options.Speakers = None,
     encoding: options.Encoding = "utf-8",
     channel: options.Channel = None,
     allow_commands: options.AllowCommands = False,
 ) -> None:
     """Show which sounds of other languages stand in for yours, as a table that `port --map` takes back."""
     check_outputs(out, heat_map)
-    inputs = read_inputs(
-        corpus, lexicon, None, None, encoding, channel, allow_commands, alphabet, guessing=Guessing(spelling)
-    )
+    files = (corpus, lexicon, None, None, encoding, channel, allow_commands, alphabet)
+    inputs = read_inputs(*files, guessing=Guessing(spelling), tiers=tiers, speakers=speakers)
     phone_map = xk.map_phones(
         inputs["corpus"],
         inputs["lexicon"],

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-CORPUS_HELP = "A table, a split list, a Kaldi data directory, or a folder of audio with transcripts."
+CORPUS_HELP = "A folder of audio with transcripts or annotations, an annotation file, a table, or see docs/inputs.md."
 
 Model = Annotated[Path, Argument(help="A folder made by `port` or `train`.")]
 LexiconFile = Annotated[
@@ -49,6 +49,13 @@ Seed = Annotated[int, Option(min=0, help="The same input and seed give the same 
 Jobs = Annotated[int | None, Option(min=1, help="Worker threads. Default: one a core.")]
 Encoding = Annotated[str, Option(help="The encoding of the text files.")]
 Channel = Annotated[int | None, Option(min=0, help="The audio channel, from 0. Default: all, mixed.")]
+Tiers = Annotated[
+    list[str] | None,
+    Option("--tier", help="An ELAN or Praat tier of transcripts, or a pattern like 'tx@*'. May be repeated."),
+]
+Speakers = Annotated[
+    list[str] | None, Option("--speaker", help="Take only this speaker of the corpus; may be a pattern, and repeated.")
+]
 AllowCommands = Annotated[bool, Option("--allow-commands", help="Run the pipes in a wav.scp.")]
 Alphabet = Annotated[str, Option(help="The lexicon's phones: ipa, arpabet, xsampa, or opaque if names mean nothing.")]
 SourceFolder = Annotated[

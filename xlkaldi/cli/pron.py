@@ -41,13 +41,17 @@ def pron(
     band: options.Band = "auto",
     seed: options.Seed = 0,
     jobs: options.Jobs = None,
+    tiers: options.Tiers = None,
+    speakers: options.Speakers = None,
     encoding: options.Encoding = "utf-8",
     channel: options.Channel = None,
     allow_commands: options.AllowCommands = False,
 ) -> None:
     """Find the syllables that are not said as the lexicon has them. Print the changes, and write the new lexicon."""
     check_outputs(out, None)
-    inputs = read_inputs(corpus, lexicon, dev, None, encoding, channel, allow_commands, alphabet)
+    inputs = read_inputs(
+        corpus, lexicon, dev, None, encoding, channel, allow_commands, alphabet, tiers=tiers, speakers=speakers
+    )
     revision = xk.search_pronunciations(
         inputs["corpus"],
         inputs["lexicon"],

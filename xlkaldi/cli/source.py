@@ -33,12 +33,15 @@ def build_source(
     seed: options.Seed = 0,
     jobs: options.Jobs = None,
     alphabet: options.Alphabet = "ipa",
+    tiers: options.Tiers = None,
+    speakers: options.Speakers = None,
     encoding: options.Encoding = "utf-8",
     channel: options.Channel = None,
     allow_commands: options.AllowCommands = False,
 ) -> None:
     """Pool languages into a source that `port` can borrow from."""
-    read = [read_inputs(path, None, None, None, encoding, channel, allow_commands, alphabet) for path in corpora]
+    files = (None, None, None, encoding, channel, allow_commands, alphabet)
+    read = [read_inputs(path, *files, tiers=tiers, speakers=speakers) for path in corpora]
     languages = [(inputs["corpus"], inputs["lexicon"]) for inputs in read]
     print(
         xk.build_source(
@@ -79,12 +82,16 @@ def coverage(
     languages: options.Languages = None,
     lexicon: options.LexiconFile = None,
     alphabet: options.Alphabet = "ipa",
+    tiers: options.Tiers = None,
+    speakers: options.Speakers = None,
     encoding: options.Encoding = "utf-8",
     allow_commands: options.AllowCommands = False,
 ) -> None:
     """Rank a source's languages by the percentage of the target's phones and triphones that they have."""
     if lexicon or _is_corpus(target, encoding):
-        inputs = read_inputs(target, lexicon, None, None, encoding, None, allow_commands, alphabet)
+        inputs = read_inputs(
+            target, lexicon, None, None, encoding, None, allow_commands, alphabet, tiers=tiers, speakers=speakers
+        )
     else:
         inputs = {"corpus": None, "lexicon": xk.Lexicon.read(target, encoding, alphabet)}
     rows = xk.coverage(inputs["lexicon"], inputs["corpus"], _read_source(source, languages))
@@ -100,13 +107,14 @@ def _read_source(folder: Path | None, languages: str | None) -> "xk.Source":
 
 
 def _is_corpus(path: Path, encoding: str) -> bool:
-    from xlkaldi.corpus.layout import is_split_list
+    from xlkaldi.corpus.layout import is_corpus
+    from xlkaldi.corpus.reading import Reading
     from xlkaldi.corpus.table import read_table
 
-    if path.is_dir() or is_split_list(path) or path.name == "wav.scp":
+    if is_corpus(path):
         return True
     # Lexicons and corpora are both tables, but only a corpus has audio and text columns.
     try:
-        return any(each.words for each in read_table(path, encoding, None))
+        return any(each.words for each in read_table(path, Reading(encoding)))
     except InputError:
         return False

@@ -39,13 +39,17 @@ def port(
     pieces: options.Pieces = True,
     seed: options.Seed = 0,
     jobs: options.Jobs = None,
+    tiers: options.Tiers = None,
+    speakers: options.Speakers = None,
     encoding: options.Encoding = "utf-8",
     channel: options.Channel = None,
     allow_commands: options.AllowCommands = False,
 ) -> None:
     """Make a recogniser for a new language, borrowing from others."""
     files = (corpus, lexicon, dev, lm, encoding, channel, allow_commands, alphabet, text or ())
-    inputs = read_inputs(*files, guessing=Guessing(spelling, words or ()), language=language)
+    inputs = read_inputs(
+        *files, guessing=Guessing(spelling, words or ()), language=language, tiers=tiers, speakers=speakers
+    )
     inputs |= {"features": features, "layer": layer, "pitch": pitch, "band": band, "seed": seed, "workers": jobs}
     inputs |= {
         "language": language,
@@ -84,13 +88,17 @@ def train(
     pieces: options.Pieces = True,
     seed: options.Seed = 0,
     jobs: options.Jobs = None,
+    tiers: options.Tiers = None,
+    speakers: options.Speakers = None,
     encoding: options.Encoding = "utf-8",
     channel: options.Channel = None,
     allow_commands: options.AllowCommands = False,
 ) -> None:
     """Make a recogniser from the language's own speech alone."""
     files = (corpus, lexicon, dev, lm, encoding, channel, allow_commands, alphabet, text or ())
-    inputs = read_inputs(*files, guessing=Guessing(spelling, words or ()), language=language)
+    inputs = read_inputs(
+        *files, guessing=Guessing(spelling, words or ()), language=language, tiers=tiers, speakers=speakers
+    )
     inputs |= {"features": features, "layer": layer, "pitch": pitch, "band": band, "seed": seed, "workers": jobs}
     _make(partial(xk.train, **inputs, network=network, pieces=pieces), out)
 

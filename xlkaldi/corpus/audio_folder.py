@@ -1,34 +1,45 @@
 """A corpus as audio files, each with an optional transcript beside it."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 from xlkaldi.corpus.audio import Audio
+from xlkaldi.corpus.ffmpeg import NEED_FFMPEG
+from xlkaldi.corpus.reading import Reading
 from xlkaldi.corpus.utterance import Utterance, clean_id, split_words
 from xlkaldi.runtime.errors import InputError
 from xlkaldi.text import read_lines
 
 _READABLE = ".wav .wave .flac .mp3 .ogg .oga .opus .sph .nist .aif .aiff .aifc .au .caf .w64 .rf64"
-# Found too, so that the user hears that they need converting.
-_UNREADABLE = ".m4a .aac .wma .amr .3gp .webm .mp4 .mov"
-AUDIO_SUFFIXES = frozenset(f"{_READABLE} {_UNREADABLE}".split())
+AUDIO_SUFFIXES = NEED_FFMPEG.union(_READABLE.split())
 _TRANSCRIPT_SUFFIXES = (".txt", ".TXT", ".lab", ".LAB")
 
 
-def read_audio_folder(folder: Path, encoding: str, channel: int | None) -> Iterator[Utterance]:
-    for path in _audio_files(folder, ancestors=frozenset()):
-        below = path.relative_to(folder)
-        name = clean_id(below.with_suffix("").as_posix())
-        speaker = clean_id(below.parent.as_posix()) if below.parent.parts else name
-        yield _utterance(path, name, speaker, encoding, channel)
+def read_audio_folder(folder: Path, recordings: Iterable[Path], reading: Reading) -> Iterator[Utterance]:
+    for path in recordings:
+        name = clean_id(path.relative_to(folder).with_suffix("").as_posix())
+        with reading.problems.contained():
+            yield _utterance(path, name, folder_speaker(name), reading.encoding, reading.channel)
+
+
+def folder_speaker(name: str) -> str:
+    """The speaker of a recording with no label: its subfolder, or else itself."""
+    return name.rpartition("/")[0].strip() or name
+
+
+def recordings_among(files: Sequence[Path]) -> list[Path]:
+    """Less each video or M4A whose sound lies beside it."""
+    plain = {path.with_suffix("") for path in files if path.suffix.lower() in AUDIO_SUFFIXES - NEED_FFMPEG}
+    found = (path for path in files if path.suffix.lower() in AUDIO_SUFFIXES)
+    return [path for path in found if path.suffix.lower() not in NEED_FFMPEG or path.with_suffix("") not in plain]
 
 
 def read_audio_file(path: Path, encoding: str, channel: int | None) -> Utterance:
     return _utterance(path, clean_id(path.stem), clean_id(path.stem), encoding, channel)
 
 
-def _audio_files(folder: Path, ancestors: frozenset[Path]) -> Iterator[Path]:
+def files_below(folder: Path, ancestors: frozenset[Path] = frozenset()) -> Iterator[Path]:
     if folder.resolve() in ancestors:  # a link back to a folder above
         return
     try:
@@ -40,8 +51,8 @@ def _audio_files(folder: Path, ancestors: frozenset[Path]) -> Iterator[Path]:
         if entry.name.startswith("."):
             continue
         if entry.is_dir():
-            yield from _audio_files(Path(entry), ancestors | {folder.resolve()})
-        elif Path(entry).suffix.lower() in AUDIO_SUFFIXES:
+            yield from files_below(Path(entry), ancestors | {folder.resolve()})
+        else:
             yield Path(entry)
 
 

@@ -11,8 +11,8 @@ _TIME = re.compile(
 
 def parse_span(start: str, end: str, place: str) -> tuple[float, float | None]:
     """A segment's start and end in seconds. An end that is empty, or Kaldi's -1, is the end of the recording."""
-    first = _seconds(start, place) if start else 0.0
-    last = None if re.fullmatch(r"(-1([.,]0*)?)?", end) else _seconds(end, place)
+    first = parse_seconds(start, place) if start else 0.0
+    last = None if re.fullmatch(r"(-1([.,]0*)?)?", end) else parse_seconds(end, place)
     if last is not None and last < first:
         raise InputError(place, f"the segment ends ({end}) before it starts ({start})", "Give its end, not its length")
     return first, last
@@ -24,7 +24,7 @@ def parse_channel(text: str, place: str) -> int:
     return int(text)
 
 
-def _seconds(text: str, place: str) -> float:
+def parse_seconds(text: str, place: str) -> float:
     time = _TIME.fullmatch(text)
     if not time:
         raise InputError(place, f"{text!r} is not a time", "Give seconds, such as 83.5, or 0:01:23.5")

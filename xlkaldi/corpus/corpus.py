@@ -2,14 +2,17 @@
 
 import math
 import os
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from xlkaldi.corpus.common_voice import release_table
 from xlkaldi.corpus.layout import corpus_folder, is_split_list, read_split, read_utterances, split_list
+from xlkaldi.corpus.problems import Problems
+from xlkaldi.corpus.reading import Reading, matching
 from xlkaldi.corpus.utterance import Utterance
 from xlkaldi.runtime.errors import InputError
-from xlkaldi.runtime.progress import log, track
+from xlkaldi.runtime.progress import log, some_of, track
 from xlkaldi.text import Normalizer
 
 _MOST_NOTICES = 20
@@ -22,13 +25,7 @@ class Corpus:
         self.utterances = tuple(utterances)
         self.language = language
         self.origin = Path(origin)
-        self._by_id: dict[str, Utterance] = {}
-        for utterance in self.utterances:
-            if other := self._by_id.get(utterance.id):
-                raise InputError(
-                    utterance.origin, f"the id {utterance.id!r} is also at {other.origin}", "Rename or remove one"
-                )
-            self._by_id[utterance.id] = utterance
+        self._by_id = _by_id(self.utterances, Problems())
 
     @classmethod
     def read(
@@ -40,11 +37,17 @@ class Corpus:
         encoding: str = "utf-8",
         channel: int | None = None,
         allow_commands: bool = False,
+        tiers: str | Sequence[str] | None = None,
+        speakers: str | Sequence[str] | None = None,
+        annotations: bool = True,
+        problems: Problems | None = None,
     ) -> "Corpus":
-        """Read a table, a split list, a Kaldi data directory, a folder of audio or one audio file.
+        """Read a corpus in any of the forms of docs/inputs.md.
 
         Utterances are sorted by id, so the order of the input never changes a model. No audio is opened and no
-        command is run. `language` defaults to the name of the corpus's folder.
+        command is run. `language` defaults to the name of the corpus's folder. `tiers` and `speakers` are names or
+        shell patterns. Without `annotations`, a folder gives its whole recordings, whatever annotation files lie
+        beside them. `problems` may gather the faults of single files and lines, so that reading goes on past them.
         """
         path = Path(path)
         try:
@@ -53,17 +56,22 @@ class Corpus:
             raise InputError(path, f"cannot be opened ({error.strerror})", "Check the path") from None
         if channel is not None and channel < 0:
             raise InputError(path, f"has no channel {channel}", "Give --channel 0 for the first (left) channel")
-        folder = corpus_folder(path)
+        folder, problems = corpus_folder(path), problems or Problems()
+        if split and (table := release_table(path, split, encoding)):
+            path, split = table, None
         listing = split_list(path, split) if split else path if is_split_list(path) else None
-        utterances = read_utterances(folder if is_split_list(path) else path, encoding, channel, allow_commands)
-        corpus = cls(sorted(utterances, key=lambda utterance: utterance.id), language or folder.name, listing or path)
-        if listing is None:
-            return corpus
-        ids = read_split(listing, encoding)
-        for name, place in ids.items():
-            if name not in corpus._by_id:
-                raise InputError(place, f"the corpus has no utterance {name!r}", "Correct the id, or delete the line")
-        return corpus.subset(ids)
+        reading = Reading(encoding, channel, allow_commands, _patterns(tiers), annotations, problems)
+        utterances = read_utterances(folder if is_split_list(path) else path, reading)
+        found = _by_id(sorted(utterances, key=lambda utterance: utterance.id), problems)
+        corpus = cls(found.values(), language or folder.name, listing or path)
+        if listing is not None:
+            ids = read_split(listing, encoding)
+            for name, place in ids.items():
+                if name not in found:
+                    fix = "Correct the id, or delete the line"
+                    problems.fail(InputError(place, f"the corpus has no utterance {name!r}", fix))
+            corpus = corpus.subset(ids.keys() & found.keys())
+        return corpus.spoken_by(speakers) if speakers and corpus else corpus
 
     @property
     def folder(self) -> Path:
@@ -91,6 +99,16 @@ class Corpus:
         if unknown := wanted - self._by_id.keys():
             raise InputError(self.origin, f"has no utterance {min(unknown)!r}", "Check the id")
         return self._with(utterance for utterance in self if utterance.id in wanted)
+
+    def spoken_by(self, speakers: str | Sequence[str]) -> "Corpus":
+        """The utterances of the speakers with these names, or with names that fit these shell patterns."""
+        wanted: set[str] = set()
+        for pattern in _patterns(speakers):
+            if not (names := matching(self.speakers, pattern)):
+                fix = f"Give --speaker one of {some_of(list(map(repr, self.speakers)))}"
+                raise InputError(self.origin, f"has no speaker {pattern!r}", fix)
+            wanted |= names
+        return self._with(utterance for utterance in self if utterance.speaker in wanted)
 
     def normalized(self, vocabulary: Collection[str]) -> "Corpus":
         """The corpus with its words and numbers spelled as `vocabulary` spells them; see `Normalizer`."""
@@ -136,3 +154,19 @@ class Corpus:
 
     def __repr__(self) -> str:
         return f"<Corpus of {len(self)} {self.language} utterances from {self.origin}>"
+
+
+def _by_id(utterances: Iterable[Utterance], problems: Problems) -> dict[str, Utterance]:
+    found: dict[str, Utterance] = {}
+    for each in utterances:
+        if other := found.get(each.id):
+            problems.fail(
+                InputError(each.origin, f"the id {each.id!r} is also at {other.origin}", "Rename or remove one")
+            )
+        else:
+            found[each.id] = each
+    return found
+
+
+def _patterns(given: str | Sequence[str] | None) -> Sequence[str]:
+    return [given] if isinstance(given, str) else given or ()

@@ -9,9 +9,9 @@ from typing import NamedTuple
 
 from xlkaldi.corpus.audio import Audio
 from xlkaldi.corpus.cells import parse_channel, parse_span
+from xlkaldi.corpus.reading import Reading
 from xlkaldi.corpus.utterance import Utterance, clean_id, split_words
 from xlkaldi.runtime.errors import InputError
-from xlkaldi.runtime.progress import log
 from xlkaldi.text import read_lines
 
 
@@ -20,39 +20,48 @@ class _Line(NamedTuple):
     place: str
 
 
-def read_kaldi_data(folder: Path, encoding: str, channel: int | None, allow_commands: bool) -> Iterator[Utterance]:
-    recordings = _read_keyed(folder / "wav.scp", encoding)
+def read_kaldi_data(folder: Path, reading: Reading) -> Iterator[Utterance]:
+    recordings = _read_keyed(folder / "wav.scp", reading)
     texts, speakers, segments = (
-        _read_keyed(folder / name, encoding) if (folder / name).is_file() else {}
+        _read_keyed(folder / name, reading) if (folder / name).is_file() else {}
         for name in ("text", "utt2spk", "segments")
     )
-    audio = {key: _audio(line, folder, channel, allow_commands) for key, line in recordings.items()}
+    audio = {}
+    for key, line in recordings.items():
+        with reading.problems.contained():
+            audio[key] = _audio(line, folder, reading.channel, reading.allow_commands)
+    faulty = recordings.keys() - audio.keys()
     segmented = (folder / "segments").is_file()
     utterances = segments if segmented else recordings
     if orphans := [key for key in texts if key not in utterances]:
         place, listing = texts[orphans[0]].place, "segments" if segmented else "wav.scp"
         if len(orphans) == len(texts):
             raise InputError(place, f"no id here, such as {orphans[0]!r}, is in {listing}", "Use the same ids in both")
-        log.warning("%s: left out %r and all other ids not in %s (%d in all)", place, orphans[0], listing, len(orphans))
+        problem = f"left out {orphans[0]!r} and all other ids not in {listing} ({len(orphans)} in all)"
+        reading.problems.warn(place, problem, "Add them there, or delete them here")
     for key, line in utterances.items():
-        recording, stretch = _segment(line, audio) if segmented else (key, audio[key])
-        yield Utterance(
-            id=key,
-            speaker=(clean_id(speakers[key].value) if key in speakers else "") or recording,
-            audio=stretch,
-            words=split_words(texts[key].value) if key in texts else None,
-            origin=texts.get(key, line).place,
-        )
+        if (clean_id(" ".join(line.value.split()[:1])) if segmented else key) in faulty:
+            continue
+        with reading.problems.contained():
+            recording, stretch = _segment(line, audio) if segmented else (key, audio[key])
+            yield Utterance(
+                id=key,
+                speaker=(clean_id(speakers[key].value) if key in speakers else "") or recording,
+                audio=stretch,
+                words=split_words(texts[key].value) if key in texts else None,
+                origin=texts.get(key, line).place,
+            )
 
 
-def _read_keyed(path: Path, encoding: str) -> dict[str, _Line]:
+def _read_keyed(path: Path, reading: Reading) -> dict[str, _Line]:
     lines: dict[str, _Line] = {}
-    for number, line in enumerate(read_lines(path, encoding), 1):
+    for number, line in enumerate(read_lines(path, reading.encoding), 1):
         first, *rest = line.split(maxsplit=1) or [""]
         if not (key := clean_id(first)):
             continue
         if key in lines:
-            raise InputError(f"{path}:{number}", f"the id {key!r} is also at {lines[key].place}", "Keep one of them")
+            problem = f"the id {key!r} is also at {lines[key].place}"
+            reading.problems.fail(InputError(f"{path}:{number}", problem, "Keep one of them"))
         lines[key] = _Line("".join(rest).strip(), f"{path}:{number}")
     return lines
 

@@ -1,10 +1,21 @@
 """Which form of corpus a path is, and where its splits lie."""
 
 import os
+from collections.abc import Iterable
 from pathlib import Path
 
-from xlkaldi.corpus.audio_folder import AUDIO_SUFFIXES, read_audio_file, read_audio_folder
+from xlkaldi.corpus.annotated import ANNOTATION_SUFFIXES, read_annotated
+from xlkaldi.corpus.audio_folder import (
+    AUDIO_SUFFIXES,
+    files_below,
+    read_audio_file,
+    read_audio_folder,
+    recordings_among,
+)
+from xlkaldi.corpus.common_voice import read_common_voice, release_table
 from xlkaldi.corpus.kaldi_data import read_kaldi_data
+from xlkaldi.corpus.lhotse import is_manifest, manifest_in, read_lhotse
+from xlkaldi.corpus.reading import Reading
 from xlkaldi.corpus.table import read_table
 from xlkaldi.corpus.utterance import Utterance, clean_id
 from xlkaldi.runtime.errors import InputError
@@ -12,7 +23,10 @@ from xlkaldi.text import read_lines
 
 _TABLE_NAMES = ("utterances.tsv", "utterances.csv")
 _TABLE_SUFFIXES = (".tsv", ".csv", ".txt", ".tab")
-_FORMS = "Give a table (.tsv or .csv), a Kaldi data directory, a folder of audio or an audio file"
+_FORMS = (
+    "Give a folder of audio, an audio file, a table (.tsv or .csv), annotations (.eaf, .TextGrid, .trs or .stm), "
+    "a Kaldi data directory, a Common Voice release or a Lhotse manifest"
+)
 
 
 def corpus_folder(path: Path) -> Path:
@@ -25,6 +39,12 @@ def corpus_folder(path: Path) -> Path:
 
 def is_split_list(path: Path) -> bool:
     return path.suffix == ".txt" and path.absolute().parent.name == "splits"
+
+
+def is_corpus(path: Path) -> bool:
+    """Whether its name alone shows that `path` is a corpus. A table's does not."""
+    is_named = path.name == "wav.scp" or path.suffix.lower() in {*AUDIO_SUFFIXES, *ANNOTATION_SUFFIXES}
+    return is_named or is_manifest(path) or is_split_list(path) or os.path.isdir(path)  # noqa: PTH112 (never raises)
 
 
 def split_list(path: Path, split: str) -> Path:
@@ -46,23 +66,42 @@ def read_split(path: Path, encoding: str) -> dict[str, str]:
     return ids
 
 
-def read_utterances(path: Path, encoding: str, channel: int | None, allow_commands: bool) -> list[Utterance]:
-    if path.name == "wav.scp":
-        path = path.parent
-    if path.is_dir():
-        tables = [path / name for name in _TABLE_NAMES if (path / name).is_file()]
-        if tables:
-            utterances = list(read_table(tables[0], encoding, channel))
-        elif (path / "wav.scp").is_file():
-            utterances = list(read_kaldi_data(path, encoding, channel, allow_commands))
-        else:
-            utterances = list(read_audio_folder(path, encoding, channel))
-    elif path.suffix.lower() in AUDIO_SUFFIXES:
-        utterances = [read_audio_file(path, encoding, channel)]
-    elif path.suffix.lower() in _TABLE_SUFFIXES:
-        utterances = list(read_table(path, encoding, channel))
-    else:
-        raise InputError(path, "is not a form of corpus that xlkaldi reads", _FORMS)
-    if not utterances:
-        raise InputError(path, "holds no utterances", _FORMS)
+def read_utterances(path: Path, reading: Reading) -> list[Utterance]:
+    utterances = list(_read(path.parent if path.name == "wav.scp" else path, reading))
+    if not utterances and not reading.problems.errors:
+        is_annotation = path.suffix.lower() in ANNOTATION_SUFFIXES
+        fix = "Transcribe or correct some of it, or choose another --tier" if is_annotation else _FORMS
+        raise InputError(path, "holds no utterances", fix)
     return utterances
+
+
+def _read(path: Path, reading: Reading) -> Iterable[Utterance]:
+    if path.is_dir():
+        if table := next((path / name for name in _TABLE_NAMES if (path / name).is_file()), None):
+            return read_table(table, reading)
+        if (path / "wav.scp").is_file():
+            return read_kaldi_data(path, reading)
+    if table := release_table(path, None, reading.encoding):
+        return read_common_voice(table, reading)
+    if path.is_dir():
+        return read_lhotse(manifest, reading) if (manifest := manifest_in(path)) else _read_folder(path, reading)
+    if path.suffix.lower() in AUDIO_SUFFIXES:
+        return [read_audio_file(path, reading.encoding, reading.channel)]
+    if path.suffix.lower() in ANNOTATION_SUFFIXES:
+        return read_annotated([path], path.parent, (), reading)
+    if path.suffix.lower() in _TABLE_SUFFIXES:
+        return read_table(path, reading)
+    if is_manifest(path):
+        return read_lhotse(path, reading)
+    raise InputError(path, "is not a form of corpus that xlkaldi reads", _FORMS)
+
+
+def _read_folder(folder: Path, reading: Reading) -> list[Utterance]:
+    """The annotated stretches of recordings, and the whole of each recording that has none."""
+    files = list(files_below(folder))
+    recordings = recordings_among(files)
+    annotations = [path for path in files if reading.annotations and path.suffix.lower() in ANNOTATION_SUFFIXES]
+    annotated = read_annotated(annotations, folder, recordings, reading) if annotations else []
+    used = {path.with_suffix("") for path in {each.audio.path for each in annotated}}
+    rest = [path for path in recordings if Path(os.path.abspath(path)).with_suffix("") not in used]  # noqa: PTH100
+    return [*annotated, *read_audio_folder(folder, rest, reading)]

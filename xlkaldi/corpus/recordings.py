@@ -8,12 +8,13 @@ import stat
 import subprocess
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
+from xlkaldi.corpus.ffmpeg import NEED_FFMPEG, open_decoded
 from xlkaldi.runtime.errors import InputError
 from xlkaldi.runtime.folders import checksum
 
@@ -63,8 +64,11 @@ class Recording:
         # Bytes let through file names that are not UTF-8; Windows needs the text.
         name = str(self.path) if os.name == "nt" else os.fsencode(self.path)
         try:
-            with soundfile.SoundFile(io.BytesIO(_output(self)) if self.command else name) as sound:
-                yield sound
+            with ExitStack() as opened:
+                source: object = io.BytesIO(_output(self)) if self.command else name
+                if not self.command and self.path.suffix.lower() in NEED_FFMPEG:
+                    source = opened.enter_context(open_decoded(self.path, self.stamps))
+                yield opened.enter_context(soundfile.SoundFile(source))
         except soundfile.LibsndfileError as error:
             reason = error.error_string.rstrip(".")
             raise InputError(self, f"cannot be read as audio ({reason})", _CONVERT) from None

@@ -1,0 +1,69 @@
+import gzip
+import json
+
+import pytest
+
+from xlkaldi.corpus import Corpus
+from xlkaldi.runtime.errors import InputError
+
+RECORDING = {"id": "r", "sources": [{"type": "file", "channels": [0, 1], "source": "audio/r.wav"}], "duration": 10}
+SUPERVISION = {"id": "u", "recording_id": "r", "start": 3, "duration": 1.5, "channel": 1, "text": "ba", "speaker": "A"}
+CUT = {"id": "c", "start": 2, "duration": 5, "recording": RECORDING, "supervisions": [SUPERVISION | {"start": 1}]}
+
+
+def write_manifests(folder, files):
+    folder.mkdir()
+    for name, records in files.items():
+        text = json.dumps(records, indent=1) if name.endswith(".json") else "\n".join(map(json.dumps, records))
+        (folder / name).write_bytes(gzip.compress(text.encode()) if name.endswith(".gz") else text.encode())
+    return folder
+
+
+def test_common_voice(tmp_path, sound, said):
+    header, rows = "client_id\tpath\tsentence\tup_votes\n", ['ana\t1.mp3\t"Ba, ma\t2\n', 'bo\t2.mp3\tko"\t2\n']
+    for number in 1, 2, 3:
+        sound(tmp_path / f"clips/{number}.mp3", 1)
+    (tmp_path / "validated.tsv").write_text(header + "".join(rows))
+    (tmp_path / "dev.tsv").write_text(header + rows[1])
+    assert said(Corpus.read(tmp_path).readable()) == [("ana", 0, None, '"Ba, ma'), ("bo", 0, None, 'ko"')]
+    for corpus in Corpus.read(tmp_path, split="dev"), Corpus.read(tmp_path / "dev.tsv"):
+        assert [(each.id, each.audio.path) for each in corpus] == [("2", tmp_path / "clips/2.mp3")]
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"x_recordings_train.jsonl.gz": [RECORDING], "x_supervisions_train.jsonl.gz": [SUPERVISION]},
+        {"recordings.json": [RECORDING], "supervisions.jsonl": [SUPERVISION]},
+        {"cuts.jsonl.gz": [CUT]},
+    ],
+)
+def test_lhotse(tmp_path, sound, said, files):
+    sound(tmp_path / "audio/r.wav", channels=2)
+    folder = write_manifests(tmp_path / "manifests", files)
+    for path in folder, *folder.iterdir():
+        corpus = Corpus.read(path)
+        assert said(corpus) == [("A", 3, 4.5, "ba")]
+        assert corpus.utterances[0].audio.read(8000)[0] == pytest.approx(0.53, abs=1e-3)
+
+
+def with_source(kind):
+    return CUT | {"recording": RECORDING | {"sources": [{"type": kind, "channels": [1], "source": "true"}]}}
+
+
+@pytest.mark.parametrize(
+    ("files", "message"),
+    [
+        ({"cuts.jsonl": [CUT, with_source("command")]}, ":2: .*--allow-commands"),
+        ({"cuts.jsonl": [with_source("memory")]}, "not a file"),
+        ({"cuts.jsonl": [CUT | {"recording": RECORDING | {"transforms": [{"name": "Speed"}]}}]}, "transformed"),
+        ({"cuts.jsonl": [{"id": "mixed", "tracks": []}]}, "cut of one recording"),
+        ({"cuts.jsonl": [CUT | {"start": "soon"}]}, "not a Lhotse manifest"),
+        ({"cuts.jsonl": [3]}, "not a Lhotse manifest"),
+        ({"supervisions.jsonl": [SUPERVISION]}, "recordings of these supervisions are missing"),
+        ({"cuts_dev.jsonl": [CUT], "cuts_test.jsonl": [CUT]}, "cuts_dev.jsonl, cuts_test.jsonl"),
+    ],
+)
+def test_faults_in_manifests_are_named(tmp_path, files, message):
+    with pytest.raises(InputError, match=message):
+        Corpus.read(write_manifests(tmp_path / "manifests", files))

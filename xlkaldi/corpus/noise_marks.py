@@ -1,0 +1,39 @@
+"""Annotators' marks for noise and pauses, in the spelling that `xlkaldi.text.garbage` knows."""
+
+import re
+
+from xlkaldi.corpus.generated import human_text
+from xlkaldi.text.garbage import UNKNOWN, is_garbage, is_marked_word, without_stretches
+
+NOISE = "[noise]"
+_PAUSES = frozenset({"sil", "sp", "spn", "<p:>", "<p>", "[sil]", "[silence]", "!sil", "silent", "sounding"})
+_ENCLOSED = re.compile(r"\(\((\w+)\)\)|\((\w+)\)|\{(\w+)\}|\*(\w+)\*")
+
+
+def with_broadcast_marks(text: str) -> str:
+    """In Transcriber and STM files, all that is in square brackets is an event, and %uh is a hesitation."""
+    if (written := human_text(text)) is None:
+        return text
+    text = re.sub(r"\[[^\[\]]*\]", lambda found: f" {found[0] if is_garbage(found[0]) else NOISE} ", written)
+    return re.sub(r"(?<!\S)(\(%[^\W\d]+\)|%[^\W\d]+)", UNKNOWN, text)
+
+
+def with_plain_marks(text: str) -> str:
+    """`(laughs)`, `{cough}` and `*noise*` in square brackets. Other words in such brackets were spoken."""
+
+    def respell(found: re.Match[str]) -> str:
+        mark = f"[{found[found.lastindex or 0]}]"
+        return f" {mark} " if is_garbage(mark) else found[0]
+
+    return _ENCLOSED.sub(respell, text)
+
+
+def has_words(text: str) -> bool:
+    """Whether an annotation is more than a pause, punctuation or marks."""
+    if text.strip().lower() in _PAUSES:
+        return False
+    tokens = without_stretches(with_plain_marks(text).split())
+    return any(
+        any(map(str.isalnum, token)) and not is_garbage(token.rstrip(".,;!?")) and not is_marked_word(token)
+        for token in tokens
+    )

@@ -1,0 +1,91 @@
+"""Praat's TextGrid files, in the long and the short text form."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from pathlib import Path
+
+from xlkaldi.corpus.documents import Annotation, Document, Tier
+from xlkaldi.corpus.markup import read_declared
+from xlkaldi.corpus.reading import Reading
+from xlkaldi.corpus.utterance import clean_id
+from xlkaldi.runtime.errors import InputError
+
+# The two forms hold the same strings and numbers in the same order. The long one only adds labels between them.
+_TOKEN = re.compile(
+    r'"(?P<string>[^"]*(?:""[^"]*)*)"|!.*|\[[0-9 ]*\]'
+    r"|(?<![^\s=])(?P<number>[-+]?(?:[0-9]{1,12}(?:[.,][0-9]*)?|\.[0-9]+)(?:[eE][-+]?[0-9]{1,2})?)(?![^\s!])"
+)
+_SAVE_AGAIN = 'Open it in Praat, and choose "Save as text file"'
+
+
+def read_textgrid(path: Path, reading: Reading) -> list[Document]:
+    """Point tiers are left out, since speech has length."""
+    try:
+        values = _Values(path, read_declared(path, reading.encoding))
+    except InputError as error:
+        if "NUL" not in error.problem or not path.read_bytes().startswith(b"ooBinaryFile"):
+            raise
+        raise InputError(path, "this TextGrid is binary", _SAVE_AGAIN) from None
+    if not values.string().startswith("ooTextFile") or values.string() != "TextGrid":
+        raise InputError(f"{path}:1", "this is not a TextGrid in the long or short text form", _SAVE_AGAIN)
+    values.number(), values.number()
+    tiers, seen = [], Counter[str]()
+    for _ in range(0 if values.ended else int(values.number())):
+        kind, name = values.string(), clean_id(values.string())
+        values.number(), values.number()
+        count = int(values.number())
+        if kind == "IntervalTier":
+            # Praat lets tiers share a name, by which they could not be chosen.
+            seen[name] += 1
+            tiers.append(
+                Tier(name if seen[name] == 1 else f"{name}-{seen[name]}", [_interval(values) for _ in range(count)])
+            )
+        else:
+            for _ in range(count):
+                values.number(), values.string()
+    if not values.ended:
+        raise InputError(values.next_place, "there is more here than the sizes above allow for", "Correct the sizes")
+    return [Document(path, tiers)]
+
+
+class _Values:
+    def __init__(self, path: Path, text: str) -> None:
+        self._path = path
+        self._waiting = list(self._scan(text))[::-1]
+        self._last_line = text.count("\n") + 1
+
+    @property
+    def ended(self) -> bool:
+        return not self._waiting
+
+    @property
+    def next_place(self) -> str:
+        return f"{self._path}:{self._waiting[-1][2] if self._waiting else self._last_line}"
+
+    def string(self) -> str:
+        return self._take("string").replace('""', '"')
+
+    def number(self) -> float:
+        return float(self._take("number").replace(",", "."))
+
+    def _take(self, kind: str) -> str:
+        if self.ended:
+            raise InputError(self.next_place, "the TextGrid is empty or cut short", "Copy or save it again")
+        if self._waiting[-1][0] != kind:
+            fix = 'Check the sizes above it, and write a quote inside a text as ""'
+            raise InputError(self.next_place, f"a TextGrid has a {kind} here", fix)
+        return self._waiting.pop()[1]
+
+    @staticmethod
+    def _scan(text: str) -> Iterator[tuple[str, str, int]]:
+        line, counted = 1, 0
+        for token in _TOKEN.finditer(text):
+            if token.lastgroup:
+                line, counted = line + text.count("\n", counted, token.start()), token.start()
+                yield token.lastgroup, token[token.lastgroup], line
+
+
+def _interval(values: _Values) -> Annotation:
+    start, end, place = values.number(), values.number(), values.next_place
+    return Annotation(start, end, values.string(), place)

@@ -1,0 +1,76 @@
+"""Transcriber's .trs files."""
+
+import re
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from xml.etree.ElementTree import Element
+
+from xlkaldi.corpus.cells import parse_seconds
+from xlkaldi.corpus.documents import Annotation, Document, Media, Tier
+from xlkaldi.corpus.markup import place_of, read_xml
+from xlkaldi.corpus.noise_marks import NOISE, with_broadcast_marks
+from xlkaldi.corpus.reading import Reading
+from xlkaldi.corpus.utterance import clean_id
+from xlkaldi.text.garbage import UNKNOWN
+
+
+def read_transcriber(path: Path, reading: Reading) -> list[Document]:
+    root = read_xml(path, "Trans", reading.encoding)
+    names = {each.get("id", ""): _name(path, each) for each in root.iter("Speaker")}
+    annotations: list[Annotation] = []
+    for section in root.iter("Section"):
+        for turn in section.findall("Turn") if section.get("type") != "nontrans" else ():
+            with reading.problems.contained():
+                annotations += _segments(path, turn, names)
+    return [Document(path, [Tier(None, annotations)], [Media([root.get("audio_filename", "")])])]
+
+
+def _name(path: Path, speaker: Element) -> str:
+    name = clean_id(speaker.get("name", "")) or speaker.get("id", "")
+    # Transcriber numbers nameless speakers anew in each file.
+    return f"{clean_id(path.stem)}-{name}" if re.fullmatch(r"speaker ?#[0-9]+", name) else name
+
+
+def _segments(path: Path, turn: Element, names: Mapping[str, str]) -> Iterator[Annotation]:
+    """One for each stretch between two Syncs, and for each who speaks in it."""
+    speakers = {str(n): names.get(key, key) for n, key in enumerate(turn.get("speaker", "").split(), 1)}
+    stretches: list[list[Element]] = [[turn]]
+    for child in turn:
+        if child.tag == "Sync":
+            stretches.append([])
+        stretches[-1].append(child)
+    starts = [_time(path, turn, "startTime"), *(_time(path, each[0], "time") for each in stretches[1:])]
+    marker = _Marker()
+    for stretch, start, end in zip(stretches, starts, [*starts[1:], _time(path, turn, "endTime")], strict=True):
+        said: dict[str, list[str]] = {}
+        who = "1"
+        for element in stretch:
+            who = element.get("nb", who) if element.tag == "Who" else who
+            marker.add(element, (element.text if element is turn else element.tail) or "", said.setdefault(who, []))
+        for who, words in said.items():
+            yield Annotation(start, end, " ".join(words), place_of(path, stretch[0]), speakers.get(who, ""))
+
+
+class _Marker:
+    """Turns the events of one turn into marks. A noise behind speech leaves the words as they are."""
+
+    def __init__(self) -> None:
+        self._in_foreign = self._next_is_foreign = False
+
+    def add(self, element: Element, text: str, words: list[str]) -> None:
+        kind = element.get("type", "noise") if element.tag == "Event" else element.tag
+        extent = element.get("extent", "instantaneous")
+        if kind == "language" and extent != "instantaneous":
+            self._in_foreign = extent == "begin" or (self._in_foreign and extent != "end")
+            self._next_is_foreign = extent == "next"
+            if extent == "previous" and words:
+                words[-1] = UNKNOWN
+        elif extent == "instantaneous" and kind in ("noise", "Vocal", "language", "pronounce"):
+            words.append(NOISE if kind in ("noise", "Vocal") else UNKNOWN)
+        for word in with_broadcast_marks(text).split():
+            words.append(UNKNOWN if self._in_foreign or self._next_is_foreign else word)
+            self._next_is_foreign = False
+
+
+def _time(path: Path, element: Element, attribute: str) -> float:
+    return parse_seconds(element.get(attribute, "").strip(), place_of(path, element))
