@@ -23,6 +23,7 @@ PAGES = [
     "docs/pronunciations.md",
     "docs/sources.md",
     "docs/scoring.md",
+    "docs/transcribing.md",
     "docs/inputs.md",
     "docs/lexicons.md",
     "docs/adaptation.md",

@@ -1,5 +1,6 @@
 import json
 import shutil
+from pathlib import Path
 
 import pytest
 import soundfile
@@ -27,11 +28,11 @@ def test_outputs_mirror_the_folders_past_bad_inputs(run, tmp_path):
     printed = dict(line.split(" ", 1) for line in run("transcribe day1/ZOOM.wav day2").splitlines())
     for number in range(3):
         (tmp_path / f"day2/broken{number}.wav").write_text("not audio")
-    with pytest.raises(XlkaldiError, match=r"1 of 3 inputs .* 3 of 5 utterances"):
+    (tmp_path / "day2/latin.wav").touch()
+    (tmp_path / "day2/latin.txt").write_bytes(b"caf\xe9")
+    with pytest.raises(XlkaldiError, match=r"2 of the input files .* 3 of 5 utterances"):
         run("transcribe day1 nowhere day2 --format text --out out")
-    written = {
-        path.relative_to("out").as_posix(): path.read_text("utf-8") for path in type(tmp_path)("out").rglob("*.txt")
-    }
+    written = {path.relative_to("out").as_posix(): path.read_text("utf-8") for path in Path("out").rglob("*.txt")}
     assert {name: text.split() for name, text in written.items()} == {
         f"{name}.auto.txt": text.split() for name, text in printed.items()
     }
@@ -52,7 +53,14 @@ def test_segments_get_the_times_of_their_recording(run, tmp_path):
     (tmp_path / "table.tsv").write_text(f"audio\tstart\tend\nlong.wav\t5\t{5 + len(samples) / rate}\n")
     alone, within = (json.loads(run(f"transcribe {name} --format json"))["lines"] for name in ("day1", "table.tsv"))
     starts = [[word["start"] for line in lines for word in line["words"]] for lines in (alone, within)]
+    assert all(0 <= word["confidence"] <= 1 for line in within for word in line["words"])
     assert starts[0] and starts[1] == pytest.approx([start + 5 for start in starts[0]], abs=0.05)
+
+
+def test_a_folder_is_transcribed_whole_beside_its_annotations(run):
+    printed = run("transcribe day1")
+    run("transcribe day1 --format elan --out day1")
+    assert run("transcribe day1") == printed
 
 
 def test_align_writes_word_and_phone_tiers(run, toy, tmp_path):

@@ -6,6 +6,7 @@ from xml.etree import ElementTree
 
 import pytest
 
+from xlkaldi.corpus import Corpus
 from xlkaldi.corpus.generated import human_text, is_timing_tier, marked
 from xlkaldi.formats.names import Format
 
@@ -160,6 +161,15 @@ def test_tiers_are_added_from_a_folder_to_a_long_textgrid(write, tmp_path):
 def test_a_damaged_original_is_a_failure(write, tmp_path, caplog, form, text):
     (mine := tmp_path / f"mine{Format(form).suffix}").write_text(text, "utf-8")
     assert not write(form, ANN, add_to=mine).exists() and write.failures == 1 and mine.name in caplog.text
+
+
+@pytest.mark.parametrize("form", ["elan", "textgrid", "transcriber"])
+def test_only_corrected_lines_are_read_back(write, tmp_path, form):
+    path = write(form, ANN, ("bo", 21, 23, BO[3]), out=tmp_path / "in")
+    assert Corpus.read(tmp_path / "in").sentences == []
+    path.write_text(path.read_text("utf-8").replace("yes [", "no ["), "utf-8")
+    read = [(each.speaker, each.words, each.audio.start, each.audio.end) for each in Corpus.read(path)]
+    assert read == [("bo", ("no",), 21.4, 22.6)]
 
 
 def test_a_rerun_replaces_only_its_own_unedited_output(write, tmp_path):

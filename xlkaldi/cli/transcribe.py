@@ -31,6 +31,8 @@ def transcribe(
     ] = None,
     encoder: options.EncoderFolder = None,
     jobs: options.Jobs = None,
+    tiers: options.Tiers = None,
+    speakers: options.Speakers = None,
     encoding: options.Encoding = "utf-8",
     channel: options.Channel = None,
     allow_commands: options.AllowCommands = False,
@@ -45,7 +47,8 @@ def transcribe(
     if nbest and not as_lines:
         raise InputError("--nbest", "the list can only be printed", "Leave out --format, --out and --add-to")
     read = partial(xk.Corpus.read, encoding=encoding, channel=channel, allow_commands=allow_commands)
-    parts, unread = _read_each(inputs, read)
+    # A folder means its whole recordings, unless a tier's stretches are asked for.
+    parts, unread = _read_each(inputs, partial(read, tiers=tiers, speakers=speakers, annotations=bool(tiers)))
     corpus = joined(parts)
     destination = Destination(corpus, form, out, add_to, encoding)
     recognizer = xk.Recognizer.load(model, encoder)
@@ -61,13 +64,14 @@ def transcribe(
             xk.write_lattices(found, lattices)
         results = [lattice.nbest(nbest or 1) for lattice in found]
     else:
-        results = [[transcript] for transcript in recognizer.transcribe_corpus(speech, jobs)]
+        heard = recognizer.transcribe_corpus(speech, jobs, confidences=bool(form and form.has_confidences))
+        results = [[transcript] for transcript in heard]
     if as_lines:
         _print_lines(results, with_costs=bool(nbest))
     else:
         destination.write(ranked[0] for ranked in results)
     failures = {
-        f"of {len(parts) + unread} inputs could not be read": unread,
+        "of the input files or rows could not be read": unread,
         f"of {len(corpus)} utterances could not be read": len(destination.wanted) - len(results),
         "of the outputs could not be written": destination.failures,
     }
@@ -75,14 +79,19 @@ def transcribe(
         raise XlkaldiError(f"{', and '.join(problems)}; see above.")
 
 
-def _read_each(inputs: Sequence[Path], read: Callable[[Path], "xk.Corpus"]) -> tuple[list["xk.Corpus"], int]:
-    """The corpora that can be read, and the number of the others."""
+def _read_each(inputs: Sequence[Path], read: Callable[..., "xk.Corpus"]) -> tuple[list["xk.Corpus"], int]:
+    """What can be read of each input, and the number of faults."""
+    from xlkaldi.corpus.problems import Problems
+
     parts, errors = [], []
     for path in dict.fromkeys(inputs):
-        try:
-            parts.append(read(path))
-        except InputError as error:
-            errors.append(error)
+        problems = Problems(gathering=True)
+        with problems.contained():
+            if part := read(path, problems=problems):
+                parts.append(part)
+        errors += problems.errors
+        for each in problems.warnings:
+            log.warning("%s", each)
     for each in errors if parts else errors[:-1]:
         log.warning("%s", each)
     if not parts:

@@ -107,7 +107,7 @@ class Destination:
     def _text(self, recording: Recording, document: Document) -> str:
         original = self._original(recording)
         if self._form is Format.ELAN:
-            return elan.elan_text(document, self._path(recording).parent, original)
+            return elan.elan_text(document, self._path(recording).parent, original, self._encoding)
         if original:
             return textgrid.extended_textgrid(document, original, self._encoding)
         return _WRITERS[self._form](document)

@@ -12,6 +12,9 @@ from urllib.parse import quote, unquote
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element, SubElement
 
+from xlkaldi.corpus.elan import read_elan
+from xlkaldi.corpus.markup import read_declared
+from xlkaldi.corpus.reading import Reading
 from xlkaldi.formats.document import Document
 from xlkaldi.formats.tiers import Tier, tiers, within
 from xlkaldi.runtime.errors import InputError
@@ -20,21 +23,17 @@ from xlkaldi.text import clean
 _SCHEMA = {
     "{http://www.w3.org/2001/XMLSchema-instance}noNamespaceSchemaLocation": "http://www.mpi.nl/tools/elan/EAFv3.0.xsd"
 }
-_SAVE_AGAIN = "Open it in ELAN and save it again"
 
 
-def elan_text(document: Document, folder: Path, original: Path | None = None) -> str:
+def elan_text(document: Document, folder: Path, original: Path | None = None, encoding: str = "utf-8") -> str:
     """For a file in `folder`, from which its links to the media start."""
-    root = _parsed(original) if original else _empty(document, folder)
+    root = _parsed(original, encoding) if original else _empty(document, folder)
     header, order = root.find("HEADER"), root.find("TIME_ORDER")
-    if root.tag != "ANNOTATION_DOCUMENT" or header is None or order is None:
-        raise InputError(original, "this is not an ELAN file", _SAVE_AGAIN)
-    try:
-        origin = _time_origin(header, document.audio)
-        added = tiers(within(document, origin, original), {tier.get("TIER_ID", "") for tier in root.iter("TIER")})
-        _add(root, header, order, added, origin)
-    except ValueError:
-        raise InputError(original, "a time is not a whole number of milliseconds", _SAVE_AGAIN) from None
+    if header is None or order is None:
+        raise InputError(original, "it lacks a HEADER or a TIME_ORDER", "Open the file in ELAN, and save it again")
+    origin = _time_origin(header, document.audio)
+    added = tiers(within(document, origin, original), {tier.get("TIER_ID", "") for tier in root.iter("TIER")})
+    _add(root, header, order, added, origin)
     if original:
         _relink(header, original.parent, folder)
     ElementTree.indent(root, "    ")
@@ -43,12 +42,10 @@ def elan_text(document: Document, folder: Path, original: Path | None = None) ->
     return f'<?xml version="1.0" encoding="UTF-8"?>\n{body}\n'
 
 
-def _parsed(path: Path) -> Element:
+def _parsed(path: Path, encoding: str) -> Element:
+    read_elan(path, Reading(encoding))  # refuses a damaged file
     parser = ElementTree.XMLParser(target=ElementTree.TreeBuilder(insert_comments=True, insert_pis=True))
-    try:
-        return ElementTree.parse(path, parser).getroot()
-    except (ElementTree.ParseError, LookupError, ValueError, OSError) as error:
-        raise InputError(path, f"cannot be read as XML ({error})", _SAVE_AGAIN) from None
+    return ElementTree.fromstring(read_declared(path, encoding), parser)
 
 
 def _empty(document: Document, folder: Path) -> Element:
@@ -85,7 +82,7 @@ def _time_origin(header: Element, audio: Path | None) -> int:
         return linked.name == own.name, linked.stem == own.stem, medium.get("MIME_TYPE", "").startswith("audio")
 
     medium = max(header.findall("MEDIA_DESCRIPTOR"), key=likeness, default=None)
-    return 0 if medium is None else int(medium.get("TIME_ORIGIN") or 0)
+    return 0 if medium is None else _time(medium, "TIME_ORIGIN")
 
 
 def _add(root: Element, header: Element, order: Element, added: Sequence[Tier], origin: int) -> None:
@@ -114,7 +111,11 @@ def _add(root: Element, header: Element, order: Element, added: Sequence[Tier], 
 
 
 def _slot_time(slot: Element) -> int:
-    return int(slot.get("TIME_VALUE", 0))
+    return _time(slot, "TIME_VALUE")
+
+
+def _time(element: Element, attribute: str) -> int:
+    return round(float(element.get(attribute, "").strip() or 0))
 
 
 def _fresh(prefix: str, taken: Sequence[str]) -> Iterator[str]:

@@ -19,3 +19,7 @@ class Format(str, Enum):
         # A plain name.txt beside its recording would be taken for a person's transcript.
         special = {"kaldi": "hyp", "text": "auto.txt", "textgrid": "TextGrid", "elan": "eaf", "transcriber": "trs"}
         return "." + special.get(self.value, self.value)
+
+    @property
+    def has_confidences(self) -> bool:
+        return self in (Format.JSON, Format.CTM)

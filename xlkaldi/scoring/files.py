@@ -1,14 +1,12 @@
 """Scoring a file of transcripts against a corpus or another such file."""
 
-import os
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import combinations
 from pathlib import Path
 
 from xlkaldi.corpus import Corpus
-from xlkaldi.corpus.audio_folder import AUDIO_SUFFIXES
-from xlkaldi.corpus.layout import is_split_list
+from xlkaldi.corpus.layout import is_corpus
 from xlkaldi.corpus.table import _HEADINGS
 from xlkaldi.runtime.errors import InputError
 from xlkaldi.runtime.progress import log
@@ -67,8 +65,7 @@ def read_scored(
 
 
 def _read_reference(path: Path, encoding: str) -> list[_Transcript]:
-    is_folder = os.path.isdir(path)  # noqa: PTH112 (never raises)
-    if is_folder or is_split_list(path) or path.name == "wav.scp" or path.suffix.lower() in {".csv", *AUDIO_SUFFIXES}:
+    if is_corpus(path) or path.suffix.lower() == ".csv":
         return _read_corpus(path, encoding)
     lines = read_lines(path, encoding)
     return _read_corpus(path, encoding) if _is_table(path, lines) else _parse_lines(path, lines)
