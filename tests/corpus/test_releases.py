@@ -24,7 +24,7 @@ def test_common_voice(tmp_path, sound, said):
     for number in 1, 2, 3:
         sound(tmp_path / f"clips/{number}.mp3", 1)
     (tmp_path / "validated.tsv").write_text(header + "".join(rows))
-    (tmp_path / "dev.tsv").write_text(header + rows[1])
+    (tmp_path / "dev.tsv").write_text(("Dev\n" + header.title() + rows[1]).replace("\t", ";").replace('"', ""))
     assert said(Corpus.read(tmp_path).readable()) == [("ana", 0, None, '"Ba, ma'), ("bo", 0, None, 'ko"')]
     for corpus in Corpus.read(tmp_path, split="dev"), Corpus.read(tmp_path / "dev.tsv"):
         assert [(each.id, each.audio.path) for each in corpus] == [("2", tmp_path / "clips/2.mp3")]
@@ -67,3 +67,9 @@ def with_source(kind):
 def test_faults_in_manifests_are_named(tmp_path, files, message):
     with pytest.raises(InputError, match=message):
         Corpus.read(write_manifests(tmp_path / "manifests", files))
+
+
+def test_a_transcript_in_json_is_no_manifest(tmp_path, sound):
+    sound(tmp_path / "power_cuts.wav", 1)
+    (tmp_path / "power_cuts.json").write_text("{}")
+    assert [each.id for each in Corpus.read(tmp_path)] == ["power_cuts"]

@@ -28,7 +28,8 @@ def is_manifest(path: Path) -> bool:
 def manifest_in(folder: Path) -> Path | None:
     """The folder's supervisions, or else its cuts."""
     for kind in "supervisions", "cuts":
-        named = re.compile(rf"([^.].*[_.-])?{kind}[_.-].*")
+        # A plain .json with a longer name may be the transcript of a recording such as power_cuts.wav.
+        named = re.compile(rf"{kind}\.json|([^.].*[_.-])?{kind}[_.-].*(jsonl|gz)")
         found = sorted(path for path in folder.glob("*.json*") if is_manifest(path) and named.fullmatch(path.name))
         if len(found) > 1:
             names = ", ".join(path.name for path in found)
