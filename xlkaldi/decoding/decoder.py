@@ -11,9 +11,11 @@ import numpy as np
 from xlkaldi.acoustic.alignment import Alignment
 from xlkaldi.acoustic.fmllr import refit_fmllr
 from xlkaldi.acoustic.model import AcousticModel
+from xlkaldi.decoding.confidence import NO_EVIDENCE, evidence_for
 from xlkaldi.decoding.graph import Graph
 from xlkaldi.decoding.lattice import Lattice
-from xlkaldi.decoding.transcript import Transcript, words_on_path
+from xlkaldi.decoding.posteriors import word_posteriors
+from xlkaldi.decoding.transcript import Transcript, Word, words_on_path
 from xlkaldi.features.speech import Shard, Speech
 from xlkaldi.kaldi.lattices import NOTHING_HEARD, LatticeArc
 from xlkaldi.kaldi.objects import Portable
@@ -64,8 +66,13 @@ class Decoder(Portable):
         return speech
 
     def transcribe(self, prepared: Speech) -> Iterator[Transcript]:
-        for transcripts in prepared.map(self._transcribe, title="Transcribing"):
-            yield from transcripts
+        for results in prepared.map(self._transcribe, title="Transcribing", weigh=False):
+            yield from (transcript for transcript, _ in results)
+
+    def with_evidence(self, prepared: Speech) -> Iterator[tuple[Transcript, np.ndarray]]:
+        """The same transcripts, each with what a `Calibration` needs. That takes a second search, for a lattice."""
+        for results in prepared.map(self._transcribe, title="Transcribing", weigh=True):
+            yield from results
 
     def lattices(self, prepared: Speech) -> Iterator[Lattice]:
         for by_utterance in prepared.map(self._lattices, title="Making lattices"):
@@ -91,16 +98,24 @@ class Decoder(Portable):
                 transitions[span] = self._searcher.best_path(likelihoods(span), settings).transitions
         return Alignment.from_transitions(transitions, shard.offsets, self.model.hmms)
 
-    def _transcribe(self, shard: Shard) -> list[Transcript]:
-        model, likelihoods, transcripts = self.model, _scorer(self.model, shard), []
+    def _transcribe(self, shard: Shard, weigh: bool) -> list[tuple[Transcript, np.ndarray]]:
+        model, likelihoods, results = self.model, _scorer(self.model, shard), []
         for utterance, span in zip(shard.ids, shard.spans, strict=True):
             if not shard.active[span].any():
-                transcripts.append(Transcript(utterance, ()))
+                results.append((Transcript(utterance, ()), NO_EVIDENCE))
                 continue
-            path = self._searcher.best_path(likelihoods(span), self.settings)
-            words = [self.graph.words[word] for word in path.words]
-            transcripts.append(Transcript(utterance, words_on_path(words, path.transitions, model)))
-        return transcripts
+            path = self._searcher.best_path(scores := likelihoods(span), self.settings)
+            words = words_on_path([self.graph.words[word] for word in path.words], path.transitions, model)
+            evidence = self._evidence(words, path.transitions, scores) if weigh and words else NO_EVIDENCE
+            results.append((Transcript(utterance, words), evidence))
+        return results
+
+    def _evidence(self, words: Sequence[Word], transitions: np.ndarray, scores: np.ndarray) -> np.ndarray:
+        arcs, weight = self._searcher.lattice(scores, self.settings), self.settings.lm_weight
+        posteriors = word_posteriors([word.text for word in words], arcs, self.graph.words, weight)
+        on_path = scores[np.arange(len(scores)), self.model.hmms.table.leaf[transitions]]
+        shortfalls = (scores.max(axis=1) - on_path) / weight
+        return evidence_for(words, posteriors, shortfalls, self.model.space.front_end.frame_rate)
 
     def _lattices(self, shard: Shard) -> dict[str, tuple[LatticeArc, ...]]:
         likelihoods, search = _scorer(self.model, shard), self._searcher.lattice

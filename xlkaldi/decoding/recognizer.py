@@ -1,24 +1,31 @@
 """The recogniser and its folder."""
 
-from collections.abc import Callable, Iterable, Mapping
+import functools
+import os
+from collections.abc import Iterable, Mapping, Sequence
 from concurrent.futures import Executor
 from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from xlkaldi.acoustic.aligner import report_unaligned
 from xlkaldi.acoustic.model import AcousticModel
-from xlkaldi.corpus import Corpus
+from xlkaldi.corpus import Corpus, Utterance
 from xlkaldi.corpus.transcribed import transcribed
 from xlkaldi.decoding import editing
+from xlkaldi.decoding.calibrating import calibrate
+from xlkaldi.decoding.confidence import Calibration
 from xlkaldi.decoding.decoder import Decoder
 from xlkaldi.decoding.forced import AlignedTranscript, align_transcripts
 from xlkaldi.decoding.grammar import Grammar
 from xlkaldi.decoding.graph import Graph
 from xlkaldi.decoding.lattice import Lattice
+from xlkaldi.decoding.long_recordings import LONG_SECONDS, transcribe_long
+from xlkaldi.decoding.samples import utterance_of
 from xlkaldi.decoding.self_adaptation import self_adapted
 from xlkaldi.decoding.summary import Summary
 from xlkaldi.decoding.transcript import Transcript
@@ -31,18 +38,20 @@ from xlkaldi.lexicon import Lexicon
 from xlkaldi.lm import LanguageModel
 from xlkaldi.runtime.errors import InputError
 from xlkaldi.runtime.folders import FolderFormat, read_json, write_json
-from xlkaldi.runtime.workspace import open_workspace
+from xlkaldi.runtime.progress import log
+from xlkaldi.runtime.workspace import Workspace, open_workspace
 from xlkaldi.spelling.guesser import with_guesses
 
 MODEL_FOLDER = FolderFormat("model", 1, "xlkaldi port")
-LONGEST_RECORDING_SECONDS = 3 * 3600
-
-Result = TypeVar("Result", Transcript, Lattice)
+LONGEST_LATTICE_SECONDS = 3 * 3600
 
 
 @dataclass(frozen=True, eq=False)
 class Recognizer:
-    """An acoustic model with a graph and tuned search settings. `summary` tells how it did on dev."""
+    """An acoustic model with a graph and tuned search settings. `summary` tells how it did on dev.
+
+    Threads may share one.
+    """
 
     acoustic_model: AcousticModel = field(repr=False)
     lexicon: Lexicon
@@ -50,44 +59,99 @@ class Recognizer:
     settings: SearchSettings
     summary: Summary
     typical_mean: np.ndarray | None = field(default=None, repr=False)  # of the training frames
+    calibration: Calibration | None = field(default=None, repr=False)  # of confidences, if fitted on dev
 
     @cached_property
     def _decoder(self) -> Decoder:
         return Decoder(self.acoustic_model, self.graph, self.settings)
 
-    def transcribe(self, audio: str | Path) -> Transcript:
-        """One audio file, taken as one speaker."""
+    def transcribe(
+        self, audio: str | os.PathLike[str] | ArrayLike, sample_rate: int | None = None, *, confidences: bool = True
+    ) -> Transcript:
+        """One audio file of any length, or an array of (samples,) or (samples, channels) with its `sample_rate`."""
+        if not isinstance(audio, str | os.PathLike):
+            with open_workspace() as workspace:
+                utterance = utterance_of(audio, sample_rate, workspace.new_path(".w64"))
+                return self._transcribe_any([utterance], workspace, confidences, passing=True)[0]
+        if sample_rate is not None:
+            raise InputError(audio, "a file has its own sample rate", "Give `sample_rate` only with an array")
         corpus = Corpus.read(audio)
         if len(corpus) != 1:
             raise InputError(audio, f"this holds {len(corpus)} utterances", "Use `transcribe_corpus`")
-        return self.transcribe_corpus(corpus)[0]
+        return self.transcribe_corpus(corpus, confidences=confidences)[0]
 
-    def transcribe_corpus(self, corpus: Corpus, workers: int | Executor | None = None) -> list[Transcript]:
-        """In the corpus's order. Utterances whose audio can't be read are logged and left out."""
-        return self._decode(Decoder.transcribe, corpus, workers)
+    def transcribe_corpus(
+        self, corpus: Corpus, workers: int | Executor | None = None, *, confidences: bool = False
+    ) -> list[Transcript]:
+        """In the corpus's order. Utterances whose audio can't be read are logged and left out.
+
+        A long utterance is cut at its pauses, and may have several voices. `confidences` take a second search.
+        """
+        with open_workspace(workers) as workspace:
+            return self._transcribe_any(corpus.readable().utterances, workspace, confidences)
 
     def lattices(
         self, corpus: Corpus, workers: int | Executor | None = None, beam: float | None = None
     ) -> list[Lattice]:
-        """As `transcribe_corpus`, with the sentences whose cost is within `beam` of the best one's."""
-        settings = self.settings if beam is None else replace(self.settings, lattice_beam=beam)
-        return replace(self, settings=settings)._decode(Decoder.lattices, corpus, workers)
-
-    def _decode(
-        self, search: Callable[[Decoder, Speech], Iterable[Result]], corpus: Corpus, workers: int | Executor | None
-    ) -> list[Result]:
+        """As `transcribe_corpus`, with the sentences whose cost is within `beam` of the best one's. Nothing is cut."""
         corpus = corpus.readable()
         for each in corpus:
-            if each.audio.seconds > LONGEST_RECORDING_SECONDS:
-                problem = f"this lasts more than the limit of {LONGEST_RECORDING_SECONDS // 3600} hours"
+            if each.audio.seconds > LONGEST_LATTICE_SECONDS:
+                problem = f"this lasts more than a lattice's limit of {LONGEST_LATTICE_SECONDS // 3600} hours"
                 raise InputError(each.origin, problem, "Cut it up with start and end columns, or a segments file")
+        recognizer = self if beam is None else replace(self, settings=replace(self.settings, lattice_beam=beam))
         with open_workspace(workers) as workspace:
-            speech = self._decoder.prepare(
-                extract(corpus, self.acoustic_model.space.front_end, workspace, self.typical_mean)
-            )
-            decoder = self._decoder if self.summary.training_minutes else self_adapted(self._decoder, speech)
-            by_id = {result.id: result for result in search(decoder, speech)}
+            decoder, speech = recognizer._prepared(corpus.utterances, workspace)
+            by_id = {lattice.id: lattice for lattice in decoder.lattices(speech)}
         return [by_id[each.id] for each in corpus if each.id in by_id]
+
+    def calibrated(self, dev: Corpus, workers: int | Executor | None = None) -> "Recognizer":
+        """With confidences fitted to transcribed speech that it was not trained on."""
+        dev = transcribed(dev, self.lexicon)
+        with open_workspace(workers) as workspace:
+            speech = extract(dev, self.acoustic_model.space.front_end, workspace, self.typical_mean)
+            decoder = self._decoder
+            if not self.summary.training_minutes:
+                decoder = self_adapted(decoder, decoder.prepare(speech))
+            return replace(self, calibration=calibrate(decoder, speech))
+
+    def _transcribe_any(
+        self, utterances: Sequence[Utterance], workspace: Workspace, confidences: bool, passing: bool = False
+    ) -> list[Transcript]:
+        transcribe = functools.partial(self._transcribe_short, confidences=confidences)
+        long = {each.id: each for each in utterances if each.audio.seconds > LONG_SECONDS}
+        short = [each for each in utterances if each.id not in long]
+        heard, faults = list[Transcript](), list[InputError]()
+        for recording in long.values():
+            try:
+                heard.append(transcribe_long(recording, functools.partial(transcribe, passing=True), workspace))
+            except InputError as fault:
+                faults.append(fault)
+        try:
+            heard += transcribe(short, workspace, passing=passing) if short else []
+        except InputError as fault:
+            faults.append(fault)
+        for each in faults if heard else faults[:-1]:
+            log.warning("Left out %s", each)
+        if not heard:
+            raise faults[-1]
+        by_id = {transcript.id: transcript for transcript in heard}
+        return [by_id[each.id] for each in utterances if each.id in by_id]
+
+    def _transcribe_short(
+        self, utterances: Sequence[Utterance], workspace: Workspace, confidences: bool, passing: bool
+    ) -> list[Transcript]:
+        decoder, speech = self._prepared(utterances, workspace, passing)
+        if not confidences:
+            return list(decoder.transcribe(speech))
+        return [(self.calibration or Calibration()).applied(*each) for each in decoder.with_evidence(speech)]
+
+    def _prepared(
+        self, utterances: Sequence[Utterance], workspace: Workspace, passing: bool = False
+    ) -> tuple[Decoder, Speech]:
+        front_end = self.acoustic_model.space.front_end
+        speech = self._decoder.prepare(extract(utterances, front_end, workspace, self.typical_mean, passing))
+        return self._decoder if self.summary.training_minutes else self_adapted(self._decoder, speech), speech
 
     def align(self, corpus: Corpus, workers: int | Executor | None = None) -> list[AlignedTranscript]:
         """Word and phone times for each transcript. Utterances that can't be aligned are logged and left out."""
@@ -132,7 +196,9 @@ class Recognizer:
             self.acoustic_model.write(partial)
             self.graph.write(partial)
             self.lexicon.write(partial / "lexicon.txt")
-            write_json(partial / "search.json", asdict(self.settings) | {"word_penalty": self.graph.word_penalty})
+            search = asdict(self.settings) | {"word_penalty": self.graph.word_penalty}
+            fitted = {"confidence_weights": self.calibration.weights} if self.calibration else {}
+            write_json(partial / "search.json", search | fitted)
             write_json(partial / "summary.json", asdict(self.summary))
             if self.typical_mean is not None:
                 (partial / "mean.mat").write_text(matrix_text(self.typical_mean[None]))
@@ -150,4 +216,6 @@ class Recognizer:
         graph = Graph.read(folder, model, search.pop("word_penalty"))
         summary = Summary(**read_json(folder / "summary.json"))
         mean = read_matrix(folder / "mean.mat")[0] if (folder / "mean.mat").exists() else None
-        return cls(model, Lexicon.read(folder / "lexicon.txt"), graph, SearchSettings(**search), summary, mean)
+        calibration = Calibration(tuple(weights)) if (weights := search.pop("confidence_weights", None)) else None
+        lexicon = Lexicon.read(folder / "lexicon.txt")
+        return cls(model, lexicon, graph, SearchSettings(**search), summary, mean, calibration)

@@ -29,6 +29,10 @@ def compute_features(samples: np.ndarray, front_end: FrontEnd) -> tuple[np.ndarr
     return frames, find_speech(levels, front_end.frame_rate) & (not is_flat(levels, front_end.frame_rate))
 
 
+def fresh_features(audio: Audio, front_end: FrontEnd) -> tuple[np.ndarray, np.ndarray]:
+    return compute_features(audio.read(front_end.sample_rate), front_end)
+
+
 def cached_features(audio: Audio, front_end: FrontEnd) -> tuple[np.ndarray, np.ndarray]:
     key = json.dumps([CACHE_VERSION, audio.fingerprint(), front_end.settings()], sort_keys=True)
     path = feature_folder() / f"{hashlib.sha256(key.encode()).hexdigest()[:32]}.npz"
@@ -37,7 +41,7 @@ def cached_features(audio: Audio, front_end: FrontEnd) -> tuple[np.ndarray, np.n
     with suppress(*damage), zipfile.ZipFile(path) as stored:
         os.utime(path)
         return read_array(BytesIO(stored.read("frames.npy"))), read_array(BytesIO(stored.read("active.npy")))
-    frames, active = compute_features(audio.read(front_end.sample_rate), front_end)
+    frames, active = fresh_features(audio, front_end)
     with atomic_file(path) as partial, partial.open("wb") as file:
         np.savez(file, frames=frames, active=active)
     return frames, active

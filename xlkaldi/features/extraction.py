@@ -7,22 +7,33 @@ import numpy as np
 
 from xlkaldi.corpus import Utterance
 from xlkaldi.features.brief_speakers import with_steady_means
-from xlkaldi.features.cache import cached_features
+from xlkaldi.features.cache import cached_features, fresh_features
 from xlkaldi.features.front_end import FrontEnd
-from xlkaldi.features.speech import Item, Speech
+from xlkaldi.features.speech import FEWEST_SHARDS, Item, Speech
 from xlkaldi.runtime.workspace import Workspace
 
+PASSING_SHARDS = 16  # such speech comes a few minutes at a time, and must still fill the cores
 
-def items_of(utterances: Iterable[Utterance]) -> list[Item]:
+
+def items_of(utterances: Iterable[Utterance], cached: bool = True) -> list[Item]:
+    features = cached_features if cached else fresh_features
     return [
-        Item(each.id, each.speaker, each.words or (), each.audio.seconds, partial(cached_features, each.audio))
+        Item(each.id, each.speaker, each.words or (), each.audio.seconds, partial(features, each.audio))
         for each in utterances
     ]
 
 
 def extract(
-    utterances: Iterable[Utterance], front_end: FrontEnd, workspace: Workspace, typical_mean: np.ndarray | None = None
+    utterances: Iterable[Utterance],
+    front_end: FrontEnd,
+    workspace: Workspace,
+    typical_mean: np.ndarray | None = None,
+    passing: bool = False,
 ) -> Speech:
-    """Cepstral means are mostly the channel's, so only an encoder's brief speakers lean on `typical_mean`."""
-    speech = Speech.gather(items_of(utterances), front_end, workspace)
+    """Cepstral means are mostly the channel's, so only an encoder's brief speakers lean on `typical_mean`.
+
+    `passing` speech is heard once, so it stays out of the cache, where it would displace the training speech.
+    """
+    shards = PASSING_SHARDS if passing else FEWEST_SHARDS
+    speech = Speech.gather(items_of(utterances, cached=not passing), front_end, workspace, fewest_shards=shards)
     return with_steady_means(speech, typical_mean) if front_end.learned else speech

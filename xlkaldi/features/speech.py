@@ -99,12 +99,19 @@ class Speech:
     typical_mean: np.ndarray | None = None  # of front-end frames, where brief speakers' means lean on one
 
     @classmethod
-    def gather(cls, items: Sequence[Item], front_end: FrontEnd, workspace: Workspace, centre: bool = True) -> "Speech":
+    def gather(
+        cls,
+        items: Sequence[Item],
+        front_end: FrontEnd,
+        workspace: Workspace,
+        centre: bool = True,
+        fewest_shards: int = FEWEST_SHARDS,
+    ) -> "Speech":
         """Write `items` to shards. `centre` subtracts each speaker's mean over speech, so pauses don't shift it.
 
         An imported front end is normalised as its model's training speech was.
         """
-        groups = _deal(sorted(items, key=lambda item: (item.speaker, item.id)))
+        groups = _deal(sorted(items, key=lambda item: (item.speaker, item.id)), fewest_shards)
         paths = [workspace.new_path(".npy") for _ in groups]
         shards, totals, faults = [], dict[str, np.ndarray](), list[InputError]()
         for shard, sums, errors in workspace.map(
@@ -168,10 +175,10 @@ class Speech:
         return replace(self, shards=shards, space=self.space.followed_by(matrix))
 
 
-def _deal(items: Sequence[Item]) -> list[list[Item]]:
+def _deal(items: Sequence[Item], fewest: int) -> list[list[Item]]:
     """Runs of about equal length. They don't depend on the workers, so neither do the results."""
     seconds = np.array([item.seconds for item in items]) + 1e-3
-    count = FEWEST_SHARDS * math.ceil(seconds.sum() / SHARD_SECONDS / FEWEST_SHARDS)
+    count = fewest * math.ceil(seconds.sum() / SHARD_SECONDS / fewest)
     shard_of = ((np.cumsum(seconds) - seconds / 2) / seconds.sum() * count).astype(int)
     return [[item for _, item in run] for _, run in groupby(zip(shard_of, items, strict=True), lambda pair: pair[0])]
 

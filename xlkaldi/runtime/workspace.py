@@ -2,11 +2,12 @@
 
 import os
 import shutil
+import threading
 import uuid
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Executor, ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
@@ -38,6 +39,37 @@ class Workspace:
     def new_path(self, suffix: str) -> Path:
         return self.folder / f"{uuid.uuid4().hex}{suffix}"
 
+    @contextmanager
+    def part(self) -> Iterator["Workspace"]:
+        """The same workers, with a folder that goes at the end of the block."""
+        (folder := self.new_path("")).mkdir()
+        try:
+            yield replace(self, folder=folder)
+        finally:
+            shutil.rmtree(folder, ignore_errors=True)
+
+
+class _SharedBlasLimit:
+    """The limit is the whole process's, so of jobs that overlap the first sets it and the last lifts it."""
+
+    def __init__(self) -> None:
+        self._lock, self._jobs, self._limit = threading.Lock(), 0, ExitStack()
+
+    def __enter__(self) -> None:
+        with self._lock:
+            if not self._jobs:
+                self._limit.enter_context(threadpool_limits(1, "blas"))
+            self._jobs += 1
+
+    def __exit__(self, *_: object) -> None:
+        with self._lock:
+            self._jobs -= 1
+            if not self._jobs:
+                self._limit.close()
+
+
+_ONE_BLAS_THREAD = _SharedBlasLimit()
+
 
 def _on_one_blas_thread(function: Callable[..., T], *arguments: Any) -> T:
     """Another process doesn't share our limit, and would round differently."""
@@ -62,7 +94,7 @@ def open_workspace(workers: int | Executor | None = None) -> Iterator[Workspace]
         stack.enter_context(FileLock(folder.with_suffix(".lock")))
         folder.mkdir()
         # The workers fill the cores, and one BLAS thread rounds the same way on every machine size.
-        stack.enter_context(threadpool_limits(1, "blas"))
+        stack.enter_context(_ONE_BLAS_THREAD)
         if not isinstance(workers, Executor):
             workers = ThreadPoolExecutor(workers or available_cores())
             stack.callback(workers.shutdown, cancel_futures=True)

@@ -1,0 +1,61 @@
+"""The chance that a recognised word is right: a logistic map of what the search knows about it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from xlkaldi.decoding.transcript import Transcript, Word
+
+# Of the columns of `evidence_for`. Fitted on dev speech, and used where a model has none of its own.
+DEFAULT_WEIGHTS = (-0.46, 0.61, 0.15, -0.41, -0.15)
+PRIOR_STRENGTH = 2.0  # holds the weights near the defaults when dev is small
+SUREST = 0.99
+
+
+def evidence_for(words: Sequence[Word], posteriors: np.ndarray, shortfalls: np.ndarray, frame_rate: int) -> np.ndarray:
+    """A row for each word: 1, its log odds in the lattice, the utterance's mean of those, its misfit and log length.
+
+    `shortfalls` is how far each frame's score on the path lies below the best state's. It betrays a word that the
+    lexicon lacks, which may have no rival in the lattice.
+    """
+    odds = np.log((posteriors + 0.01) / (1.01 - posteriors))
+    edges = np.array([(word.start, word.end) for word in words]) * frame_rate
+    first, last = edges.round().astype(int).clip(0, len(shortfalls)).T
+    frames, totals = np.maximum(last - first, 1), np.append(0, shortfalls.cumsum(dtype=float))
+    misfit = np.log1p(np.maximum(totals[last] - totals[first], 0) / frames * frame_rate)
+    return np.column_stack(np.broadcast_arrays(1, odds, odds.mean(), misfit, np.log(frames / frame_rate)))
+
+
+@dataclass(frozen=True)
+class Calibration:
+    weights: tuple[float, ...] = DEFAULT_WEIGHTS
+
+    @classmethod
+    def fit(cls, evidence: np.ndarray, right: np.ndarray) -> "Calibration":
+        """Logistic regression by Newton's method, with steps halved until they help."""
+        weights = prior = np.array(DEFAULT_WEIGHTS)
+
+        def loss(candidate: np.ndarray) -> float:
+            margins = np.where(right, 1, -1) * (evidence @ candidate)
+            return np.logaddexp(0, -margins).sum() + PRIOR_STRENGTH / 2 * np.square(candidate - prior).sum()
+
+        for _ in range(20):
+            chances = _logistic(evidence @ weights)
+            slope = evidence.T @ (chances - right) + PRIOR_STRENGTH * (weights - prior)
+            curvature = (evidence.T * chances * (1 - chances)) @ evidence + PRIOR_STRENGTH * np.eye(len(prior))
+            step = np.linalg.solve(curvature, slope)
+            weights = min((weights - step / 2**halvings for halvings in range(10)), key=loss)
+        return cls(tuple(weights.round(4).tolist()))
+
+    def applied(self, transcript: Transcript, evidence: np.ndarray) -> Transcript:
+        chances = _logistic(evidence @ self.weights).clip(1 - SUREST, SUREST).round(3).tolist()
+        words = (replace(word, confidence=chance) for word, chance in zip(transcript.words, chances, strict=True))
+        return replace(transcript, words=tuple(words))
+
+
+NO_EVIDENCE = np.zeros((0, len(DEFAULT_WEIGHTS)))
+
+
+def _logistic(odds: np.ndarray) -> np.ndarray:
+    return (1 + np.tanh(odds / 2)) / 2

@@ -1,0 +1,83 @@
+"""Cutting a long recording at its pauses, by loudness."""
+
+import math
+from dataclasses import replace
+from functools import partial
+from itertools import pairwise
+
+import numpy as np
+
+from xlkaldi.corpus import Audio
+from xlkaldi.features.activity import WIDEST_RANGE_DB
+from xlkaldi.runtime.workspace import Workspace
+
+LEVEL_RATE = 50  # levels a second
+BLOCK_SECONDS = 30
+LOWEST_HERTZ, SAMPLE_RATE = 200, 8000  # wind and hum lie below this band, and hiss above it
+NEARBY_SECONDS = 2.0  # a sound is loud or quiet against those this near, since voices and rooms change
+AUDIBLE_DB = 5
+LOUD_SHARE = 0.45  # of the way from the quietest nearby to the loudest
+PAUSE_SECONDS = 0.6
+MARGIN_SECONDS = 0.4
+LONGEST_SECONDS = 20
+
+Span = tuple[float, float]
+
+
+def excerpt(audio: Audio, span: Span) -> Audio:
+    """`span` is in seconds from the start of `audio`."""
+    return replace(audio, start=audio.start + span[0], end=audio.start + span[1])
+
+
+def read_levels(audio: Audio, workspace: Workspace) -> np.ndarray:
+    """In decibels. Only a block of samples is in a worker's memory at a time."""
+    seconds = audio.seconds
+    edges = np.linspace(0, int(seconds * LEVEL_RATE), math.ceil(seconds / BLOCK_SECONDS) + 1).astype(int).tolist()
+    blocks = workspace.map(partial(_block_levels, audio), list(pairwise(edges)), title="Finding pauses")
+    return np.concatenate(list(blocks))
+
+
+def spans_between_pauses(levels: np.ndarray) -> list[Span]:
+    """In order, and none over `LONGEST_SECONDS`. Only silence and steady noise are left out."""
+    smooth = _around(levels, 0.04).mean(axis=1)
+    nearby = _around(smooth, NEARBY_SECONDS)
+    top, lowest = nearby.max(axis=1), nearby.min(axis=1)
+    floor = np.maximum(lowest, top - WIDEST_RANGE_DB)
+    audible = smooth > lowest + AUDIBLE_DB
+    quiet = ~audible | (smooth < floor + LOUD_SHARE * (top - floor))
+    lull = _around(levels, 0.14).mean(axis=1)
+    runs = np.flatnonzero(np.diff(quiet, prepend=False, append=False)).reshape(-1, 2)
+    pauses = runs[runs[:, 1] - runs[:, 0] >= PAUSE_SECONDS * LEVEL_RATE].tolist()
+    cuts = [0, *(_quietest(lull, first, last) for first, last in pauses), len(levels)]
+    spans, margin = [], round(MARGIN_SECONDS * LEVEL_RATE)
+    for first, last in pairwise(cuts):
+        if len(heard := first + np.flatnonzero(audible[first:last])):
+            spans += _shortened(lull, max(first, int(heard[0]) - margin), min(last, int(heard[-1]) + 1 + margin))
+    return [(first / LEVEL_RATE, last / LEVEL_RATE) for first, last in spans]
+
+
+def _block_levels(audio: Audio, edges: tuple[int, int]) -> np.ndarray:
+    (first, last), step = edges, SAMPLE_RATE // LEVEL_RATE
+    samples = excerpt(audio, (first / LEVEL_RATE, last / LEVEL_RATE)).read(SAMPLE_RATE)[: (last - first) * step]
+    frames = np.pad(samples, (0, (last - first) * step - len(samples)), "reflect").reshape(-1, step)
+    spectra = np.abs(np.fft.rfft(frames * np.hanning(step))[:, LOWEST_HERTZ // LEVEL_RATE :])
+    return (20 * np.log10(np.linalg.norm(spectra, axis=1) / step + 1e-6)).astype(np.float32)
+
+
+def _around(values: np.ndarray, seconds: float) -> np.ndarray:
+    """A view with a row for each value: those up to `seconds` from it."""
+    reach = round(seconds * LEVEL_RATE)
+    return np.lib.stride_tricks.sliding_window_view(np.pad(values, reach, "reflect"), 2 * reach + 1)
+
+
+def _quietest(lull: np.ndarray, first: int, last: int) -> int:
+    """Within the middle half, so that both sides keep some."""
+    quarter = (last - first) // 4
+    return first + quarter + int(lull[first + quarter : last - quarter].argmin())
+
+
+def _shortened(lull: np.ndarray, first: int, last: int) -> list[tuple[int, int]]:
+    if last - first <= LONGEST_SECONDS * LEVEL_RATE:
+        return [(first, last)]
+    cut = _quietest(lull, first, last)
+    return _shortened(lull, first, cut) + _shortened(lull, cut, last)
