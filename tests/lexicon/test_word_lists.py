@@ -33,7 +33,7 @@ def test_lift_gives_words_and_the_pronunciations_it_has(tmp_path):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ('<!DOCTYPE lift [<!ENTITY a "b">]><lift>&a;</lift>', ":1: LIFT has no DOCTYPE"),
+        ('<!DOCTYPE lift [<!ENTITY a "b">]><lift>&a;</lift>', ":1: the file has entities of its own"),
         ("<lift>\n<entry></lift>", ":2: this is not sound XML"),
         ("<html/>", "not <lift>"),
         ("<lift/>", "no entry"),

@@ -109,7 +109,7 @@ def _practise(learner: Learner, examples: _Examples, dropout: float) -> Learner:
     size, count = BATCH_FRAMES * len(learner.parameters[0]), len(examples.leaves)
     # Drawing a mask for each batch would take longer than the step, so each takes a random stretch of this one.
     masks = (random.random(2 * size, np.float32) >= dropout) / np.float32(LEVELS * (1 - dropout))
-    wanted = BATCH_FRAMES * min(ROUND_STEPS, learner.total_steps - learner.steps)
+    wanted = BATCH_FRAMES * min(ROUND_STEPS, learner.optimizer.total_steps - learner.optimizer.steps)
     for batch in np.resize(random.permutation(count), wanted).reshape(-1, BATCH_FRAMES):
         inputs = frames[examples.rows[batch]].ravel() * masks[random.integers(size) :][:size]
         learner.step(inputs.reshape(BATCH_FRAMES, -1), examples.leaves[batch])

@@ -21,6 +21,7 @@ def score(
     as_json: Annotated[bool, Option("--json", help="Print the result as JSON.")] = False,
     encoding: Annotated[str, Option(help="The text encoding of the reference, lexicon and categories.")] = "utf-8",
     alphabet: options.Alphabet = "ipa",
+    tiers: options.Tiers = None,
 ) -> None:
     """Print word and character error rates, overall and by speaker."""
     import json
@@ -30,7 +31,7 @@ def score(
     from xlkaldi.scoring.files import read_scored
     from xlkaldi.scoring.scores import speaker_groups
 
-    said, (heard, *others), speakers = read_scored(reference, [hypothesis, *filter(None, [against])], encoding)
+    said, (heard, *others), speakers = read_scored(reference, [hypothesis, *filter(None, [against])], encoding, tiers)
     groupings: dict[str, Any] = {"speaker": speaker_groups(said, speakers)}
     if categories:
         groupings["category"] = read_categories(categories, encoding, said, speakers)

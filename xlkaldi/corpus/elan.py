@@ -8,10 +8,10 @@ from urllib.parse import unquote
 from xml.etree.ElementTree import Element
 
 from xlkaldi.corpus.documents import Annotation, Document, Media, Tier
-from xlkaldi.corpus.markup import place_of, read_xml
 from xlkaldi.corpus.reading import Reading
 from xlkaldi.corpus.utterance import clean_id
 from xlkaldi.runtime.errors import InputError
+from xlkaldi.text.markup import place_of, read_xml
 
 _SAVE_AGAIN = "Open the file in ELAN, and save it again"
 _DEEPEST = 50  # levels of dependent tiers; more means that they refer to each other in a ring

@@ -6,10 +6,10 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from xlkaldi.corpus.documents import Annotation, Document, Tier
-from xlkaldi.corpus.markup import read_declared
 from xlkaldi.corpus.reading import Reading
 from xlkaldi.corpus.utterance import clean_id
 from xlkaldi.runtime.errors import InputError
+from xlkaldi.text.markup import read_declared
 
 # The two forms hold the same strings and numbers in the same order. The long one only adds labels between them.
 _TOKEN = re.compile(

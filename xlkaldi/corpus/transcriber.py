@@ -7,11 +7,11 @@ from xml.etree.ElementTree import Element
 
 from xlkaldi.corpus.cells import parse_seconds
 from xlkaldi.corpus.documents import Annotation, Document, Media, Tier
-from xlkaldi.corpus.markup import place_of, read_xml
 from xlkaldi.corpus.noise_marks import NOISE, with_broadcast_marks
 from xlkaldi.corpus.reading import Reading
 from xlkaldi.corpus.utterance import clean_id
 from xlkaldi.text.garbage import UNKNOWN
+from xlkaldi.text.markup import place_of, read_xml
 
 
 def read_transcriber(path: Path, reading: Reading) -> list[Document]:

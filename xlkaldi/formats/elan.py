@@ -13,12 +13,12 @@ from xml.etree import ElementTree
 from xml.etree.ElementTree import Element, SubElement
 
 from xlkaldi.corpus.elan import read_elan
-from xlkaldi.corpus.markup import read_declared
 from xlkaldi.corpus.reading import Reading
 from xlkaldi.formats.document import Document
 from xlkaldi.formats.tiers import Tier, tiers, within
 from xlkaldi.runtime.errors import InputError
 from xlkaldi.text import clean
+from xlkaldi.text.markup import read_declared
 
 _SCHEMA = {
     "{http://www.w3.org/2001/XMLSchema-instance}noNamespaceSchemaLocation": "http://www.mpi.nl/tools/elan/EAFv3.0.xsd"

@@ -3,12 +3,12 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from xlkaldi.corpus.markup import read_declared
 from xlkaldi.corpus.reading import Reading
 from xlkaldi.corpus.textgrid import _TOKEN, read_textgrid
 from xlkaldi.formats.document import Document, milliseconds, seconds
 from xlkaldi.formats.tiers import Tier, tiers, within
 from xlkaldi.runtime.errors import InputError
+from xlkaldi.text.markup import read_declared
 
 
 def textgrid_text(document: Document) -> str:

@@ -12,13 +12,13 @@ from xlkaldi.g2p.letters import batches_by
 from xlkaldi.g2p.tagger import Tagger
 from xlkaldi.g2p.tagger_gradients import gradients
 from xlkaldi.g2p.traits import letter_traits, sound_traits
+from xlkaldi.runtime.adam import Adam
 from xlkaldi.runtime.progress import track
 
 Weights = dict[str, np.ndarray]
 
 _EMBEDDING = 32
 _WARM_UP = 0.05
-_MOMENTUM, _SQUARE_MOMENTUM = 0.9, 0.99
 _NOISE = 1 << 19
 
 
@@ -55,7 +55,8 @@ def train_tagger(
         size, rest = math.prod(shape), noise[random.integers(_NOISE) :]
         return rest[:size].reshape(shape) if size <= len(rest) else np.resize(rest, shape)
 
-    optimizer = _Adam([*own.values(), *shared.values()], settings)
+    weights = [*own.values(), *shared.values()]
+    optimizer = Adam(weights, [settings.decay] * len(weights), settings.steps, settings.rate, _WARM_UP, floor=1e-4)
     batches = islice(_batches(words, settings.batch, random), settings.steps)
     for batch in track(batches, "Learning the spelling", settings.steps):
         _, found = gradients(graphones, summed(), batch, mask, settings.smoothing)
@@ -85,28 +86,3 @@ def _batches(words: Sequence[Sequence[int]], size: int, random: np.random.Genera
         batches = list(batches_by(map(len, shuffled), size))
         for index in random.permutation(len(batches)):
             yield np.array([shuffled[row] for row in batches[index]])
-
-
-class _Adam:
-    def __init__(self, weights: list[np.ndarray], settings: TaggerSettings) -> None:
-        self._settings, self._steps = settings, 0
-        self._state = [(weight, np.zeros_like(weight), np.zeros_like(weight)) for weight in weights]
-
-    def step(self, found: list[np.ndarray]) -> None:
-        """Move the weights against the gradients `found`, which are used up."""
-        progress = (self._steps + 0.5) / self._settings.steps
-        rate = self._settings.rate * min(progress / _WARM_UP, (1 - progress) / (1 - _WARM_UP))
-        self._steps += 1
-        sums_scale, squares_scale = ((1 - kept) / (1 - kept**self._steps) for kept in (_MOMENTUM, _SQUARE_MOMENTUM))
-        for (weight, sums, squares), work in zip(self._state, found, strict=True):
-            work += 1e-12  # keeps the sums clear of denormal numbers, which are slow
-            sums *= _MOMENTUM
-            sums += work
-            squares *= _SQUARE_MOMENTUM
-            squares += np.square(work, out=work)
-            np.sqrt(squares, out=work)
-            work += 1e-4
-            np.divide(sums, work, out=work)
-            work *= rate * sums_scale / squares_scale**0.5
-            weight *= 1 - rate * self._settings.decay
-            weight -= work

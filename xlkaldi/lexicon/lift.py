@@ -3,14 +3,13 @@
 from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
-from xml.etree.ElementTree import Element, TreeBuilder
-from xml.parsers import expat
+from xml.etree.ElementTree import Element
 
 from xlkaldi.lexicon.entries import Entry
 from xlkaldi.runtime.errors import InputError
 from xlkaldi.text import clean
+from xlkaldi.text.markup import read_xml
 
-_MOST_BYTES = 500_000_000
 _EXPORT = "Export it again, as LIFT"
 _IPA_TAG = "fonipa"
 _SOUND_FILE_TAG = "audio"
@@ -22,7 +21,7 @@ def is_lift(path: Path) -> bool:
 
 def read_lift(path: Path) -> list[Entry]:
     """Headwords and variants in the commonest writing system, less affixes and bound stems. Many have no phones."""
-    entries = [entry for entry in _parse(path).findall("entry") if not entry.get("dateDeleted")]
+    entries = [entry for entry in read_xml(path, "lift", "utf-8").findall("entry") if not entry.get("dateDeleted")]
     systems = Counter(system for entry in entries for system, _ in _forms(entry, "lexical-unit/form"))
     if not systems:
         raise InputError(path, "no entry has a headword", _EXPORT)
@@ -55,27 +54,3 @@ def _forms(element: Element, where: str) -> Iterator[tuple[str, str]]:
 def _is_bound(element: Element) -> bool:
     kinds = [trait.get("value", "") for trait in element.findall("trait") if trait.get("name") == "morph-type"]
     return any("fix" in kind or kind.startswith("bound") for kind in kinds)
-
-
-def _parse(path: Path) -> Element:
-    """A document type could define entities that fill the memory or read other files, and LIFT has none."""
-    builder, parser = TreeBuilder(), expat.ParserCreate()
-
-    def refuse(*_: object) -> None:
-        raise InputError(f"{path}:{parser.CurrentLineNumber}", "LIFT has no DOCTYPE", "Delete it")
-
-    parser.StartDoctypeDeclHandler = refuse
-    parser.StartElementHandler = lambda tag, named: builder.start(tag, named | {"line": str(parser.CurrentLineNumber)})
-    parser.EndElementHandler, parser.CharacterDataHandler = builder.end, builder.data
-    try:
-        if path.stat().st_size > _MOST_BYTES:
-            raise InputError(path, f"it is larger than the limit of {_MOST_BYTES // 10**6} MB", "Export fewer fields")
-        parser.Parse(path.read_bytes(), True)
-    except OSError as error:
-        raise InputError(path, f"cannot be read ({error.strerror})", "Check the path") from None
-    except (expat.ExpatError, ValueError, LookupError) as error:
-        problem = expat.ErrorString(error.code) if isinstance(error, expat.ExpatError) else error
-        raise InputError(f"{path}:{parser.ErrorLineNumber}", f"this is not sound XML ({problem})", _EXPORT) from None
-    if (root := builder.close()).tag != "lift":
-        raise InputError(path, f"this XML is <{root.tag}>, not <lift>", _EXPORT)
-    return root

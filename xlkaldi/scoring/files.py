@@ -36,10 +36,10 @@ def score_files(reference: Path, hypothesis: Path, encoding: str = "utf-8") -> S
 
 
 def read_scored(
-    reference: Path, hypotheses: Sequence[Path], encoding: str = "utf-8"
+    reference: Path, hypotheses: Sequence[Path], encoding: str = "utf-8", tiers: Sequence[str] | None = None
 ) -> tuple[Transcripts, list[Transcripts], dict[str, str]]:
     """The reference in one spelling for all the systems, each system's transcripts of it, and its speakers."""
-    references = _by_id(_read_reference(reference, encoding))
+    references = _by_id(_read_reference(reference, encoding, tiers))
     systems = [_by_id(_read_hypothesis(path)) for path in hypotheses]
     lines = [each for system in systems for each in system.values()]
     recognised = {each.place: each.words or () for each in lines}
@@ -64,11 +64,11 @@ def read_scored(
     return spoken, heard, speakers
 
 
-def _read_reference(path: Path, encoding: str) -> list[_Transcript]:
+def _read_reference(path: Path, encoding: str, tiers: Sequence[str] | None) -> list[_Transcript]:
     if is_corpus(path) or path.suffix.lower() == ".csv":
-        return _read_corpus(path, encoding)
+        return _read_corpus(path, encoding, tiers)
     lines = read_lines(path, encoding)
-    return _read_corpus(path, encoding) if _is_table(path, lines) else _parse_lines(path, lines)
+    return _read_corpus(path, encoding, tiers) if _is_table(path, lines) else _parse_lines(path, lines)
 
 
 def _read_hypothesis(path: Path) -> list[_Transcript]:
@@ -86,9 +86,9 @@ def _is_table(path: Path, lines: Sequence[str]) -> bool:
     return any(find_header(path, lines, _HEADINGS, pair) for pair in combinations(("id", "audio", "text"), 2))
 
 
-def _read_corpus(path: Path, encoding: str) -> list[_Transcript]:
+def _read_corpus(path: Path, encoding: str, tiers: Sequence[str] | None) -> list[_Transcript]:
     # Only opening audio runs the commands of a wav.scp, and scoring opens none.
-    corpus = Corpus.read(path, encoding=encoding, allow_commands=True)
+    corpus = Corpus.read(path, encoding=encoding, allow_commands=True, tiers=tiers)
     # Without labels, each recording stands for its speaker, and a row for each utterance would bury the result.
     unlabelled = len(corpus.speakers) == len(corpus) and all(
         each.speaker == each.id or each.speaker.endswith(each.audio.path.stem) for each in corpus
