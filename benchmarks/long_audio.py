@@ -120,15 +120,18 @@ def main() -> None:
     parser.add_argument("--calibrate", type=Path, metavar="DEV", help="first fit the confidences to this other split")
     parser.add_argument("--memory", type=float, nargs="*", metavar="MINUTES", help="compare memory instead: 10 180")
     options = parser.parse_args()
-    recognizer = xk.Recognizer.load(options.model)
-    utterances = taking_turns(xk.Corpus.read(options.split).normalized(recognizer.lexicon), options.minutes)
-    if options.calibrate:
-        recognizer = recognizer.calibrated(xk.Corpus.read(options.calibrate))
+    corpus = xk.Corpus.read(options.split)
     with tempfile.TemporaryDirectory(prefix="xlkaldi-") as folder:
-        if options.memory is None:
-            print(compare(recognizer, utterances, options.noise, Path(folder)))
-        else:
+        # No model is loaded here, since a child's peak memory starts from its parent's.
+        if options.memory is not None:
+            utterances = taking_turns(corpus, options.minutes)
             print(memory(options.model, utterances, options.memory or (10, 180), Path(folder)))
+            return
+        recognizer = xk.Recognizer.load(options.model)
+        if options.calibrate:
+            recognizer = recognizer.calibrated(xk.Corpus.read(options.calibrate))
+        utterances = taking_turns(corpus.normalized(recognizer.lexicon), options.minutes)
+        print(compare(recognizer, utterances, options.noise, Path(folder)))
 
 
 if __name__ == "__main__":

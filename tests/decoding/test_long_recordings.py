@@ -1,4 +1,6 @@
+from concurrent.futures import ProcessPoolExecutor
 from dataclasses import replace
+from multiprocessing import get_context
 
 import numpy as np
 import pytest
@@ -56,6 +58,13 @@ def test_audio_is_read_and_decoded_a_part_at_a_time(toy_recognizer, joined, monk
     assert max(lengths) <= pauses.BLOCK_SECONDS and len(batches) > 1
 
 
+def test_processes_give_what_threads_do(toy_recognizer, joined):
+    corpus = xk.Corpus.read(joined[0])
+    with ProcessPoolExecutor(1, get_context("spawn")) as processes:
+        heard = toy_recognizer.transcribe_corpus(corpus, processes, confidences=True)
+    assert heard == toy_recognizer.transcribe_corpus(corpus, 2, confidences=True)
+
+
 def test_voices_on_different_channels_are_normalised_apart(toy, toy_recognizer, altered, tmp_path, monkeypatch):
     turns = taking_turns(toy.corpus(), 0.7)
     muffled = altered(xk.Corpus(turns[::2], "toy", tmp_path), lambda x: np.convolve(x, 0.9 ** np.arange(60)) / 100)
@@ -106,7 +115,7 @@ def test_a_damaged_long_recording_is_left_out_of_a_batch(toy, toy_recognizer, jo
 def test_every_planted_sound_lies_in_one_short_span(seed):
     random, levels, sounds = np.random.default_rng(seed), [], []
     for _ in range(30):
-        levels += random.normal(-70, 0.5, random.integers(40, 400)).tolist()
+        levels += random.normal(-70, 0.5, random.integers(60, 400)).tolist()
         syllables = np.repeat(random.uniform(-55, -10) + np.tile([0, -8], random.integers(2, 40)), 6)
         sounds.append((len(levels) / pauses.LEVEL_RATE, (len(levels) + len(syllables)) / pauses.LEVEL_RATE))
         levels += syllables.tolist()
@@ -114,7 +123,7 @@ def test_every_planted_sound_lies_in_one_short_span(seed):
     assert all(any(start <= first and last <= end for start, end in spans) for first, last in sounds)
     # A brief, faint sound next to a loud one may share its span.
     assert 0.9 * len(sounds) <= len(spans) <= len(sounds)
-    assert np.diff(spans).sum() < np.diff(sounds).sum() + 1.2 * len(sounds)
+    assert np.diff(spans).sum() < np.diff(sounds).sum() + 1.5 * len(sounds)
 
 
 def test_speech_with_no_pause_is_cut_where_it_is_quietest():

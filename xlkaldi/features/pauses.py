@@ -17,8 +17,8 @@ LOWEST_HERTZ, SAMPLE_RATE = 200, 8000  # wind and hum lie below this band, and h
 NEARBY_SECONDS = 2.0  # a sound is loud or quiet against those this near, since voices and rooms change
 AUDIBLE_DB = 5
 LOUD_SHARE = 0.45  # of the way from the quietest nearby to the loudest
-PAUSE_SECONDS = 0.6
-MARGIN_SECONDS = 0.4
+PAUSE_SECONDS = 1.0  # shorter ones often lie inside a sentence, above all in noise
+MARGIN_SECONDS = 0.6
 LONGEST_SECONDS = 20
 
 Span = tuple[float, float]
