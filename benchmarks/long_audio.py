@@ -41,7 +41,7 @@ def with_pauses(utterances: Iterable[Utterance], snr: float | None) -> Iterator[
     for each in utterances:
         samples = each.audio.read(RATE)
         pause = random.normal(0, ROOM_DEVIATION, round(random.uniform(*PAUSE_SECONDS) * RATE))
-        whole = np.append(samples, pause)
+        whole = np.append(samples, pause).astype(float)
         if snr is not None:
             levels = frame_levels(samples, len(samples) * 100 // RATE)
             power = np.mean(10 ** (levels[find_speech(levels, 100)] / 10))
@@ -65,7 +65,7 @@ def dealt(words: Iterable[Word], ids: Sequence[str], borders: Sequence[float]) -
     """Every word goes to an utterance, so one heard in a pause is an error."""
     heard: Heard = {key: [] for key in ids}
     for word in words:
-        heard[ids[np.searchsorted(borders[:-1], (word.start + word.end) / 2)]].append(word)
+        heard[ids[int(np.searchsorted(borders[:-1], (word.start + word.end) / 2))]].append(word)
     return heard
 
 

@@ -2,6 +2,7 @@
 
 import logging
 import sys
+import threading
 from collections.abc import Iterable, Iterator, Sequence
 from typing import TypeVar
 
@@ -16,8 +17,8 @@ def some_of(names: Sequence[str], most: int = 20) -> str:
 
 
 def track(items: Iterable[T], description: str, total: int | None = None) -> Iterator[T]:
-    """Yield `items`, with a bar when a person is watching."""
-    if not sys.stderr.isatty():
+    """Yield `items`, with a bar when a person is watching. The bars of several threads would clash."""
+    if not sys.stderr.isatty() or threading.current_thread() is not threading.main_thread():
         yield from items
         return
     from rich.console import Console
