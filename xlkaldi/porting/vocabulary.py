@@ -84,8 +84,11 @@ class Vocabulary:
             checks.check_coverage(corpus, lexicon)
         if not lexicon:
             raise InputError("--text", "there are no words", "Give running text in the language")
-        if guessed := len(lexicon) - len(self.given):
-            log.info("Guessed how to say %d words; a saved model's lexicon.txt marks them, for review", guessed)
+        if guessed := [word for word in lexicon if word not in self.given]:
+            notice = log.warning if self.given else log.info
+            notice(
+                "Guessed how to say %d words, which the model's lexicon.txt marks: %s", len(guessed), some_of(guessed)
+            )
         if left := sorted(word for word in others if word not in lexicon and not is_garbage(word)):
             reason = guesser.speller.refusal(max(left, key=str.isalpha))
             log.warning("%d words can't be said or recognised: %s. %s", len(left), some_of(left), reason)
