@@ -58,15 +58,20 @@ class AcousticModel:
         return self.space.front_end.learned
 
     @property
+    def leaf_units(self) -> np.ndarray:
+        """A unit that uses each leaf."""
+        return self.hmms.table.unit[self.hmms.transition_of_leaf]
+
+    @property
     def phone_states(self) -> np.ndarray:
         """A number for each leaf, the same for leaves of one state of one phone."""
         table, rows = self.hmms.table, self.hmms.transition_of_leaf
-        return self.inventory.phone_numbers[table.unit[rows]] * (table.state.max() + 1) + table.state[rows]
+        return self.inventory.phone_numbers[self.leaf_units] * (table.state.max() + 1) + table.state[rows]
 
     @property
     def spoken_leaves(self) -> np.ndarray:
         """For each leaf, whether it models speech."""
-        return self.inventory.is_speech[self.hmms.table.unit[self.hmms.transition_of_leaf]]
+        return self.inventory.is_speech[self.leaf_units]
 
     def with_front_end(self, front_end: FrontEnd) -> "AcousticModel":
         return replace(self, space=replace(self.space, front_end=front_end))

@@ -18,7 +18,7 @@ def regression_tree(model: AcousticModel) -> Levels:
     """All leaves, then speech and silence, then twice as many clusters of like means at each level."""
     from scipy.cluster.hierarchy import fcluster, linkage
 
-    mixtures, is_speech = model.mixtures, model.inventory.is_speech[_units(model)]
+    mixtures, is_speech = model.mixtures, model.spoken_leaves
     by_leaf = Moments(
         mixtures.sum_by_leaf(Moments.of_gaussians(mixtures.weights, mixtures.means, mixtures.variances).rows)
     )
@@ -29,16 +29,10 @@ def regression_tree(model: AcousticModel) -> Levels:
 
 def phonetic_classes(model: AcousticModel) -> Levels:
     """All leaves, then speech and silence, vowels and consonants, kinds of each, and phones."""
-    units = _units(model)
-    phones = [model.inventory.unit(unit).phone for unit in units]
-    is_speech = model.inventory.is_speech[units]
+    phones = [model.inventory.unit(unit).phone for unit in model.leaf_units]
+    is_speech = model.spoken_leaves
     kinds = [_kind(phone) if spoken else ("", "") for phone, spoken in zip(phones, is_speech, strict=True)]
     return _nested([is_speech, *np.array(kinds).T, np.array(phones)])
-
-
-def _units(model: AcousticModel) -> np.ndarray:
-    """A unit that uses each leaf."""
-    return model.hmms.table.unit[model.hmms.transition_of_leaf]
 
 
 def _kind(phone: str) -> tuple[str, str]:

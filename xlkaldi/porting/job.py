@@ -18,7 +18,6 @@ from xlkaldi.porting.text_model import Sentence, Text, words_in
 from xlkaldi.porting.vocabulary import Vocabulary
 from xlkaldi.porting.word_pieces import piece_grammar
 from xlkaldi.scoring import Score
-from xlkaldi.spelling import Guesser
 from xlkaldi.spelling.choice import Spelling
 
 
@@ -33,7 +32,6 @@ class Job:
     lexicon: Lexicon
     lm: LanguageModel
     dev_lm: LanguageModel
-    guesser: Guesser  # says further words as those of `lexicon` were said
     texts: Sequence[Sequence[Sentence]]
     may_use_pieces: bool  # not with the user's own language model
 
@@ -55,11 +53,11 @@ class Job:
         if dev is not None:
             dev = transcribed(dev, vocabulary.spellings)
             corpus = checks.without_dev(corpus, dev)
-        guesser = vocabulary.pronounced(corpus, seed)
+        lexicon = vocabulary.pronounced(corpus, seed).lexicon
         training, dev = hold_out(corpus, seed, text_needed=lm is None or bool(texts)) if dev is None else (corpus, dev)
-        models = vocabulary.models(guesser.lexicon)
+        models = vocabulary.models(lexicon)
         dev_lm, final = models.for_dev_and_all(training, dev, corpus)
-        return cls(corpus, training, dev, held_out, guesser.lexicon, final, dev_lm, guesser, models.texts, lm is None)
+        return cls(corpus, training, dev, held_out, lexicon, final, dev_lm, models.texts, lm is None)
 
     @cached_property
     def lm_with_dictionary(self) -> LanguageModel:

@@ -73,7 +73,7 @@ class Contest:
     def _recognizer(self, name: str, method: Trainer, entry: "_Entry", compared: dict[str, float]) -> Recognizer:
         job, trained, graph = self.job, self._finished(entry.trained, self._training), entry.graph
         entry = entry if trained is entry.trained else replace(entry, trained=trained)
-        in_pieces = self._tuned_pieces(trained.model)
+        in_pieces = self._tuned_pieces(trained.model, graph)
         tuning = in_pieces or entry.tuning
         if job.dev_is_held_out:
             log.info("Training again, on all %.1f min: %s", job.corpus.seconds / 60, name)
@@ -87,15 +87,17 @@ class Contest:
         graph = graph.with_word_penalty(tuning.word_penalty)
         return Recognizer(trained.model, job.lexicon, graph, settings, summary, trained.speech.typical_mean)
 
-    def _tuned_pieces(self, model: AcousticModel) -> Tuning | None:
-        """None unless pieces beat whole words on dev, in errors of words and characters together."""
+    def _tuned_pieces(self, model: AcousticModel, of_words: Graph) -> Tuning | None:
+        """None unless pieces beat whole words on dev, in word plus character errors. `of_words` has `dev_lm`."""
         job = self.job
         if not (self.pieces and job.may_use_pieces and job.unknown_share(job.lm_with_dictionary) > FEW_NEW_WORDS):
             return None
         log.info("Trying pieces of words against whole words")
+        if job.lm_with_dictionary is not job.dev_lm:
+            of_words = Graph.compile(model, job.lexicon, job.lm_with_dictionary)
         words, pieces = (
-            tune(Decoder(model, Graph.compile(model, job.lexicon, each), default_search(model)), self._dev, True)
-            for each in (job.lm_with_dictionary, job.pieces(for_dev=True))
+            tune(Decoder(model, graph, default_search(model)), self._dev, spelling_counts=True)
+            for graph in (of_words, Graph.compile(model, job.lexicon, job.pieces(for_dev=True)))
         )
         return pieces if pieces.errors < words.errors else None
 

@@ -17,9 +17,7 @@ def adapt(data: Path, lang: Path, prior: Path, exp: Path, method: str = DEFAULT_
     step = TrainingStep.check(
         data, lang, exp, StepOptions(jobs), model.space.front_end.settings()["normalize_variance"]
     )
-    if step.data.front_end != model.space.front_end:
-        problem = f"these features differ in size or rate from those that trained {prior}"
-        raise InputError(data / "feats.scp", problem, "Compute them with the training data's configuration")
+    step.data.check_features(model.space.front_end, prior)
     check_same_phones(prior, lang)
     if step.lang.inventory.state_counts.tolist() != model.inventory.state_counts.tolist():
         raise InputError(lang / "topo", f"this is not the topology of {prior}", "Use one lang folder for both")

@@ -63,6 +63,12 @@ class DataFolder:
             problem = f"only {known} of its {len(words)} words are in {lang_folder / 'words.txt'}"
             raise InputError(self.path / "text", problem, "Give the lang folder that goes with these transcripts")
 
+    def check_features(self, expected: FrontEnd, exp: Path) -> None:
+        """`expected` is the front end of the model in `exp`."""
+        if self.front_end != expected:
+            problem = f"these features differ in size or rate from those that trained {exp}"
+            raise InputError(self.path / "feats.scp", problem, "Compute them with the training data's configuration")
+
     def speech(self, workspace: Workspace) -> Speech:
         return Speech.gather(self.items, self.front_end, workspace, centre=False)
 

@@ -27,9 +27,7 @@ def decode(graph: Path, data: Path, out: Path, lm_weight: float | None = None, w
     model = AcousticModel.read(exp)
     expected = model.space.front_end
     folder = DataFolder.read(data, expected.settings()["normalize_variance"], transcribed=False)
-    if folder.front_end != expected:
-        problem = f"these features differ in size or rate from those that trained {exp}"
-        raise InputError(data / "feats.scp", problem, "Compute them with the training data's configuration")
+    folder.check_features(expected, exp)
     usual = default_search(model)
     settings = replace(usual, lm_weight=lm_weight or usual.lm_weight)
     decoder = Decoder(model, _read_graph(graph, model, exp).with_word_penalty(word_penalty), settings)
