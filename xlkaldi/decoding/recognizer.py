@@ -12,7 +12,6 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from xlkaldi.acoustic.aligner import report_unaligned
 from xlkaldi.acoustic.model import AcousticModel
 from xlkaldi.corpus import Corpus, Utterance
 from xlkaldi.corpus.transcribed import transcribed
@@ -20,7 +19,7 @@ from xlkaldi.decoding import editing
 from xlkaldi.decoding.calibrating import calibrate
 from xlkaldi.decoding.confidence import Calibration
 from xlkaldi.decoding.decoder import Decoder
-from xlkaldi.decoding.forced import AlignedTranscript, align_transcripts
+from xlkaldi.decoding.forced import AlignedTranscript, align_corpus
 from xlkaldi.decoding.grammar import Grammar
 from xlkaldi.decoding.graph import Graph
 from xlkaldi.decoding.lattice import Lattice
@@ -28,6 +27,7 @@ from xlkaldi.decoding.long_recordings import LONG_SECONDS, transcribe_long
 from xlkaldi.decoding.samples import utterance_of
 from xlkaldi.decoding.self_adaptation import self_adapted
 from xlkaldi.decoding.summary import Summary
+from xlkaldi.decoding.suspects import Suspect
 from xlkaldi.decoding.transcript import Transcript
 from xlkaldi.features.encoders.encoder import Encoder
 from xlkaldi.features.extraction import extract
@@ -40,7 +40,6 @@ from xlkaldi.runtime.errors import InputError
 from xlkaldi.runtime.folders import FolderFormat, read_json, write_json
 from xlkaldi.runtime.progress import log
 from xlkaldi.runtime.workspace import Workspace, open_workspace
-from xlkaldi.spelling.guesser import with_guesses
 
 MODEL_FOLDER = FolderFormat("model", 1, "xlkaldi port")
 LONGEST_LATTICE_SECONDS = 3 * 3600
@@ -60,6 +59,8 @@ class Recognizer:
     summary: Summary
     typical_mean: np.ndarray | None = field(default=None, repr=False)  # of the training frames
     calibration: Calibration | None = field(default=None, repr=False)  # of confidences, if fitted on dev
+    report: str = field(default="", repr=False)  # an HTML page on how it was made
+    suspects: tuple[Suspect, ...] = field(default=(), repr=False)  # the training utterances left out; never saved
 
     @cached_property
     def _decoder(self) -> Decoder:
@@ -155,20 +156,16 @@ class Recognizer:
 
     def align(self, corpus: Corpus, workers: int | Executor | None = None) -> list[AlignedTranscript]:
         """Word and phone times for each transcript. Utterances that can't be aligned are logged and left out."""
-        corpus, model = transcribed(corpus, self.lexicon), self.acoustic_model
-        lexicon = with_guesses(self.lexicon, corpus, self.lexicon.phones)
         with open_workspace(workers) as workspace:
-            speech = extract(corpus, model.space.front_end, workspace, self.typical_mean)
-            by_id = {transcript.id: transcript for transcript in align_transcripts(model, lexicon, speech)}
-        report_unaligned([each.id for each in corpus if each.id not in by_id])
-        return [by_id[each.id] for each in corpus if each.id in by_id]
+            return align_corpus(self.acoustic_model, self.lexicon, corpus, workspace, self.typical_mean)
 
     def with_graph(self, graph: Graph) -> "Recognizer":
         """The same recogniser, tuned weights included, searching `graph`. Its error on dev is no longer known."""
         graph.check_fits(self.acoustic_model)
         summary = Summary(self.summary.method, self.summary.features, self.summary.training_minutes)
         lexicon = Lexicon({**self.lexicon, **(graph.lexicon or {})})
-        return replace(self, lexicon=lexicon, graph=graph.with_word_penalty(self.graph.word_penalty), summary=summary)
+        graph = graph.with_word_penalty(self.graph.word_penalty)
+        return replace(self, lexicon=lexicon, graph=graph, summary=summary, report="")
 
     def edited(
         self,
@@ -200,6 +197,8 @@ class Recognizer:
             fitted = {"confidence_weights": self.calibration.weights} if self.calibration else {}
             write_json(partial / "search.json", search | fitted)
             write_json(partial / "summary.json", asdict(self.summary))
+            if self.report:
+                (partial / "report.html").write_text(self.report, encoding="utf-8")
             if self.typical_mean is not None:
                 (partial / "mean.mat").write_text(matrix_text(self.typical_mean[None]))
 
@@ -218,4 +217,5 @@ class Recognizer:
         mean = read_matrix(folder / "mean.mat")[0] if (folder / "mean.mat").exists() else None
         calibration = Calibration(tuple(weights)) if (weights := search.pop("confidence_weights", None)) else None
         lexicon = Lexicon.read(folder / "lexicon.txt")
-        return cls(model, lexicon, graph, SearchSettings(**search), summary, mean, calibration)
+        report = page.read_text(encoding="utf-8") if (page := folder / "report.html").exists() else ""
+        return cls(model, lexicon, graph, SearchSettings(**search), summary, mean, calibration, report)
