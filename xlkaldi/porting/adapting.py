@@ -15,9 +15,11 @@ from xlkaldi.lang.lang import Lang
 from xlkaldi.lexicon import Lexicon
 from xlkaldi.porting import checks
 from xlkaldi.porting.held_out import hold_out
+from xlkaldi.porting.reporting import adaptation_report
 from xlkaldi.runtime.progress import log
 from xlkaldi.runtime.workspace import open_workspace
-from xlkaldi.scoring import Score, score
+from xlkaldi.scoring import score
+from xlkaldi.scoring.scores import Transcripts
 from xlkaldi.spelling.guesser import with_guesses
 
 
@@ -49,7 +51,8 @@ def adapt_recognizer(
     spoken = lexicon.restricted_to(word for sentence in corpus.sentences for word in sentence)
     lang = Lang.build(recognizer.acoustic_model.inventory, spoken)
     adapted = _adapted(recognizer, training, lang, adaptation, workers)
-    before, after = _score(recognizer, dev, workers), _score(adapted, dev, workers)
+    references, heard = _tested(adapted, dev, workers)
+    before, after = score(*_tested(recognizer, dev, workers)), score(references, heard)
     if after.wer > before.wer:
         log.warning("The adapted model makes more errors on the %s speech than the one you gave.", kind)
     if training is not corpus:
@@ -70,7 +73,8 @@ def adapt_recognizer(
         recognizer.summary.pieces,
         compared={"before": round(before.wer, 2), "after": round(after.wer, 2)},
     )
-    return replace(adapted, summary=summary)
+    report = adaptation_report(summary, recognizer.lexicon, known, corpus, references, heard)
+    return replace(adapted, summary=summary, report=report)
 
 
 def _adapted(
@@ -86,6 +90,7 @@ def _adapted(
     return replace(recognizer, acoustic_model=replace(trained.model, hmms=prior.hmms))
 
 
-def _score(recognizer: Recognizer, dev: Corpus, workers: int | Executor | None) -> Score:
+def _tested(recognizer: Recognizer, dev: Corpus, workers: int | Executor | None) -> tuple[Transcripts, Transcripts]:
+    """What was said, and what was recognised."""
     heard = {each.id: each.text.split() for each in recognizer.transcribe_corpus(dev, workers)}
-    return score({each.id: each.words or () for each in dev if each.id in heard}, heard)
+    return {each.id: each.words or () for each in dev if each.id in heard}, heard

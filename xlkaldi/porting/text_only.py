@@ -12,6 +12,7 @@ from xlkaldi.features.request import FeatureRequest
 from xlkaldi.lang.inventory import Inventory
 from xlkaldi.lang.lang import Lang
 from xlkaldi.porting.lending import front_end_and_source
+from xlkaldi.porting.reporting import report_without_speech
 from xlkaldi.porting.vocabulary import Vocabulary
 from xlkaldi.runtime.errors import InputError
 from xlkaldi.runtime.workspace import open_workspace
@@ -55,4 +56,6 @@ def port_without_speech(
             # With no training speech, adapting to each speaker is the only way towards the language.
             model = replace(model, unadapted=model.first_pass().mixtures)
             summary = Summary(name, str(front_end), training_minutes=0)
-            yield asked, Recognizer(model, lexicon, Graph.compile(model, lexicon, lm), default_search(model), summary)
+            graph = Graph.compile(model, lexicon, lm)
+            report = report_without_speech(summary, vocabulary, lexicon, phone_map, source)
+            yield asked, Recognizer(model, lexicon, graph, default_search(model), summary, report=report)

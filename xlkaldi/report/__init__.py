@@ -1,1 +1,1 @@
-"""Pictures for people to look at."""
+"""Pictures and pages for people to look at."""

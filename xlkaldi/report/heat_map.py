@@ -1,6 +1,6 @@
 """A phone map's scores as a heat map, in SVG."""
 
-from xml.etree.ElementTree import tostring
+from xml.etree.ElementTree import Element, tostring
 
 import numpy as np
 
@@ -12,6 +12,10 @@ SHOWN_FOR_EACH = 3
 
 
 def heat_map(phone_map: PhoneMap) -> str:
+    return tostring(heat_map_picture(phone_map), "unicode")
+
+
+def heat_map_picture(phone_map: PhoneMap) -> Element:
     """A row for each target phone, darker where a source phone suits it better. The chosen ones are outlined."""
     scores = phone_map.scores
     if scores is None:
@@ -36,7 +40,7 @@ def heat_map(phone_map: PhoneMap) -> str:
             draw(cell, "title", f"{phone} as {other}: {row[other]:.3g}" if other in row else None)
     caption = f"Target phones down, source phones across: {scores.measure}. Darker is better in its row."
     draw(svg, "text", caption, x=MARGIN, y=height - 10)
-    return tostring(svg, "unicode")
+    return svg
 
 
 def _shades(row: dict[str, float], higher_is_better: bool) -> dict[str, float]:
