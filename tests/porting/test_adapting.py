@@ -17,6 +17,7 @@ def test_adapting_to_noise_lowers_the_errors_that_it_reports(toy, toy_recognizer
     before, after = word_error_rate(toy_recognizer, dev), word_error_rate(adapted, dev)
     assert after < before / 2
     assert adapted.summary.compared == pytest.approx({"after": after, "before": before}, abs=0.01)
+    assert f"<strong>{after:.1f}%</strong>" in adapted.report and f"{before:.1f}%" in adapted.report
 
 
 def test_the_command_changes_only_the_gaussians(toy, toy_model_folder, run_xlkaldi, contents, tmp_path):
@@ -24,8 +25,8 @@ def test_the_command_changes_only_the_gaussians(toy, toy_model_folder, run_xlkal
     result = run_xlkaldi("adapt", toy_model_folder, toy.folder / "splits/test.txt", "--out", tmp_path / "new")
     assert result.returncode == 0 and "held-out" in result.stdout and "before" in result.stdout, result.stderr
     new = contents(tmp_path / "new")
-    changed = {name for name in old if old[name] != new[name]}
-    assert changed == {"final.mdl", "final.alimdl", "summary.json", "manifest.json"}
+    changed = {name for name in old | new if old.get(name) != new.get(name)}
+    assert changed == {"final.mdl", "final.alimdl", "summary.json", "report.html", "manifest.json"}
     assert contents(toy_model_folder) == old
     assert xk.Recognizer.load(tmp_path / "new").acoustic_model.hmms.digest == (
         xk.Recognizer.load(toy_model_folder).acoustic_model.hmms.digest

@@ -30,6 +30,11 @@ def test_each_method_recognises_with_or_without_source_frames(
     assert word_error_rate(recognizer, toy.corpus("test")) < USABLE_WER
 
 
+def test_the_report_has_the_phone_map_and_no_error_rate(unheard, toy):
+    assert all(f">/{phone.symbol}/<" in unheard.report for phone in toy.lexicon.phones)
+    assert "word error rate" not in unheard.report and "<li><h3>More transcribed speech" in unheard.report
+
+
 @pytest.mark.parametrize(("samples", "loudness"), [(500, 0.1), (900, 0.1), (32000, 0)])
 def test_a_moment_of_noise_or_pure_silence_has_no_words(unheard, samples, loudness, tmp_path):
     soundfile.write(tmp_path / "a.wav", np.random.default_rng(0).normal(0, loudness, samples), 16000)

@@ -64,11 +64,17 @@ def _of_speech(facts: Facts) -> list[str]:
         f"The model has learnt from {facts.summary.training_minutes:.1f} minutes.",
         "Correct its transcripts of further recordings, and add them to the folder.",
     ]
-    return reasons if facts.command == "adapt" else [*reasons, "What you transcribe counts as text too."]
+    models_transcripts = facts.command != "adapt" and _learns_transcripts(facts)
+    return reasons + ["What you transcribe counts as text too."] * models_transcripts
+
+
+def _learns_transcripts(facts: Facts) -> bool:
+    """A language model that was given is used as it is, unless there is text to mix with it."""
+    return bool(facts.spoken and (facts.written or not facts.own_lm))
 
 
 def _of_text(facts: Facts) -> list[str]:
-    sources = [f"{counted(facts.spoken.total(), 'word')} of transcripts"] * bool(facts.spoken and not facts.own_lm)
+    sources = [f"{counted(facts.spoken.total(), 'word')} of transcripts"] * _learns_transcripts(facts)
     sources += [f"{counted(facts.written.total(), 'word')} of text"] * bool(facts.written)
     sources += ["the language model that you gave"] * facts.own_lm
     reasons = [f"It knows which words follow which from {' and '.join(sources)}."]

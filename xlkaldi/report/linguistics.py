@@ -14,14 +14,18 @@ FIRST_ROWS, MOST_GUESSES, RUNNERS_UP = 12, 200, 3
 
 
 def confusions(facts: Facts) -> Iterator[Element]:
-    if not facts.errors or not facts.errors.confusions:
+    if not facts.errors:
         return
     kinds = {"Words": facts.errors.confusions, "Sounds": facts.errors.confused_phones(facts.lexicon)}
-    columns = (tag("div", tag("h3", title), _commonest(counts)) for title, counts in kinds.items() if counts)
+    repeated = {title: Counter({pair: n for pair, n in counts.items() if n > 1}) for title, counts in kinds.items()}
+    columns = [tag("div", tag("h3", title), _commonest(counts)) for title, counts in repeated.items() if counts]
+    if not columns:
+        yield tag("p", "The test showed no confusion twice among the lexicon's words.")
+        return
     yield tag("div", *columns, kind="columns")
     yield tag(
         "p",
-        "The test's commonest errors among the lexicon's words. Sounds are counted where a word was taken for a "
+        "The test's repeated errors among the lexicon's words. Sounds are counted where a word was taken for a "
         "similar one. A frequent pair may be one word with two spellings, or a contrast that speakers don't make.",
         kind="note",
     )
@@ -62,11 +66,13 @@ def phone_map(facts: Facts) -> Iterator[Element]:
     found = facts.phone_map
     if found is None:
         return
+    lenders = counted(facts.source_languages, "other language") if facts.source_languages else "other languages"
+    has_states = any(part.state is not None for parts in found.stand_ins.values() for part in parts)
     yield tag(
         "p",
-        f"Each of your phones started from a sound borrowed from {counted(facts.source_languages, 'other language')}. "
-        "The less a phone is heard in your speech, the more its stand-in matters. "
-        "A digit picks a part of a sound, 1 being its start.",
+        f"Each of your phones started from a sound borrowed from {lenders}. "
+        "The less a phone is heard in your speech, the more its stand-in matters.",
+        " A digit picks a part of a sound, 1 being its start." * has_states,
     )
     headings = ["Your phone", "Stand-in", *["Runners-up"] * bool(found.scores), *["Times heard"] * bool(found.counts)]
     rows = (_map_row(found, phone) for phone in found.stand_ins)
@@ -75,9 +81,10 @@ def phone_map(facts: Facts) -> Iterator[Element]:
         picture = tag("div", heat_map_picture(found), kind="picture", tabindex="0")
         yield tag("details", tag("summary", "All the candidates, as a heat map"), picture)
     corpus, options = (" recordings/", "") if facts.errors else ("", " --text stories.txt")
-    yield tag("p", "To change a stand-in, write the table, edit its second column, and pass it back:")
+    yield tag("p", "To change a stand-in, write the table, edit its second column, and pass it back.")
     yield tag("pre", f"xlkaldi map{corpus} --lexicon model/lexicon.txt --out map.tsv", translate="no")
     yield tag("pre", f"xlkaldi port{corpus}{options} --map map.tsv --out model2", translate="no")
+    yield tag("p", "If you gave --source or --features, give them to both commands.", kind="note")
 
 
 def _map_row(found: PhoneMap, phone: str) -> Sequence[Content]:

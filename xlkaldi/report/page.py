@@ -48,7 +48,7 @@ def _accuracy(facts: Facts) -> Iterator[Element]:
     if counts.utterances > 1:
         yield bar(high, low)
         yield tag("p", tag("span", "0%"), tag("span", "100%"), kind="note scale")
-        yield tag("p", f"On more speech of the same kind, expect {low:.1f}% to {high:.1f}% (the 95% interval).")
+        yield tag("p", f"For speech like this, the true rate is likely {low:.1f}% to {high:.1f}% (the 95% interval).")
     yield tag(
         "p",
         f"It was tested on {summary.dev}. Of {counted(counts.words, 'word')}, it replaced {counts.substitutions:,} "
@@ -60,7 +60,7 @@ def _accuracy(facts: Facts) -> Iterator[Element]:
         yield tag("p", f"{summary.unknown_words:.1f}% of the test's words counted as new to it. {fate}")
     if facts.suspects:
         left_out = f"Training left out {counted(facts.suspects, 'utterance')} whose transcript doesn't fit the audio."
-        yield tag("p", f"{left_out} The list is beside the model's folder.")
+        yield tag("p", f"{left_out} They are listed outside the model's folder.")
     tuned = "" if facts.command == "adapt" else "The same speech tuned the model, which flatters it a little. "
     yield tag("p", f"{tuned}Other voices, rooms and topics usually get more errors.", kind="note")
 

@@ -12,11 +12,12 @@ h1 { font-size: 1.5rem }
 h2 { font-size: 1.25rem; margin-top: 2.2rem; padding-top: 1rem; border-top: 1px solid var(--rule) }
 h3 { font-size: 1rem; margin: 1.2rem 0 .3rem }
 p { margin: .6rem 0 }
-bdi { font-family: "Charis SIL", Charis, "Doulos SIL", "Gentium Plus", "Noto Sans", "Segoe UI", "DejaVu Sans",
-  sans-serif; overflow-wrap: anywhere }
+bdi { font-family: "Charis SIL", Charis, "Doulos SIL", "Gentium Plus", "Noto Serif", Cambria, "DejaVu Serif",
+  serif; overflow-wrap: anywhere }
 .headline strong { font-size: 2.8rem; line-height: 1.1; color: var(--accent) }
 .note, th, small { color: var(--faint); font-size: .875rem }
 small { display: block }
+td > div { overflow-wrap: anywhere }
 .scale { display: flex; justify-content: space-between; margin-top: 0 }
 table { width: 100%; border-collapse: collapse; margin: .6rem 0 }
 th, td { padding: .3rem .6rem .3rem 0; text-align: left; border-bottom: 1px solid var(--rule) }
@@ -28,7 +29,8 @@ td.figure { white-space: nowrap }
 .columns { display: grid; grid-template-columns: repeat(auto-fit, minmax(15rem, 1fr)); gap: 0 2.5rem }
 ol { padding-left: 1.5rem }
 li::marker { font-weight: bold }
-pre { margin: .4rem 0; padding: .5rem .7rem; background: var(--panel); white-space: pre-wrap; font-size: .85rem }
+pre { margin: .4rem 0; padding: .5rem .7rem; background: var(--panel); white-space: pre-wrap;
+  font: .85rem/1.5 ui-monospace, Consolas, "DejaVu Sans Mono", monospace }
 summary { cursor: pointer; color: var(--accent); padding: .4rem 0 }
 .picture { overflow-x: auto }
 """
