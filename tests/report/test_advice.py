@@ -61,7 +61,7 @@ def test_the_ranking_follows_the_errors(pairs, ranking, facts_of):
     assert [(each.title, each.errors) for each in ranked_advice(facts_of(pairs, GIVEN, GUESSED))] == ranking
 
 
-@pytest.mark.parametrize(("text", "second"), [("nolu nolu nolu mi", WORDS), ("nolu ku sole mi", TEXT)])
+@pytest.mark.parametrize(("text", "second"), [("nolu mi " * 9, WORDS), ("ku mi " * 9, TEXT), ("nolu nolu mi", TEXT)])
 def test_with_no_speech_the_text_decides_the_second_place(text, second, facts_of):
     advice = ranked_advice(facts_of([], GIVEN, GUESSED, written=Counter(text.split())))
     assert [(each.title, each.errors) for each in advice[:2]] == [(SPEECH, None), (second, None)]

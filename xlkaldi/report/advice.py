@@ -7,6 +7,7 @@ from xlkaldi.report.facts import Facts
 from xlkaldi.report.markup import counted
 
 SPEECH, TEXT, WORDS = "More transcribed speech", "More text", "More words, and checked pronunciations"
+FEW_NEW_WORDS = 0.05  # of running words
 # Text brings new words as a list does, and their contexts too, so it comes first in a tie.
 BEARS_ON = {
     SPEECH: (Cause.MISHEARD,),
@@ -39,9 +40,9 @@ def ranked_advice(facts: Facts) -> list[Advice]:
 
 
 def _order_without_speech(facts: Facts) -> list[str]:
-    """With no given pronunciations there is no sign that guessed ones are worse."""
+    """A new word is a sure error and a guess only a possible one. With no given words, guesses may do as well."""
     some_given = len(facts.guessed) < len(facts.lexicon)
-    guesses_first = some_given and _guessed_share(facts) > _single_share(facts)
+    guesses_first = some_given and _single_share(facts) < FEW_NEW_WORDS < _guessed_share(facts)
     return [SPEECH, WORDS, TEXT] if guesses_first else [SPEECH, TEXT, WORDS]
 
 

@@ -29,7 +29,7 @@ td.figure { white-space: nowrap }
 .columns { display: grid; grid-template-columns: repeat(auto-fit, minmax(15rem, 1fr)); gap: 0 2.5rem }
 ol { padding-left: 1.5rem }
 li::marker { font-weight: bold }
-pre { margin: .4rem 0; padding: .5rem .7rem; background: var(--panel); white-space: pre-wrap;
+pre { margin: .4rem 0; padding: .5rem .7rem; background: var(--panel); overflow-x: auto;
   font: .85rem/1.5 ui-monospace, Consolas, "DejaVu Sans Mono", monospace }
 summary { cursor: pointer; color: var(--accent); padding: .4rem 0 }
 .picture { overflow-x: auto }
