@@ -172,6 +172,20 @@ def test_only_corrected_lines_are_read_back(write, tmp_path, form):
     assert read == [("bo", ("no",), 21.4, 22.6)]
 
 
+@pytest.mark.parametrize("form", ["elan", "textgrid", "transcriber"])
+def test_a_corrected_file_far_from_its_recording_finds_it(write, tmp_path, form):
+    path = write(form, BO)
+    path.write_text(path.read_text("utf-8").replace("yes [", "no ["), "utf-8")
+    assert [each.audio.path for each in Corpus.read(tmp_path / "out")] == [tmp_path / "in/day 1/a.wav"]
+
+
+def test_an_elan_copy_mends_a_stale_link(write, tmp_path):
+    stale = write("elan", BO).read_text("utf-8").replace("/in/", "/gone/")
+    (mine := tmp_path / "in/day 1/a.eaf").write_text(stale, "utf-8")
+    medium = ElementTree.parse(write("elan", BO, add_to=mine, out=tmp_path / "copy")).find("HEADER/MEDIA_DESCRIPTOR")
+    assert medium.get("RELATIVE_MEDIA_URL") == "../../in/day%201/a.wav" and "/gone/" in medium.get("MEDIA_URL")
+
+
 def test_a_rerun_replaces_only_its_own_unedited_output(write, tmp_path):
     path = write("text", ANN)
     assert write("text", BO).read_text() == "yes\n"

@@ -23,6 +23,7 @@ def transcribe(
     add_to: Annotated[
         Path | None, Option(help="Your ELAN or Praat file, or a folder of them, to copy to --out with the new tiers.")
     ] = None,
+    phones: Annotated[bool, Option("--phones", help="Give phones, which need spell no known word.")] = False,
     nbest: Annotated[int | None, Option(min=1, max=10_000, help="Print this many sentences, with their costs.")] = None,
     rescore: Annotated[Path | None, Option(help="A larger ARPA language model to choose among the sentences.")] = None,
     lattices: Annotated[Path | None, Option(help="A new file for a Kaldi archive of lattices.")] = None,
@@ -43,6 +44,8 @@ def transcribe(
 
     if lattices and lattices.exists():
         raise InputError(lattices, "this exists already", "Delete it, or choose another name")
+    if phones and (nbest or rescore or lattices):
+        raise InputError("--phones", "--nbest, --rescore and --lattices work on words", "Leave those out, or this")
     as_lines = form in (None, Format.KALDI) and not out and not add_to
     if nbest and not as_lines:
         raise InputError("--nbest", "the list can only be printed", "Leave out --format, --out and --add-to")
@@ -50,7 +53,7 @@ def transcribe(
     # A folder means its whole recordings, unless a tier's stretches are asked for.
     parts, unread = _read_each(inputs, partial(read, tiers=tiers, speakers=speakers, annotations=bool(tiers)))
     corpus = joined(parts)
-    destination = Destination(corpus, form, out, add_to, encoding)
+    destination = Destination(corpus, form, out, add_to, encoding, phones)
     recognizer = xk.Recognizer.load(model, encoder)
     speech = with_sound_audio(destination.wanted)
     results: Sequence[Sequence[Any]]
@@ -64,7 +67,8 @@ def transcribe(
             xk.write_lattices(found, lattices)
         results = [lattice.nbest(nbest or 1) for lattice in found]
     else:
-        heard = recognizer.transcribe_corpus(speech, jobs, confidences=bool(form and form.has_confidences))
+        confidences = bool(form and form.has_confidences)
+        heard = recognizer.transcribe_corpus(speech, jobs, confidences=confidences, phones=phones)
         results = [[transcript] for transcript in heard]
     if as_lines:
         _print_lines(results, with_costs=bool(nbest))

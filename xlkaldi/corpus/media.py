@@ -7,6 +7,7 @@ from pathlib import Path, PurePosixPath
 from xlkaldi.corpus.audio_folder import AUDIO_SUFFIXES
 from xlkaldi.corpus.documents import Document, Media
 from xlkaldi.corpus.ffmpeg import NEED_FFMPEG
+from xlkaldi.corpus.outputs import listed_outputs
 from xlkaldi.corpus.utterance import clean_id
 
 _USUAL_FOLDERS = ("audio", "wav", "wavs", "sph", "media", "recordings")
@@ -18,6 +19,7 @@ class MediaFinder:
     def __init__(self, known: Sequence[Path] = ()) -> None:
         self._known = _by_stem(known)
         self._listings: dict[Path, dict[str, list[Path]]] = {}
+        self._outputs: dict[Path, dict[str, str]] = {}
 
     def find(self, document: Document) -> tuple[Path, float]:
         """The recording and its offset in seconds. If none is found, the path is where it should be put."""
@@ -26,12 +28,26 @@ class MediaFinder:
         own = Media([f"{document.name or document.path.stem}.wav"], first.offset)
         # An STM file may cover many recordings, so its own name says nothing.
         named = [*document.media] if document.name else [*document.media, own]
-        for search in self._as_written, self._beside, self._nearby:
+        source = self._transcribed(folder, document.path.name)
+
+        def as_transcribed(_: Path, names: Sequence[str]) -> Iterator[Path]:
+            # The linked medium of that name has the right offset. Failing one, the file's own name stands in.
+            if source and (names == own.paths or _stem(source.name) in map(_stem, names)):
+                yield source
+
+        for search in self._as_written, self._beside, as_transcribed, self._nearby:
             for media in named:
                 for path in search(folder, [name.replace("\\", "/") for name in media.paths if name]):
                     return Path(os.path.abspath(path)), media.offset  # noqa: PTH100 (links stay)
         name = next((PurePosixPath(each.replace("\\", "/")).name for each in first.paths if each), own.paths[0])
         return folder / (name if _is_audio(name) else f"{name}.wav"), first.offset
+
+    def _transcribed(self, folder: Path, name: str) -> Path | None:
+        """The recording from which xlkaldi wrote this file. A TextGrid has no place for that."""
+        if folder not in self._outputs:
+            self._outputs[folder] = {output: recording for output, recording, _ in listed_outputs(folder)}
+        path = folder / self._outputs[folder].get(name, "")
+        return path if os.path.isfile(path) else None  # noqa: PTH113 (never raises)
 
     def _as_written(self, folder: Path, names: Sequence[str]) -> Iterator[Path]:
         """A copy beside the annotation is preferred to the original that an absolute path still leads to."""

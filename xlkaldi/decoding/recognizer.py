@@ -20,6 +20,7 @@ from xlkaldi.decoding.calibrating import calibrate
 from xlkaldi.decoding.confidence import Calibration
 from xlkaldi.decoding.decoder import Decoder
 from xlkaldi.decoding.forced import AlignedTranscript, align_corpus
+from xlkaldi.decoding.free_phones import LM_WEIGHT_SHARE, heard_phones, phone_bigram
 from xlkaldi.decoding.grammar import Grammar
 from xlkaldi.decoding.graph import Graph
 from xlkaldi.decoding.lattice import Lattice
@@ -66,30 +67,43 @@ class Recognizer:
     def _decoder(self) -> Decoder:
         return Decoder(self.acoustic_model, self.graph, self.settings)
 
+    @cached_property
+    def _phone_decoder(self) -> Decoder:
+        settings = replace(self.settings, lm_weight=self.settings.lm_weight * LM_WEIGHT_SHARE)
+        return Decoder(self.acoustic_model, phone_bigram(self.acoustic_model, self.lexicon), settings)
+
     def transcribe(
-        self, audio: str | os.PathLike[str] | ArrayLike, sample_rate: int | None = None, *, confidences: bool = True
+        self,
+        audio: str | os.PathLike[str] | ArrayLike,
+        sample_rate: int | None = None,
+        *,
+        confidences: bool = True,
+        phones: bool = False,
     ) -> Transcript:
-        """One audio file of any length, or an array of (samples,) or (samples, channels) with its `sample_rate`."""
+        """One audio file of any length, or an array of (samples,) or (samples, channels) with its `sample_rate`.
+
+        With `phones`, the transcript's words are phones, which need spell no word and have no confidences.
+        """
         if not isinstance(audio, str | os.PathLike):
             with open_workspace() as workspace:
                 utterance = utterance_of(audio, sample_rate, workspace.new_path(".w64"))
-                return self._transcribe_any([utterance], workspace, confidences, passing=True)[0]
+                return self._transcribe_any([utterance], workspace, confidences, phones, passing=True)[0]
         if sample_rate is not None:
             raise InputError(audio, "a file has its own sample rate", "Give `sample_rate` only with an array")
         corpus = Corpus.read(audio)
         if len(corpus) != 1:
             raise InputError(audio, f"this holds {len(corpus)} utterances", "Use `transcribe_corpus`")
-        return self.transcribe_corpus(corpus, confidences=confidences)[0]
+        return self.transcribe_corpus(corpus, confidences=confidences, phones=phones)[0]
 
     def transcribe_corpus(
-        self, corpus: Corpus, workers: int | Executor | None = None, *, confidences: bool = False
+        self, corpus: Corpus, workers: int | Executor | None = None, *, confidences: bool = False, phones: bool = False
     ) -> list[Transcript]:
         """In the corpus's order. Utterances whose audio can't be read are logged and left out.
 
         A long utterance is cut at its pauses, and may have several voices. `confidences` take a second search.
         """
         with open_workspace(workers) as workspace:
-            return self._transcribe_any(corpus.readable().utterances, workspace, confidences)
+            return self._transcribe_any(corpus.readable().utterances, workspace, confidences, phones)
 
     def lattices(
         self, corpus: Corpus, workers: int | Executor | None = None, beam: float | None = None
@@ -102,7 +116,7 @@ class Recognizer:
                 raise InputError(each.origin, problem, "Cut it up with start and end columns, or a segments file")
         recognizer = self if beam is None else replace(self, settings=replace(self.settings, lattice_beam=beam))
         with open_workspace(workers) as workspace:
-            decoder, speech = recognizer._prepared(corpus.utterances, workspace)
+            decoder, speech = recognizer._prepared(recognizer._decoder, corpus.utterances, workspace)
             by_id = {lattice.id: lattice for lattice in decoder.lattices(speech)}
         return [by_id[each.id] for each in corpus if each.id in by_id]
 
@@ -117,9 +131,14 @@ class Recognizer:
             return replace(self, calibration=calibrate(decoder, speech))
 
     def _transcribe_any(
-        self, utterances: Sequence[Utterance], workspace: Workspace, confidences: bool, passing: bool = False
+        self,
+        utterances: Sequence[Utterance],
+        workspace: Workspace,
+        confidences: bool,
+        phones: bool,
+        passing: bool = False,
     ) -> list[Transcript]:
-        transcribe = functools.partial(self._transcribe_short, confidences=confidences)
+        transcribe = functools.partial(self._transcribe_short, confidences=confidences, phones=phones)
         long = {each.id: each for each in utterances if each.audio.seconds > LONG_SECONDS}
         short = [each for each in utterances if each.id not in long]
         heard, faults = list[Transcript](), list[InputError]()
@@ -140,19 +159,23 @@ class Recognizer:
         return [by_id[each.id] for each in utterances if each.id in by_id]
 
     def _transcribe_short(
-        self, utterances: Sequence[Utterance], workspace: Workspace, confidences: bool, passing: bool
+        self, utterances: Sequence[Utterance], workspace: Workspace, confidences: bool, phones: bool, passing: bool
     ) -> list[Transcript]:
-        decoder, speech = self._prepared(utterances, workspace, passing)
+        decoder, speech = self._prepared(
+            self._phone_decoder if phones else self._decoder, utterances, workspace, passing
+        )
+        if phones:
+            return list(heard_phones(decoder, speech))
         if not confidences:
             return list(decoder.transcribe(speech))
         return [(self.calibration or Calibration()).applied(*each) for each in decoder.with_evidence(speech)]
 
     def _prepared(
-        self, utterances: Sequence[Utterance], workspace: Workspace, passing: bool = False
+        self, decoder: Decoder, utterances: Sequence[Utterance], workspace: Workspace, passing: bool = False
     ) -> tuple[Decoder, Speech]:
         front_end = self.acoustic_model.space.front_end
-        speech = self._decoder.prepare(extract(utterances, front_end, workspace, self.typical_mean, passing))
-        return self._decoder if self.summary.training_minutes else self_adapted(self._decoder, speech), speech
+        speech = decoder.prepare(extract(utterances, front_end, workspace, self.typical_mean, passing))
+        return decoder if self.summary.training_minutes else self_adapted(decoder, speech), speech
 
     def align(self, corpus: Corpus, workers: int | Executor | None = None) -> list[AlignedTranscript]:
         """Word and phone times for each transcript. Utterances that can't be aligned are logged and left out."""

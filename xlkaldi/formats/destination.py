@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -32,6 +33,7 @@ class Destination:
     """For the transcripts of `corpus`. Without a `folder` they are printed.
 
     `add_to` is an annotation file, or a folder of them laid out as the outputs are, to copy with the new tiers.
+    `phones` says that the transcripts' words are phones.
     `wanted` is the part of the corpus that is worth the work; `failures` counts the outputs that can't be made.
     """
 
@@ -42,9 +44,10 @@ class Destination:
         folder: Path | None = None,
         add_to: Path | None = None,
         encoding: str = "utf-8",
+        phones: bool = False,
     ) -> None:
         self._form, self._folder, self._add_to, self._encoding = _chosen(form, add_to), folder, add_to, encoding
-        self._ledger, self.failures = Ledger(), 0
+        self._phones, self._ledger, self.failures = phones, Ledger(), 0
         found = recordings(corpus)
         self._check(found)
         self._recordings = [each for each in found if self._may_write(each)]
@@ -57,7 +60,7 @@ class Destination:
             if not self._may_write(recording) or not (document := recording.document(by_id, recognised)):
                 continue
             try:
-                text = self._text(recording, document)
+                text = self._text(recording, replace(document, of_phones=self._phones))
                 if self._folder:
                     self._ledger.write(self._path(recording), recording.audio, text)
                 else:

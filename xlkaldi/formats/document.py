@@ -60,6 +60,7 @@ class Document:
     """`name` is the output's path without its ending. `audio` is None if a command makes the recording.
 
     `recognised` is false where the words are the user's own, and only their times are ours.
+    With `of_phones` the words are phones, which must never be read back as a transcript.
     """
 
     name: str
@@ -67,6 +68,7 @@ class Document:
     end: int
     passages: tuple[Passage, ...]
     recognised: bool = True
+    of_phones: bool = False
 
     def since(self, start: int) -> "Document":
         """Without what begins before `start`."""

@@ -36,6 +36,7 @@ def elan_text(document: Document, folder: Path, original: Path | None = None, en
     _add(root, header, order, added, origin)
     if original:
         _relink(header, original.parent, folder)
+        _link_recording(header, document.audio, folder)
     ElementTree.indent(root, "    ")
     # A parser would turn a bare carriage return in the user's text into a line feed.
     body = ElementTree.tostring(root, "unicode").replace("\r", "&#13;")
@@ -73,11 +74,23 @@ def _relink(header: Element, old: Path, new: Path) -> None:
                 link.set(key, _url(target, new))
 
 
+def _link_recording(header: Element, audio: Path | None, folder: Path) -> None:
+    """A link that is stale works only while the recording lies beside the file, and the copy lies elsewhere."""
+    for medium in header.findall("MEDIA_DESCRIPTOR"):
+        works = os.path.isfile(folder / unquote(medium.get("RELATIVE_MEDIA_URL", "")))  # noqa: PTH113 (never raises)
+        if audio and not works and _file_name(medium).name == clean(audio.name).lower():
+            medium.set("RELATIVE_MEDIA_URL", _url(audio, folder))
+
+
+def _file_name(medium: Element) -> PurePosixPath:
+    return PurePosixPath(clean(unquote(medium.get("MEDIA_URL", ""))).replace("\\", "/").lower())
+
+
 def _time_origin(header: Element, audio: Path | None) -> int:
     """The time in the recording at which ELAN's clock reads zero. Each linked medium has its own."""
 
     def likeness(medium: Element) -> tuple[bool, bool, bool]:
-        linked = PurePosixPath(clean(unquote(medium.get("MEDIA_URL", ""))).replace("\\", "/").lower())
+        linked = _file_name(medium)
         own = PurePosixPath(clean(audio.name).lower() if audio else "")
         return linked.name == own.name, linked.stem == own.stem, medium.get("MIME_TYPE", "").startswith("audio")
 

@@ -6,10 +6,9 @@ from collections import defaultdict
 from enum import Enum, auto
 from pathlib import Path
 
+from xlkaldi.corpus.outputs import LEDGER, listed_outputs
 from xlkaldi.runtime.files import atomic_file
 from xlkaldi.runtime.folders import checksum
-
-LEDGER = ".xlkaldi-outputs"
 
 
 class Standing(Enum):
@@ -45,12 +44,8 @@ class Ledger:
     def _entries(self, folder: Path) -> dict[tuple[str, str], set[str]]:
         if folder not in self._folders:
             entries = self._folders[folder] = defaultdict(set)
-            for line in (folder / LEDGER).read_bytes().splitlines() if (folder / LEDGER).is_file() else ():
-                try:
-                    name, recording, digest = json.loads(line)
-                    entries[name, recording].add(digest)
-                except (ValueError, TypeError):
-                    continue  # a damaged line only makes its file seem foreign, which is safe
+            for name, recording, digest in listed_outputs(folder):
+                entries[name, recording].add(digest)
         return self._folders[folder]
 
 

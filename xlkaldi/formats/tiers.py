@@ -22,13 +22,15 @@ class Tier:
 
 
 def tiers(document: Document, taken: Collection[str] = ()) -> list[Tier]:
-    """Lines and words if they were recognised, or else words and phones, under names that are not `taken`."""
+    """Recognised phones, recognised lines and words, or aligned words and phones, under names not `taken`."""
     several = len({each.speaker for each in document.passages}) > 1
     found: list[Tier] = []
     for lane in _lanes(document.passages):
         speaker = lane[0].speaker if lane else ""
         words = [word for each in lane for word in each.words]
-        if document.recognised:
+        if document.of_phones:
+            contents = {PHONE_TIER: words}
+        elif document.recognised:
             lines = [Span(marked(line.text), line.start, line.end) for each in lane for line in passage_lines(each)]
             contents = {LINE_TIER: lines, WORD_TIER: words}
         else:

@@ -38,7 +38,8 @@ def transcriber_text(document: Document) -> str:
             before = SubElement(turn, "Sync", time=seconds(segment.start))
             for number, text in enumerate(filter(None, segment.texts.values()), 1):
                 before = SubElement(turn, "Who", nb=str(number)) if len(speakers) > 1 else before
-                before.tail = f"\n{marked(text)}\n"
+                # What is in square brackets is no transcript.
+                before.tail = f"\n[{text}]\n" if document.of_phones else f"\n{marked(text)}\n"
     indent(root, "")
     return _PROLOGUE + tostring(root, "unicode") + "\n"
 
