@@ -6,13 +6,14 @@ from typing import Any
 
 import numpy as np
 
-from xlkaldi.features.encoders import store
-from xlkaldi.features.encoders.checkpoint import locate
+from xlkaldi.features.encoders import places, store
+from xlkaldi.features.encoders.checkpoint import Checkpoint, locate
 from xlkaldi.features.encoders.log_mel import SAMPLE_RATE
 from xlkaldi.runtime.errors import InputError, SetupError
 
 WINDOW_SECONDS = 16
 MARGIN_SECONDS = 2  # heard on each side of a window, for context
+LOCAL = "local encoder"  # stored in place of a folder's path
 
 
 @dataclass(frozen=True)
@@ -28,25 +29,37 @@ class Encoder:
     context = 0
     learned = True
 
+    def __post_init__(self) -> None:
+        if self.name == LOCAL:
+            object.__setattr__(self, "name", places.recall(self.digest) or LOCAL)
+
     @classmethod
     def open(cls, name: str, layer: int | None = None) -> "Encoder":
         """From a folder's absolute path or a Hugging Face name, downloading it if need be."""
         loaded = store.load(name, layer)
-        return cls(name, loaded.layer, loaded.digest, loaded.frame_rate)
+        return cls(name, loaded.layer, loaded.digest, loaded.frame_rate).verified()
 
     def __str__(self) -> str:
-        return f"{Path(self.name).name} layer {self.layer}"
+        return f"{Path(self._shared_name).name} layer {self.layer}"
+
+    @property
+    def _shared_name(self) -> str:
+        return LOCAL if Checkpoint(self.name).is_local else self.name
 
     def verified(self, name: str | Path | None = None) -> "Encoder":
         """This encoder, from `name` if given, once its weights are known to be there and the same."""
         if not (place := locate(name) if name else self.name):
-            raise InputError("--encoder", f"there is no folder called {str(name)!r}", f"Give the folder of {self}")
+            raise InputError("--encoder", f"there is no folder called {str(name)!r}", "Give the encoder's folder")
         encoder = replace(self, name=place)
         encoder._load()
+        if Checkpoint(place).is_local:
+            places.remember(self.digest, place)
         return encoder
 
     def _load(self) -> store.Loaded:
         fix = f"Give the folder of the original weights {store.WHERE_TO_GIVE}, or train again"
+        if self.name == LOCAL:
+            raise SetupError(f"This was trained on an encoder in a folder, whose place is not known here. {fix}.")
         try:
             loaded = store.load(self.name, self.layer)
         except InputError as error:
@@ -71,7 +84,7 @@ class Encoder:
         return np.concatenate(parts)
 
     def settings(self) -> dict[str, Any]:
-        return asdict(self)
+        return asdict(self) | {"name": self._shared_name}
 
     def kaldi_configs(self) -> dict[str, str]:
         return {}
