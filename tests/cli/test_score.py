@@ -136,3 +136,29 @@ def test_two_systems(run):
     assert result == {"wer": 50, "difference": -50, "interval": [-50, -50], "p_value": pytest.approx(2 / 2**6)}
     assert "The other system is better" in run({}, "ref", "bad", "--against=ref")
     assert "could be chance" in run({}, "ref", "bad", "--against=bad")
+
+
+def test_one_speaker_is_scored_from_the_lines_of_all(run):
+    files = {"table.tsv": TABLE, "ref.txt": LINES, "hyp": HEARD}
+    for speaker, expected in (("ann", (3, 1)), ("B*", (2, 0))):
+        result = run(files, "table.tsv", "hyp", "--speaker", speaker, "--json")
+        assert (result["words"], result["errors"], result["missing"]) == (*expected, [])
+    with pytest.raises(InputError, match="no speaker 'cy'"):
+        run({}, "table.tsv", "hyp", "--speaker", "cy")
+    with pytest.raises(InputError, match="name no speakers"):
+        run({}, "ref.txt", "hyp", "--speaker", "ann")
+
+
+@pytest.mark.parametrize(
+    "categories",
+    [
+        "day%201 story\nbo talk\n",
+        "day%201\tstory\nbo talk\n",
+        "day 1\tstory\t\nbo\ttalk\n",
+        '\ufeffGenres\r\n\r\n"id","genre"\r\n"day 1","story"\r\n"bo","talk"',
+        "genre;who\nstory;ann\ntalk;u2\n;bo\n",
+    ],
+)
+def test_categories_as_lines_or_as_a_spreadsheet_saves_them(run, categories):
+    result = run({"t.tsv": TABLE, "hyp": HEARD, "c": categories}, "t.tsv", "hyp", "--categories", "c", "--json")
+    assert {name: each["words"] for name, each in result["by_category"].items()} == {"story": 3, "talk": 2}

@@ -53,6 +53,22 @@ def test_word_lists(tmp_path, text):
     assert read_words(path) == ["ka:", "ma"]
 
 
+@pytest.mark.parametrize(
+    ("name", "text", "words"),
+    [
+        ("a.csv", "My list\n\ngloss;word\nsun;ka\nmother;ma", ["ka", "ma"]),
+        ("a.csv", "sep=,\nword,gloss\nka,sun\nma,mother", ["ka", "ma"]),
+        ("a.csv", 'ka,"sun, day"\nma,mother', ["ka", "ma"]),
+        ("a.txt", "# remark\n\nWord\nka\nma", ["ka", "ma"]),
+        ("a.txt", "ka\nword\nma", ["ka", "ma", "word"]),
+        ("a.txt", "ka\nword, ba\nma", ["ba", "ka", "ma", "word"]),
+    ],
+)
+def test_titles_and_glosses_are_not_words(tmp_path, name, text, words):
+    (path := tmp_path / name).write_text(text, "utf-8")
+    assert read_words(path) == words
+
+
 @pytest.mark.parametrize(("text", "entries", "words"), [("ka\nma", 0, ["ka", "ma"]), ("ka k a\nma m a", 2, [])])
 def test_a_list_is_told_from_a_lexicon(tmp_path, text, entries, words):
     (path := tmp_path / "a.txt").write_text(text, "utf-8")

@@ -22,6 +22,7 @@ def score(
     encoding: Annotated[str, Option(help="The text encoding of the reference, lexicon and categories.")] = "utf-8",
     alphabet: options.Alphabet = "ipa",
     tiers: options.Tiers = None,
+    chosen_speakers: options.Speakers = None,
 ) -> None:
     """Print word and character error rates, overall and by speaker."""
     import json
@@ -31,7 +32,8 @@ def score(
     from xlkaldi.scoring.files import read_scored
     from xlkaldi.scoring.scores import speaker_groups
 
-    said, (heard, *others), speakers = read_scored(reference, [hypothesis, *filter(None, [against])], encoding, tiers)
+    systems = [hypothesis, *filter(None, [against])]
+    said, (heard, *others), speakers = read_scored(reference, systems, encoding, tiers, chosen_speakers)
     groupings: dict[str, Any] = {"speaker": speaker_groups(said, speakers)}
     if categories:
         groupings["category"] = read_categories(categories, encoding, said, speakers)

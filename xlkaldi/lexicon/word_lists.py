@@ -13,7 +13,7 @@ from xlkaldi.lexicon.reading import is_special, pronunciations_of
 from xlkaldi.runtime.errors import InputError
 from xlkaldi.text import clean, read_lines
 from xlkaldi.text.garbage import is_garbage
-from xlkaldi.text.tables import find_header, named_rows
+from xlkaldi.text.tables import Header, find_header, likeliest_delimiter, named_rows, split_rows
 
 _PUNCTUATION = '.,;!"()[]«»“”„¿¡…*'
 _MOST_PHRASES = 0.2  # of a word list's lines; a file with more is a lexicon
@@ -43,11 +43,25 @@ def read_words(path: str | os.PathLike[str], encoding: str = "utf-8") -> list[st
     if is_lift(path := Path(path)):
         entries = [entry.word for entry in read_lift(path)]
     else:
-        lines = _lines(path, encoding)
-        header = find_header(path, lines[:1], HEADINGS, ("word",))
-        cells = (row["word"] for _, row in named_rows(path, lines, header)) if header else lines
-        entries = [cell.partition("\t")[0] for cell in cells]
+        entries = [cell.partition("\t")[0] for cell in _word_cells(path, _lines(path, encoding))]
     return _words(entries, path)
+
+
+def _word_cells(path: Path, lines: list[str]) -> list[str]:
+    if header := _word_header(path, lines):
+        return [row["word"] for _, row in named_rows(path, lines, header)]
+    if path.suffix.lower() == ".csv":
+        return [cells[0] for _, cells in split_rows(path, lines, likeliest_delimiter(lines))]
+    return lines
+
+
+def _word_header(path: Path, lines: list[str]) -> Header | None:
+    """Below the first line, "word" may be a word of the list, so it is a heading only if a table follows."""
+    header = find_header(path, lines, HEADINGS, ("word",))
+    if header and any(lines[: header.line - 1]):
+        delimited = [header.delimiter in line for line in lines[header.line :] if line]
+        return header if header.width > 1 and 2 * sum(delimited) > len(delimited) else None
+    return header
 
 
 def split_entry(entry: str) -> list[str]:

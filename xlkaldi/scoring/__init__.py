@@ -1,7 +1,6 @@
 """Word and character error rates, with bootstrap intervals."""
 
 from xlkaldi.scoring.edits import ErrorCounts, word_errors
-from xlkaldi.scoring.files import score_files
 from xlkaldi.scoring.lines import line_id, transcript_line
 from xlkaldi.scoring.scores import Score, paired_interval, score
 
@@ -11,7 +10,6 @@ __all__ = [
     "line_id",
     "paired_interval",
     "score",
-    "score_files",
     "transcript_line",
     "word_errors",
 ]

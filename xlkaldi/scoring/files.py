@@ -1,4 +1,4 @@
-"""Scoring a file of transcripts against a corpus or another such file."""
+"""Reading files of transcripts, and the corpus or other such file to score them against."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -11,7 +11,7 @@ from xlkaldi.corpus.table import _HEADINGS
 from xlkaldi.runtime.errors import InputError
 from xlkaldi.runtime.progress import log
 from xlkaldi.scoring.lines import line_id
-from xlkaldi.scoring.scores import Score, Transcripts, score
+from xlkaldi.scoring.scores import Transcripts
 from xlkaldi.scoring.spelling import spelt_like
 from xlkaldi.text import clean, read_lines
 from xlkaldi.text.tables import find_header
@@ -26,21 +26,20 @@ class _Transcript:
     language: str | None = None
 
 
-def score_files(reference: Path, hypothesis: Path, encoding: str = "utf-8") -> Score:
-    """Score "id word word" lines in UTF-8 against a corpus, or such lines, in `encoding`.
-
-    Capitals and punctuation in the reference are not errors.
-    """
-    spoken, (heard,), speakers = read_scored(reference, [hypothesis], encoding)
-    return score(spoken, heard, speakers)
-
-
 def read_scored(
-    reference: Path, hypotheses: Sequence[Path], encoding: str = "utf-8", tiers: Sequence[str] | None = None
+    reference: Path,
+    hypotheses: Sequence[Path],
+    encoding: str = "utf-8",
+    tiers: Sequence[str] | None = None,
+    speakers: Sequence[str] | None = None,
 ) -> tuple[Transcripts, list[Transcripts], dict[str, str]]:
-    """The reference in one spelling for all the systems, each system's transcripts of it, and its speakers."""
-    references = _by_id(_read_reference(reference, encoding, tiers))
-    systems = [_by_id(_read_hypothesis(path)) for path in hypotheses]
+    """The reference in one spelling for all the systems, each system's transcripts of it, and its speakers.
+
+    With `speakers`, the other speakers' utterances are left out of both sides.
+    """
+    everyone, others = _read_reference(reference, encoding, tiers, speakers)
+    references = {key: each for key, each in _by_id(everyone).items() if key not in others}
+    systems = [_by_id(each for each in _read_hypothesis(path) if each.id not in others) for path in hypotheses]
     lines = [each for system in systems for each in system.values()]
     recognised = {each.place: each.words or () for each in lines}
     transcribed = {key: each.words for key, each in references.items() if each.words is not None}
@@ -57,18 +56,29 @@ def read_scored(
     if untranscribed := [each for key, each in references.items() if key not in spoken]:
         first = untranscribed[0]
         log.warning("%s: has no transcript, so it is not scored (%d such in all)", first.place, len(untranscribed))
-    speakers = {key: each.speaker for key, each in references.items() if each.speaker}
+    speaker_of = {key: each.speaker for key, each in references.items() if each.speaker}
     heard: list[Transcripts] = [
         {key: each.words or () for key, each in system.items() if key in spoken} for system in systems
     ]
-    return spoken, heard, speakers
+    return spoken, heard, speaker_of
 
 
-def _read_reference(path: Path, encoding: str, tiers: Sequence[str] | None) -> list[_Transcript]:
-    if is_corpus(path) or path.suffix.lower() == ".csv":
-        return _read_corpus(path, encoding, tiers)
-    lines = read_lines(path, encoding)
-    return _read_corpus(path, encoding, tiers) if _is_table(path, lines) else _parse_lines(path, lines)
+def _read_reference(
+    path: Path, encoding: str, tiers: Sequence[str] | None, speakers: Sequence[str] | None
+) -> tuple[list[_Transcript], set[str]]:
+    """All the transcripts, and the ids of those that `speakers` didn't say."""
+    if (
+        not is_corpus(path)
+        and path.suffix.lower() != ".csv"
+        and not _is_table(path, lines := read_lines(path, encoding))
+    ):
+        if speakers:
+            raise InputError(path, "these lines name no speakers", "Give a corpus, or leave --speaker out")
+        return _parse_lines(path, lines), set()
+    # Only opening audio runs the commands of a wav.scp, and scoring opens none.
+    corpus = Corpus.read(path, encoding=encoding, allow_commands=True, tiers=tiers)
+    chosen = corpus.spoken_by(speakers) if speakers else corpus
+    return _transcripts(corpus), {line_id(each.id) for each in corpus} - {line_id(each.id) for each in chosen}
 
 
 def _read_hypothesis(path: Path) -> list[_Transcript]:
@@ -86,9 +96,7 @@ def _is_table(path: Path, lines: Sequence[str]) -> bool:
     return any(find_header(path, lines, _HEADINGS, pair) for pair in combinations(("id", "audio", "text"), 2))
 
 
-def _read_corpus(path: Path, encoding: str, tiers: Sequence[str] | None) -> list[_Transcript]:
-    # Only opening audio runs the commands of a wav.scp, and scoring opens none.
-    corpus = Corpus.read(path, encoding=encoding, allow_commands=True, tiers=tiers)
+def _transcripts(corpus: Corpus) -> list[_Transcript]:
     # Without labels, each recording stands for its speaker, and a row for each utterance would bury the result.
     unlabelled = len(corpus.speakers) == len(corpus) and all(
         each.speaker == each.id or each.speaker.endswith(each.audio.path.stem) for each in corpus

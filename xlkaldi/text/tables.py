@@ -44,6 +44,11 @@ def find_header(
     return None
 
 
+def likeliest_delimiter(lines: Sequence[str]) -> str:
+    """Of a table with no header: the one that most lines have."""
+    return max("\t,;", key=lambda each: sum(each in line for line in lines))
+
+
 def named_rows(path: Path, lines: Sequence[str], header: Header) -> Iterator[tuple[int, dict[str, str]]]:
     """The line number and the known cells of each row under `header`."""
     heading_cells = None
