@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 
 import xlkaldi as xk
+from tests.field_day import accept_lines, write_field_folder
 
 CHECKOUT = Path(__file__).parents[1]
 BLOCK = re.compile(r"^```(sh|python)\n(.*?)^```", re.MULTILINE | re.DOTALL)
@@ -49,8 +50,8 @@ def folder(toy, toy_source_languages, toy_model_folder, tmp_path):
     return tmp_path
 
 
-@pytest.mark.parametrize("page", PAGES)
-def test_the_examples_run(page, folder):
+def run_examples(page, folder):
+    """Yields the code of each, once it has run."""
     blocks = BLOCK.findall((CHECKOUT / page).read_text("utf-8"))
     examples = [(kind, code) for kind, code in blocks if kind == "python" or code.startswith("xlkaldi")]
     assert examples
@@ -59,6 +60,24 @@ def test_the_examples_run(page, folder):
         command = [sys.executable, "-c", code] if kind == "python" else ["bash", "-ec", code]
         result = subprocess.run(command, cwd=folder, env=environment, capture_output=True, encoding="utf-8")
         assert result.returncode == 0, code + result.stderr
+        yield code
+
+
+@pytest.mark.parametrize("page", PAGES)
+def test_the_examples_run(page, folder):
+    assert list(run_examples(page, folder))
+
+
+def test_the_tutorials_day_ends_with_more_speech_learnt_and_aligned(toy, tmp_path):
+    write_field_folder(tmp_path / "field", toy)
+    mine = (tmp_path / "field/story.eaf").read_bytes()
+    for code in run_examples("docs/tutorial.md", tmp_path):
+        if "--add-to" in code:
+            accept_lines(tmp_path / "drafts/story.eaf")
+    first, second = (xk.Recognizer.load(tmp_path / name).summary for name in ("model", "model-2"))
+    assert second.training_minutes > 1.2 * first.training_minutes
+    assert "xlkaldi-phones" in (tmp_path / "aligned/story.TextGrid").read_text("utf-8")
+    assert (tmp_path / "field/story.eaf").read_bytes() == mine
 
 
 def test_links_lead_to_pages():
