@@ -1,7 +1,6 @@
 """Word and phone times for speech whose words are known."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 
 import numpy as np
 
@@ -9,35 +8,50 @@ from xlkaldi.acoustic.aligner import report_unaligned
 from xlkaldi.acoustic.fmllr import align_adapting
 from xlkaldi.acoustic.model import AcousticModel
 from xlkaldi.corpus import Corpus
-from xlkaldi.corpus.transcribed import transcribed
-from xlkaldi.decoding.transcript import Transcript, Word, timed_units, timed_words
+from xlkaldi.corpus.transcribed import check_transcripts
+from xlkaldi.decoding.boundaries import sharpened
+from xlkaldi.decoding.long_alignment import align_long
+from xlkaldi.decoding.long_recordings import LONG_SECONDS
+from xlkaldi.decoding.transcript import AlignedTranscript, timed_phones, timed_units, timed_words
 from xlkaldi.features.extraction import extract
 from xlkaldi.features.speech import Speech
-from xlkaldi.lang.inventory import GARBAGE
 from xlkaldi.lang.lang import Lang
 from xlkaldi.lexicon import Lexicon
-from xlkaldi.phonology import Phone
+from xlkaldi.runtime.errors import InputError
+from xlkaldi.runtime.progress import log, some_of
 from xlkaldi.runtime.workspace import Workspace
 from xlkaldi.spelling.guesser import with_guesses
-
-
-@dataclass(frozen=True)
-class AlignedTranscript(Transcript):
-    """`phones` leaves pauses out. A word with no pronunciation is the one phone `spn`."""
-
-    phones: tuple[Word, ...]
 
 
 def align_corpus(
     model: AcousticModel, lexicon: Lexicon, corpus: Corpus, workspace: Workspace, typical_mean: np.ndarray | None
 ) -> list[AlignedTranscript]:
-    """In the corpus's order. Utterances that can't be aligned are logged and left out."""
-    corpus = transcribed(corpus, lexicon)
+    """In the corpus's order. Utterances that can't be aligned are logged and left out, unless all fail."""
+    corpus = _with_audio_and_words(corpus.normalized(lexicon))
     lexicon = with_guesses(lexicon, corpus, lexicon.phones)
-    speech = extract(corpus, model.space.front_end, workspace, typical_mean)
-    by_id = {transcript.id: transcript for transcript in align_transcripts(model, lexicon, speech)}
-    report_unaligned([each.id for each in corpus if each.id not in by_id])
-    return [by_id[each.id] for each in corpus if each.id in by_id]
+    aligned, faults, short = list[AlignedTranscript](), list[InputError](), []
+    for each in corpus:
+        if each.audio.seconds <= LONG_SECONDS:
+            short.append(each)
+            continue
+        try:
+            with workspace.part() as part:
+                aligned.append(align_long(model, lexicon, each, part, typical_mean))
+        except InputError as fault:
+            faults.append(fault)
+    try:
+        if short:
+            aligned += align_transcripts(model, lexicon, extract(short, model.space.front_end, workspace, typical_mean))
+    except InputError as fault:
+        faults.append(fault)
+    for error in faults if aligned else faults[:-1]:
+        log.warning("Left out %s", error)
+    if faults and not aligned:
+        raise faults[-1]
+    by_id = {transcript.id: transcript for transcript in aligned}
+    report_unaligned([each.id for each in short if each.id not in by_id])
+    kept = [each for each in corpus if each.id in by_id]
+    return list(workspace.map(sharpened, [by_id[each.id] for each in kept], [each.audio for each in kept]))
 
 
 def align_transcripts(model: AcousticModel, lexicon: Lexicon, speech: Speech) -> Iterator[AlignedTranscript]:
@@ -49,9 +63,11 @@ def align_transcripts(model: AcousticModel, lexicon: Lexicon, speech: Speech) ->
         for utterance, words, alignment in zip(shard.ids, shard.transcripts, whole.by_utterance, strict=True):
             if alignment.aligned.all():
                 units = timed_units(alignment, inventory, rate)
-                phones = tuple(
-                    Word(str(Phone(unit.phone, unit.tone)), start, end)
-                    for unit, start, end in units
-                    if unit.position or unit == GARBAGE
-                )
-                yield AlignedTranscript(utterance, timed_words(words, units), phones)
+                yield AlignedTranscript(utterance, timed_words(words, units), timed_phones(units))
+
+
+def _with_audio_and_words(corpus: Corpus) -> Corpus:
+    check_transcripts(corpus)
+    if silent := [each.id for each in corpus if not each.words]:
+        log.warning("%s: left out %d with no transcript: %s", corpus.origin, len(silent), some_of(silent))
+    return corpus.subset(each.id for each in corpus if each.words).readable()

@@ -10,6 +10,7 @@ from xlkaldi.acoustic.alignment import Alignment
 from xlkaldi.acoustic.model import AcousticModel
 from xlkaldi.lang.inventory import GARBAGE, Inventory, Unit
 from xlkaldi.lang.pieces import joined
+from xlkaldi.phonology import Phone
 
 
 @dataclass(frozen=True)
@@ -32,6 +33,13 @@ class Transcript:
         return " ".join(word.text for word in self.words)
 
 
+@dataclass(frozen=True)
+class AlignedTranscript(Transcript):
+    """`phones` leaves pauses out. A word with no pronunciation is the one phone `spn`."""
+
+    phones: tuple[Word, ...]
+
+
 TimedUnit = tuple[Unit, float, float]
 
 
@@ -49,6 +57,11 @@ def timed_words(words: Sequence[str], units: Sequence[TimedUnit]) -> tuple[Word,
     # Audio that is cut off can end inside a word.
     padding = [units[-1][2] for _ in words]
     return tuple(map(Word, words, starts + padding, ends + padding))
+
+
+def timed_phones(units: Sequence[TimedUnit]) -> tuple[Word, ...]:
+    spoken = ((unit, start, end) for unit, start, end in units if unit.position or unit == GARBAGE)
+    return tuple(Word(str(Phone(unit.phone, unit.tone)), start, end) for unit, start, end in spoken)
 
 
 def words_on_path(words: Sequence[str], transitions: np.ndarray, model: AcousticModel) -> tuple[Word, ...]:

@@ -1,0 +1,87 @@
+"""Dividing a long recording and its transcript into stretches that can be aligned apart."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+
+from xlkaldi.decoding.anchors import Anchor
+from xlkaldi.decoding.hearing import Hearing
+
+MARGIN_SECONDS = 0.3  # of the pause on each side of a stretch
+MOST_WORDS = 30  # of an anchor in one stretch, if it has no pause
+
+
+@dataclass(frozen=True)
+class Stretch:
+    """Positions of recognised words, and those of the written words that may belong to them.
+
+    One that lies between anchors includes a word of each, and `fallbacks` has those two alone.
+    """
+
+    heard: range
+    written: range
+    anchored: bool = True
+    fallbacks: tuple["Stretch", ...] = ()
+
+    def frames(self, hearing: Hearing, frame_rate: int) -> tuple[int, int]:
+        """Up to halfway to the neighbouring words."""
+        spans, margin = hearing.spans, round(MARGIN_SECONDS * frame_rate)
+        start, end = 0, len(hearing.times)
+        if first := self.heard[0]:
+            start = max(spans[first, 0] - margin, (spans[first - 1, 1] + spans[first, 0]) // 2)
+        if (last := self.heard[-1]) + 1 < len(spans):
+            end = min(spans[last, 1] + margin, (spans[last, 1] + spans[last + 1, 0]) // 2)
+        return int(start), int(end)
+
+
+def stretches_of(anchors: Sequence[Anchor], hearing: Hearing, written: Sequence[str]) -> Iterator[Stretch]:
+    """In order. They cover the written words."""
+    pauses = np.array([0, *(after.start - before.end for before, after in pairwise(hearing.words)), 0])
+    anchors = _settled(anchors, [word.text for word in hearing.words], written, pauses)
+    edges = Anchor(0, 0, 0), Anchor(len(hearing.words), len(written), 0)
+    for left, right in pairwise([edges[0], *anchors, edges[1]]):
+        inner = range(1, left.length - 1)
+        cuts = [n for n in inner if n % MOST_WORDS == 1 or pauses[left.heard + n] >= MARGIN_SECONDS]
+        yield from (_part(left, first, last) for first, last in pairwise([*cuts, inner.stop]))
+        before = [_part(left, left.length - 1, left.length)] if left.length else []
+        after = [_part(right, 0, 1)] if right.length else []
+        yield Stretch(
+            range(left.heard + left.length - len(before), right.heard + len(after)),
+            range(left.written + left.length - len(before), right.written + len(after)),
+            anchored=False,
+            fallbacks=(*before, *after),
+        )
+
+
+def _part(anchor: Anchor, first: int, last: int) -> Stretch:
+    return Stretch(
+        range(anchor.heard + first, anchor.heard + last), range(anchor.written + first, anchor.written + last)
+    )
+
+
+def _settled(
+    anchors: Sequence[Anchor], heard: Sequence[str], written: Sequence[str], pauses: np.ndarray
+) -> list[Anchor]:
+    """Untranscribed speech is often taken for the words that come next, or last, which are then heard twice.
+
+    Of the two places for such words, take the one that leaves the untranscribed speech between the longer pauses.
+    """
+    settled = list(anchors)
+    for number in range(len(settled) - 1):
+        left, right = settled[number : number + 2]
+        end, seam = left.heard + left.length, left.written + left.length
+        if seam != right.written:
+            continue
+        shifts = [
+            shift
+            for shift in range(2 - left.length, right.length - 1)
+            if abs(shift) <= MOST_WORDS
+            for origin in [end if shift > 0 else right.heard]
+            if heard[slice(*sorted((origin, origin + shift)))] == list(written[slice(*sorted((seam, seam + shift)))])
+        ]
+        shift = max(shifts, key=lambda shift: pauses[end + shift] + pauses[right.heard + shift])
+        settled[number] = left._replace(length=left.length + shift)
+        settled[number + 1] = Anchor(right.heard + shift, right.written + shift, right.length - shift)
+    return settled
