@@ -23,7 +23,7 @@ BEAMS = (12.0, 100.0)
 
 def align(model: AcousticModel, lang: Lang, speech: Speech) -> list[Alignment]:
     """An alignment for each shard. Raises if most utterances fail, since a model of the rest would mislead."""
-    alignments = list(speech.map(_align, model=model, lang=lang))
+    alignments = list(speech.map(_align, model=model, lang=lang, left_out=speech.left_out))
     require_most_aligned(speech, alignments)
     return alignments
 
@@ -69,11 +69,13 @@ def require_most_aligned(speech: Speech, alignments: Sequence[Alignment]) -> Non
         raise InputError(f"utterance {failed[0]}", problem, "Check that each transcript goes with its recording")
 
 
-def _align(shard: Shard, model: AcousticModel, lang: Lang) -> Alignment:
+def _align(shard: Shard, model: AcousticModel, lang: Lang, left_out: frozenset[str] = frozenset()) -> Alignment:
     graphs = _graphs(shard, model.hmms, lang)
     paths = [
-        force_align(model.mixtures.native, model.hmms, graph, frames, BEAMS)
-        for graph, frames in zip(graphs, shard.utterances(), strict=True)
+        np.zeros(len(frames), np.int32)
+        if key in left_out
+        else force_align(model.mixtures.native, model.hmms, graph, frames, BEAMS)
+        for key, graph, frames in zip(shard.ids, graphs, shard.utterances(), strict=True)
     ]
     return Alignment.from_transitions(np.concatenate(paths), shard.offsets, model.hmms)
 

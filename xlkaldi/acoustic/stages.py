@@ -10,6 +10,7 @@ from xlkaldi.acoustic.alignment import Alignment
 from xlkaldi.acoustic.fmllr import refit_fmllr
 from xlkaldi.acoustic.growth import Asking, growing, grown, single_gaussian_model, with_first_pass
 from xlkaldi.acoustic.lda import Scatter, class_scatter
+from xlkaldi.acoustic.misfits import without_misfits
 from xlkaldi.acoustic.mllt import refit_mllt
 from xlkaldi.acoustic.questions import all_questions
 from xlkaldi.acoustic.seeding import seed_alignments
@@ -57,7 +58,9 @@ class Stages:
         return cls(speech, lang, TrainingSettings.for_speech(speech, seed, compact), roots=roots)
 
     def from_scratch(self) -> Trained:
-        return self.following(self.guide()) if self.speech.front_end.learned else self.finish(self.guide())
+        guide = self.guide()
+        guide = without_misfits(guide, self.lang_for(guide.speech))
+        return self.following(guide) if self.speech.front_end.learned else self.finish(guide)
 
     def guide(self) -> Trained:
         """Triphones from a flat start, good enough to place the phones."""
@@ -71,7 +74,7 @@ class Stages:
     def following(self, guide: Trained) -> Trained:
         """Starting from the alignments that `guide` made of the same utterances, in any features."""
         alignments = carried_over(guide.alignments, guide.speech, self.speech)
-        speech = self.discriminant_speech(guide.model.tree, alignments)
+        speech = self.discriminant_speech(guide, alignments)
         start = Trained(guide.model, speech, in_topology(alignments, guide.model.inventory, self.lang.inventory))
         return self.finish(self.triphones(start))
 
@@ -101,7 +104,7 @@ class Stages:
         return iterate(start, self.lang, SCHEDULES["tri"], growing(self.settings.gaussians, self.settings), "Triphones")
 
     def lda_mllt(self, previous: Trained) -> Trained:
-        start = self.new_tree(self.discriminant_speech(previous.model.tree, previous.alignments), previous.alignments)
+        start = self.new_tree(self.discriminant_speech(previous, previous.alignments), previous.alignments)
         return iterate(
             start, self.lang, SCHEDULES["lda"], growing(self.settings.gaussians, self.settings), "LDA+MLLT", refit_mllt
         )
@@ -120,13 +123,14 @@ class Stages:
             self.speech, alignments, classes, self.lang.inventory.is_speech, self.speech.front_end.context
         )
 
-    def discriminant_speech(self, classes: Tree, alignments: Sequence[Alignment]) -> Speech:
-        """The speech after LDA."""
-        front_end, scatter = self.speech.front_end, self.scatter(classes, alignments)
+    def discriminant_speech(self, previous: Trained, alignments: Sequence[Alignment]) -> Speech:
+        """The speech after LDA on the leaves of `previous`, whose `alignments` have been laid on it."""
+        front_end, scatter = self.speech.front_end, self.scatter(previous.model.tree, alignments)
         if self.lda_prior:
             scatter += self.lda_prior
         projection = scatter.projection(self.settings.dimension, self.settings.shrinkage)
-        return self.speech.in_space(FeatureSpace(front_end, projection, front_end.context))
+        speech = replace(self.speech, left_out=previous.speech.left_out)
+        return speech.in_space(FeatureSpace(front_end, projection, front_end.context))
 
     def new_tree(self, speech: Speech, alignments: Sequence[Alignment], leaves: int | None = None) -> Trained:
         """A tree grown on aligned speech, with one Gaussian a leaf. With no `leaves` to spare, monophones."""

@@ -9,6 +9,7 @@ import numpy as np
 
 from xlkaldi.acoustic.estimation import accumulate
 from xlkaldi.acoustic.fmllr import align_adapting, refit_fmllr
+from xlkaldi.acoustic.misfits import without_misfits
 from xlkaldi.acoustic.mixtures import Mixtures
 from xlkaldi.acoustic.model import AcousticModel
 from xlkaldi.acoustic.statistics import Moments
@@ -105,7 +106,8 @@ def choose_adaptation(name: str) -> Adaptation:
 
 def adapt_to(model: AcousticModel, speech: Speech, lang: Lang, adaptation: Adaptation) -> Trained:
     """A finished model adapted to `speech`, which holds front-end frames. It keeps its training's occupancies."""
-    trained = adaptation(Trained(model, *align_adapting(model, lang, speech.in_space(model.space))), lang)
+    aligned = Trained(model, *align_adapting(model, lang, speech.in_space(model.space)))
+    trained = adaptation(without_misfits(aligned, lang), lang)
     return replace(trained, model=replace(trained.model, occupancy=model.occupancy))
 
 

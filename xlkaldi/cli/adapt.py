@@ -32,6 +32,7 @@ def adapt(
 ) -> None:
     """Fit a model to a new speaker, a new microphone or more transcribed speech."""
     from xlkaldi.decoding.recognizer import MODEL_FOLDER
+    from xlkaldi.decoding.suspects import write_suspects
 
     check_apart(model, out)
     MODEL_FOLDER.check_writable(out)
@@ -48,6 +49,7 @@ def adapt(
         workers=jobs,
     )
     adapted.save(out)
+    write_suspects(adapted.suspects, out)
     print(adapted.summary)
 
 

@@ -105,8 +105,10 @@ def train(
 
 def _make(build: "Callable[[], xk.Recognizer]", out: Path) -> None:
     from xlkaldi.decoding.recognizer import MODEL_FOLDER
+    from xlkaldi.decoding.suspects import write_suspects
 
     MODEL_FOLDER.check_writable(out)
     recognizer = build()
     recognizer.save(out)
+    write_suspects(recognizer.suspects, out)
     print(recognizer.summary)

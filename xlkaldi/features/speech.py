@@ -65,7 +65,7 @@ class Shard:
         return spans
 
     def frames(self, adapted: bool = True) -> np.ndarray:
-        frames = np.array(map_array(self.path), np.float32)
+        frames = np.array(map_array(self.path)[: self.offsets[-1]], np.float32)
         for speaker, span in self.speaker_spans.items():
             if speaker in self.means:
                 frames[span] -= self.means[speaker]
@@ -82,6 +82,12 @@ class Shard:
         frames = self.frames()
         return [frames[span] for span in self.spans]
 
+    def first(self, count: int) -> "Shard":
+        offsets = self.offsets[: count + 1]
+        ids, speakers, transcripts = self.ids[:count], self.speakers[:count], self.transcripts[:count]
+        active = self.active[: offsets[-1]]
+        return replace(self, ids=ids, speakers=speakers, transcripts=transcripts, offsets=offsets, active=active)
+
     def _own(self, by_speaker: Mapping[str, np.ndarray]) -> dict[str, np.ndarray]:
         return {speaker: by_speaker[speaker] for speaker in self.speakers if speaker in by_speaker}
 
@@ -97,6 +103,7 @@ class Speech:
     dimension: int
     space: FeatureSpace | None = None
     typical_mean: np.ndarray | None = None  # of front-end frames, where brief speakers' means lean on one
+    left_out: frozenset[str] = frozenset()  # the utterances that are never aligned, so never trained on
 
     @classmethod
     def gather(
@@ -153,6 +160,12 @@ class Speech:
         """Evenly spaced shards that hold at least about `seconds` of speech."""
         step = int(self.active_seconds // seconds)
         return self if step < 2 else replace(self, shards=self.shards[::step])
+
+    def openings(self, seconds: float) -> "Speech":
+        """The first utterances of each shard, about `seconds` long in all."""
+        frames = seconds * self.front_end.frame_rate / len(self.shards)
+        shards = (shard.first(int(np.searchsorted(shard.offsets[:-1], frames))) for shard in self.shards)
+        return replace(self, shards=tuple(shards))
 
     def in_space(self, space: FeatureSpace) -> "Speech":
         """These front-end frames in `space`."""

@@ -4,12 +4,12 @@ from collections import Counter
 from concurrent.futures import Executor
 from dataclasses import replace
 
-from xlkaldi.acoustic.aligner import report_unaligned, unaligned_ids
 from xlkaldi.adapt.methods import DEFAULT_ADAPTATION, Adaptation, adapt_to, choose_adaptation
 from xlkaldi.corpus import Corpus
 from xlkaldi.corpus.transcribed import transcribed
 from xlkaldi.decoding.recognizer import Recognizer
 from xlkaldi.decoding.summary import Summary
+from xlkaldi.decoding.suspects import suspects_of
 from xlkaldi.features.extraction import extract
 from xlkaldi.lang.lang import Lang
 from xlkaldi.lexicon import Lexicon
@@ -85,9 +85,9 @@ def _adapted(
     with open_workspace(workers) as workspace:
         speech = extract(corpus, prior.space.front_end, workspace, recognizer.typical_mean)
         trained = adapt_to(prior, speech, lang, adaptation)
-    report_unaligned(unaligned_ids(trained.speech, trained.alignments))
     # The graph holds the old transition probabilities, and a large one takes minutes to compile again.
-    return replace(recognizer, acoustic_model=replace(trained.model, hmms=prior.hmms))
+    model = replace(trained.model, hmms=prior.hmms)
+    return replace(recognizer, acoustic_model=model, suspects=suspects_of(trained, corpus))
 
 
 def _tested(recognizer: Recognizer, dev: Corpus, workers: int | Executor | None) -> tuple[Transcripts, Transcripts]:

@@ -150,6 +150,6 @@ def port_each(
         return lambda stages: METHODS[name].run(transfer(stages))
 
     with open_workspace(workers) as workspace:
-        contest = Contest(job, front_end, workspace, seed, network, pieces)
+        contest = Contest(job, front_end, workspace, seed, network, pieces, transfer)
         for name, names in zip(methods, entrants, strict=True):
             yield name, contest.run({each: trainer(each) for each in names}, revise=name == "auto")

@@ -4,27 +4,31 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from xlkaldi.acoustic.aligner import report_unaligned, unaligned_ids
 from xlkaldi.acoustic.model import AcousticModel
 from xlkaldi.acoustic.network_training import network_helps, with_network
 from xlkaldi.acoustic.stages import Stages
 from xlkaldi.acoustic.training import Trained
 from xlkaldi.corpus import Corpus
+from xlkaldi.decoding.calibrating import calibrate
 from xlkaldi.decoding.decoder import Decoder, default_search
 from xlkaldi.decoding.graph import Graph
 from xlkaldi.decoding.recognizer import Recognizer
+from xlkaldi.decoding.suspects import suspects_of
 from xlkaldi.decoding.tuning import Tuning, tune
 from xlkaldi.features.extraction import extract
 from xlkaldi.features.front_end import FrontEnd
 from xlkaldi.features.speech import Speech
 from xlkaldi.porting.job import Job
 from xlkaldi.porting.pronouncing import revised_lexicon
+from xlkaldi.porting.reporting import training_report
 from xlkaldi.runtime.progress import log
 from xlkaldi.runtime.workspace import Workspace
 from xlkaldi.scoring import paired_interval, score
 from xlkaldi.scoring.scores import Transcripts
+from xlkaldi.transfer.shared_work import Transfer
 
 REVISED = "revised-lexicon"
+CALIBRATION_SECONDS = 120  # of dev: enough words for five weights with a prior
 FEW_NEW_WORDS = 0.05  # a share of dev so small that pieces are not tried
 
 Trainer = Callable[[Stages], Trained]
@@ -47,6 +51,7 @@ class Contest:
     seed: int
     network: bool | None
     pieces: bool = True
+    transfer: Callable[[Stages], Transfer] | None = None  # what the methods share, if they borrow
 
     def run(self, methods: Mapping[str, Trainer], revise: bool = False) -> Recognizer:
         """The first of `methods` is preferred. Its rivals take its tuned weights, and only the winner is finished.
@@ -67,27 +72,42 @@ class Contest:
             if winner(self._references, {each: heard[each] for each in (name, REVISED)}) == REVISED:
                 contest, entry, notes = rival, challenger, ["The lexicon was revised:", *map(str, revision.rules)]
         compared = {each: score(self._references, words).wer for each, words in heard.items()}
-        recognizer = contest._recognizer(name, methods[name], entry, compared)
-        return replace(recognizer, summary=replace(recognizer.summary, notes=notes))
+        return contest._recognizer(name, methods[name], entry, compared, notes)
 
-    def _recognizer(self, name: str, method: Trainer, entry: "_Entry", compared: dict[str, float]) -> Recognizer:
-        job, trained, graph = self.job, self._finished(entry.trained, self._training), entry.graph
+    def _recognizer(
+        self, name: str, method: Trainer, entry: "_Entry", compared: dict[str, float], notes: list[str]
+    ) -> Recognizer:
+        job, stages = self.job, self._training
+        trained = self._finished(entry.trained, stages)
         entry = entry if trained is entry.trained else replace(entry, trained=trained)
-        in_pieces = self._tuned_pieces(trained.model, graph)
-        tuning = in_pieces or entry.tuning
-        if job.dev_is_held_out:
-            log.info("Training again, on all %.1f min: %s", job.corpus.seconds / 60, name)
-            trained = self._finished(method(self._everything), self._everything)
-        if in_pieces or job.dev_is_held_out or job.lm is not job.dev_lm:
-            graph = Graph.compile(trained.model, job.lexicon, job.pieces(for_dev=False) if in_pieces else job.lm)
-        report_unaligned(unaligned_ids(trained.speech, trained.alignments))
-        summary = job.summary(name, str(self.front_end), score(self._references, tuning.hypotheses), compared)
-        summary = replace(summary, pieces=in_pieces is not None)
+        in_pieces = self._tuned_pieces(trained.model, entry.graph)
+        graph, tuning = in_pieces or (entry.graph, entry.tuning)
         settings = replace(default_search(trained.model), lm_weight=tuning.lm_weight)
         graph = graph.with_word_penalty(tuning.word_penalty)
-        return Recognizer(trained.model, job.lexicon, graph, settings, summary, trained.speech.typical_mean)
+        calibration = calibrate(Decoder(trained.model, graph, settings), self._dev.openings(CALIBRATION_SECONDS))
+        if job.dev_is_held_out:
+            log.info("Training again, on all %.1f min: %s", job.corpus.seconds / 60, name)
+            trained = self._finished(method(stages := self._everything), stages)
+        if in_pieces or job.dev_is_held_out or job.lm is not job.dev_lm:
+            graph = Graph.compile(trained.model, job.lexicon, job.pieces(for_dev=False) if in_pieces else job.lm)
+            graph = graph.with_word_penalty(tuning.word_penalty)
+        suspects = suspects_of(trained, job.corpus)
+        summary = job.summary(name, str(self.front_end), score(self._references, tuning.hypotheses), compared)
+        summary = replace(summary, pieces=in_pieces is not None, notes=notes)
+        lent = self.transfer(stages) if self.transfer else None
+        report = training_report(
+            summary,
+            job,
+            self._references,
+            tuning.hypotheses,
+            suspects=len(suspects),
+            phone_map=lent.phone_map if lent else None,
+            source=lent.source if lent else None,
+        )
+        mean = trained.speech.typical_mean
+        return Recognizer(trained.model, job.lexicon, graph, settings, summary, mean, calibration, report, suspects)
 
-    def _tuned_pieces(self, model: AcousticModel, of_words: Graph) -> Tuning | None:
+    def _tuned_pieces(self, model: AcousticModel, of_words: Graph) -> tuple[Graph, Tuning] | None:
         """None unless pieces beat whole words on dev, in word plus character errors. `of_words` has `dev_lm`."""
         job = self.job
         if not (self.pieces and job.may_use_pieces and job.unknown_share(job.lm_with_dictionary) > FEW_NEW_WORDS):
@@ -95,11 +115,12 @@ class Contest:
         log.info("Trying pieces of words against whole words")
         if job.lm_with_dictionary is not job.dev_lm:
             of_words = Graph.compile(model, job.lexicon, job.lm_with_dictionary)
+        of_pieces = Graph.compile(model, job.lexicon, job.pieces(for_dev=True))
         words, pieces = (
             tune(Decoder(model, graph, default_search(model)), self._dev, spelling_counts=True)
-            for graph in (of_words, Graph.compile(model, job.lexicon, job.pieces(for_dev=True)))
+            for graph in (of_words, of_pieces)
         )
-        return pieces if pieces.errors < words.errors else None
+        return (of_pieces, pieces) if pieces.errors < words.errors else None
 
     def _entry(self, name: str, method: Trainer) -> "_Entry":
         log.info("Training on %.1f min of speech: %s", self.job.training.seconds / 60, name)

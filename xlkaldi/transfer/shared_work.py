@@ -5,6 +5,7 @@ from functools import cached_property
 
 from xlkaldi.acoustic.fmllr import align_adapting
 from xlkaldi.acoustic.growth import grown
+from xlkaldi.acoustic.misfits import without_misfits
 from xlkaldi.acoustic.model import AcousticModel
 from xlkaldi.acoustic.stages import Stages
 from xlkaldi.acoustic.statistics import EventStatistics
@@ -49,10 +50,11 @@ class Transfer:
         lang = self.evidence.lang
         model = self.source.model_of(lang.inventory, self.phone_map)
         try:
-            return Trained(model, *align_adapting(model, lang, self.evidence.projected))
+            aligned = Trained(model, *align_adapting(model, lang, self.evidence.projected))
         except InputError as error:
             fix = f"{error.fix}, and that the source is of real speech recorded in a like way"
             raise InputError(error.place, error.problem, fix) from None
+        return without_misfits(aligned, lang)
 
     @cached_property
     def adapted(self) -> Trained:
