@@ -28,7 +28,7 @@ def write_suspects(suspects: Sequence[Utterance], model: Path) -> None:
     if ledger.standing(path, None) is not Standing.FREE:
         log.warning("%s is not as xlkaldi wrote it, so it stays. Rename it to get this run's list.", path)
     elif suspects:
-        ledger.write(path, None, _table(suspects))
+        ledger.write(path, None, "\ufeff" + _table(suspects))  # without the mark, Excel misreads the letters
         log.warning("They are listed in %s.", path)
     else:
         path.unlink(missing_ok=True)

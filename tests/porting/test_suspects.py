@@ -1,0 +1,70 @@
+import csv
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+import xlkaldi as xk
+from benchmarks.misfits import with_swaps
+from xlkaldi.decoding.suspects import write_suspects
+from xlkaldi.runtime.errors import InputError
+
+
+@pytest.fixture(scope="module")
+def language(make_toy):
+    return make_toy("target", utterances=90, speakers=3, seed=1)
+
+
+@pytest.fixture
+def make(request, language, toy_source):
+    options = {"source": toy_source, "method": "sce"} if request.param == "port" else {}
+    command = getattr(xk, request.param)
+    return lambda corpus: command(corpus, language.lexicon, dev=language.corpus("dev"), features="mfcc", **options)
+
+
+@pytest.mark.parametrize("make", ["train", "port"], indirect=True)
+def test_the_swapped_transcripts_are_left_out(make, language):
+    corpus, swapped = with_swaps(language.corpus("train"), 0.1, seed=0)
+    recognizer = make(corpus)
+    assert {each.id for each in recognizer.suspects} == swapped
+
+
+@pytest.mark.parametrize("make", ["train", "port"], indirect=True)
+def test_transcripts_that_say_nothing_of_the_speech_are_refused(make, language):
+    random, words = np.random.default_rng(0), list(language.lexicon)
+    corpus = language.corpus("train")
+    others = [replace(each, words=tuple(map(str, random.choice(words, len(each.words))))) for each in corpus]
+    with pytest.raises(InputError, match="not a translation"):
+        make(xk.Corpus(others, corpus.language, corpus.origin))
+
+
+def test_no_frame_of_a_suspect_is_trained_on(language, toy_recognizer, workspace):
+    from xlkaldi.acoustic.stages import Stages
+    from xlkaldi.features.extraction import extract
+
+    corpus, swapped = with_swaps(language.corpus("train"), 0.1, seed=0)
+    speech = extract(corpus, toy_recognizer.acoustic_model.space.front_end, workspace)
+    trained = Stages.plan(speech, language.lexicon).from_scratch()
+    lengths = {key: n for shard in speech.shards for key, n in zip(shard.ids, np.diff(shard.offsets), strict=True)}
+    assert trained.model.occupancy.sum() == pytest.approx(sum(n for key, n in lengths.items() if key not in swapped))
+
+
+def test_the_list_lies_beside_the_model_and_holds_no_formula(toy, tmp_path):
+    suspect = replace(toy.corpus().utterances[0], words=("=1+1", "a"))
+    write_suspects([suspect], tmp_path / "model")
+    with (tmp_path / "model.suspects.tsv").open(encoding="utf-8-sig", newline="") as file:
+        [row] = csv.DictReader(file, dialect="excel-tab")
+    assert (row["id"], row["audio"], row["transcript"]) == (suspect.id, str(suspect.audio.path), "'=1+1 a")
+    assert float(row["end"]) == pytest.approx(suspect.audio.seconds, abs=0.01)
+
+
+def test_an_outdated_list_goes_and_an_edited_one_stays(toy, tmp_path):
+    listed, suspects = tmp_path / "model.suspects.tsv", toy.corpus().utterances[:2]
+    write_suspects(suspects, tmp_path / "model")
+    write_suspects([], tmp_path / "model")
+    assert not listed.exists()
+    write_suspects(suspects, tmp_path / "model")
+    listed.write_text("my notes")
+    for later in (suspects[:1], []):
+        write_suspects(later, tmp_path / "model")
+        assert listed.read_text() == "my notes"
