@@ -6,7 +6,7 @@ from xml.etree.ElementTree import Element, ElementTree, SubElement
 import numpy as np
 import soundfile
 
-RATE, PAUSE_SECONDS, ANNOTATED = 16000, 1.2, 30
+RATE, PAUSE_SECONDS, ANNOTATED = 16000, 1.2, 40
 
 
 def write_field_folder(folder, toy):

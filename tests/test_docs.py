@@ -25,6 +25,7 @@ PAGES = [
     "docs/sources.md",
     "docs/scoring.md",
     "docs/transcribing.md",
+    "docs/aligning.md",
     "docs/inputs.md",
     "docs/lexicons.md",
     "docs/adaptation.md",
@@ -74,9 +75,12 @@ def test_the_tutorials_day_ends_with_more_speech_learnt_and_aligned(toy, tmp_pat
     for code in run_examples("docs/tutorial.md", tmp_path):
         if "--add-to" in code:
             accept_lines(tmp_path / "drafts/story.eaf")
+            accept_lines(tmp_path / "drafts/market.eaf")
     first, second = (xk.Recognizer.load(tmp_path / name).summary for name in ("model", "model-2"))
     assert second.training_minutes > 1.2 * first.training_minutes
     assert "xlkaldi-phones" in (tmp_path / "aligned/story.TextGrid").read_text("utf-8")
+    assert (tmp_path / "model/report.html").is_file()
+    assert len((tmp_path / "model.suspects.tsv").read_text("utf-8").splitlines()) == 2
     assert (tmp_path / "field/story.eaf").read_bytes() == mine
 
 

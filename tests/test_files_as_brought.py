@@ -4,10 +4,12 @@ import tracemalloc
 from dataclasses import replace
 
 import numpy as np
+import pytest
 import soundfile
 
 import xlkaldi as xk
 from xlkaldi.corpus import Audio
+from xlkaldi.runtime.errors import InputError
 
 USABLE_WER = 25
 
@@ -50,6 +52,13 @@ def test_phones_that_differ_only_in_tone_are_told_apart(toy, word_error_rate):
         leaves.get(model.inventory.unit(unit).tone, set()).add(leaf)
     assert leaves["˦"] - leaves["21"] and leaves["21"] - leaves["˦"]
     assert word_error_rate(recognizer, toy.corpus("test")) < USABLE_WER
+
+
+def test_a_translation_is_refused_also_with_no_lexicon(toy):
+    random, english = np.random.default_rng(0), ["the", "man", "woman", "went", "came", "to", "market", "river", "and"]
+    translated = [replace(each, words=tuple(random.choice(english, 5).tolist())) for each in toy.corpus()]
+    with pytest.raises(InputError, match="not a translation"):
+        xk.port(xk.Corpus(translated, "toy", toy.folder), features="mfcc")
 
 
 def test_a_language_models_words_outside_the_lexicon_are_counted(toy, caplog):
