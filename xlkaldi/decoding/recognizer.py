@@ -28,7 +28,6 @@ from xlkaldi.decoding.long_recordings import LONG_SECONDS, transcribe_long
 from xlkaldi.decoding.samples import utterance_of
 from xlkaldi.decoding.self_adaptation import self_adapted
 from xlkaldi.decoding.summary import Summary
-from xlkaldi.decoding.suspects import Suspect
 from xlkaldi.decoding.transcript import Transcript
 from xlkaldi.features.encoders.encoder import Encoder
 from xlkaldi.features.extraction import extract
@@ -61,7 +60,7 @@ class Recognizer:
     typical_mean: np.ndarray | None = field(default=None, repr=False)  # of the training frames
     calibration: Calibration | None = field(default=None, repr=False)  # of confidences, if fitted on dev
     report: str = field(default="", repr=False)  # an HTML page on how it was made
-    suspects: tuple[Suspect, ...] = field(default=(), repr=False)  # the training utterances left out; never saved
+    suspects: tuple[Utterance, ...] = field(default=(), repr=False)  # the training utterances left out; never saved
 
     @cached_property
     def _decoder(self) -> Decoder:

@@ -11,7 +11,6 @@ from xlkaldi.corpus import Corpus, Utterance
 from xlkaldi.formats.ledger import Ledger, Standing
 from xlkaldi.runtime.progress import log
 
-Suspect = Utterance
 COLUMNS = "id", "place", "audio", "start", "end", "transcript"
 
 

@@ -14,7 +14,7 @@ from xlkaldi.phonology.transcription import parse_tokens, spans_phones, split_un
 from xlkaldi.runtime.errors import InputError
 from xlkaldi.spelling.speller import Phones
 from xlkaldi.text import clean, read_lines
-from xlkaldi.text.tables import find_header, named_rows, split_rows
+from xlkaldi.text.tables import find_header, likeliest_delimiter, named_rows, split_rows
 
 _HEADINGS = {
     "letters": ("letters", "letter", "grapheme", "graphemes", "spelling"),
@@ -117,7 +117,7 @@ def _rows(path: Path, encoding: str) -> list[tuple[str, dict[str, str]]]:
     blank = dict.fromkeys(_HEADINGS, "")
     if header := find_header(path, lines, _HEADINGS, required=("letters", "phones")):
         return [(f"{path}:{number}", blank | row) for number, row in named_rows(path, lines, header)]
-    delimiter = max("\t,;", key=lambda each: sum(each in line for line in lines))
+    delimiter = likeliest_delimiter(lines)
     rows = []
     for number, cells in split_rows(path, lines, delimiter):
         if any(cells[len(_HEADINGS) :]):
