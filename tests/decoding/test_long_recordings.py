@@ -11,7 +11,8 @@ from benchmarks.long_audio import dealt, taking_turns, write_both
 from xlkaldi.corpus import Audio, Utterance
 from xlkaldi.decoding import long_recordings
 from xlkaldi.features import pauses
-from xlkaldi.features.voices import Voice, _has_pitch, group_voices
+from xlkaldi.features.activity import has_pitch
+from xlkaldi.features.voices import Voice, group_voices
 from xlkaldi.runtime.errors import InputError
 
 RATE = 16000
@@ -77,8 +78,9 @@ def test_voices_on_different_channels_are_normalised_apart(toy, toy_recognizer, 
 
 
 @pytest.mark.parametrize("kind", ["silence", "hiss", "hum", "bursts", "rumbles", "clicks"])
-def test_silence_and_noise_give_no_words(toy_recognizer, kind):
-    time = np.arange(35 * RATE) / RATE
+@pytest.mark.parametrize("seconds", [8, 35])
+def test_silence_and_noise_give_no_words(toy_recognizer, kind, seconds):
+    time = np.arange(seconds * RATE) / RATE
     noise = np.random.default_rng(0).normal(0, 0.05, len(time))
     gate = np.where(time % 3 < 1, 1, 0.01)
     sounds = {
@@ -96,7 +98,7 @@ def test_speech_in_loud_noise_is_not_taken_for_noise(toy):
     random = np.random.default_rng(0)
     for each in toy.corpus("test"):
         samples = each.audio.read(RATE)
-        assert _has_pitch(samples + random.normal(0, samples.std(), len(samples)), RATE)
+        assert has_pitch(samples + random.normal(0, samples.std(), len(samples)), RATE)
 
 
 def test_a_damaged_long_recording_is_left_out_of_a_batch(toy, toy_recognizer, joined, tmp_path, caplog):
