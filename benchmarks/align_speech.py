@@ -3,7 +3,6 @@
 import ctypes
 import json
 from collections import defaultdict
-from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -24,7 +23,7 @@ PARTS = {
 VOCABULARY = 600
 NOISE_DB = 30
 LONGEST_CLOSURE = 0.12  # seconds; a longer silence is a pause
-_WORD, _END, _PHONE = 1, 5, 7
+_WORD, _PHONE = 1, 7
 _SYNCHRONOUS, _IPA_EVENTS, _SPEED, _UTF8 = 2, 3, 1, 1
 
 Timed = tuple[str, float, float]
@@ -70,7 +69,9 @@ class Speaker:
         self._library.espeak_Synth(data, ctypes.c_size_t(len(data) + 1), 0, 1, 0, _UTF8, None, None)
         samples = np.concatenate(self._blocks)
         words, sound_end = list[list[Timed]](), -np.inf
-        for (kind, first, name), (_, last, _) in pairwise([*self._events, (_END, len(samples), "")]):
+        for number, (kind, first, name) in enumerate(self._events):
+            # A word's event may fall inside the consonant that links to it, so only a phone's event ends a phone.
+            last = next((sample for other, sample, _ in self._events[number + 1 :] if other == _PHONE), len(samples))
             if kind == _WORD:
                 words.append([])
             elif name and len(sounding := np.flatnonzero(samples[first:last])):
