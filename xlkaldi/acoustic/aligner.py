@@ -23,7 +23,7 @@ BEAMS = (12.0, 100.0)
 
 def align(model: AcousticModel, lang: Lang, speech: Speech) -> list[Alignment]:
     """An alignment for each shard. Raises if most utterances fail, since a model of the rest would mislead."""
-    alignments = list(speech.map(_align, model=model, lang=lang, left_out=speech.left_out))
+    alignments = list(speech.map(align_shard, model=model, lang=lang, left_out=speech.left_out))
     require_most_aligned(speech, alignments)
     return alignments
 
@@ -69,7 +69,7 @@ def require_most_aligned(speech: Speech, alignments: Sequence[Alignment]) -> Non
         raise InputError(f"utterance {failed[0]}", problem, "Check that each transcript goes with its recording")
 
 
-def _align(shard: Shard, model: AcousticModel, lang: Lang, left_out: frozenset[str] = frozenset()) -> Alignment:
+def align_shard(shard: Shard, model: AcousticModel, lang: Lang, left_out: frozenset[str] = frozenset()) -> Alignment:
     graphs = _graphs(shard, model.hmms, lang)
     paths = [
         np.zeros(len(frames), np.int32)

@@ -11,15 +11,20 @@ LONGEST_UTTERANCE_SECONDS = 300
 
 
 def transcribed(corpus: Corpus, vocabulary: Collection[str]) -> Corpus:
-    """The utterances that have both audio and words, spelt as in `vocabulary`. The rest are listed."""
+    """As `with_audio_and_words`, for training, which takes each utterance whole."""
+    corpus = with_audio_and_words(corpus, vocabulary)
+    for each in corpus:
+        check_length(each)
+    return corpus
+
+
+def with_audio_and_words(corpus: Corpus, vocabulary: Collection[str]) -> Corpus:
+    """The utterances that have both, spelt as in `vocabulary`. The rest are listed."""
     corpus = corpus.normalized(vocabulary)
     check_transcripts(corpus)
     if silent := [each.id for each in corpus if not each.words]:
         log.warning("%s: left out %d with no transcript: %s", corpus.origin, len(silent), some_of(silent))
-    corpus = corpus.subset(each.id for each in corpus if each.words).readable()
-    for each in corpus:
-        check_length(each)
-    return corpus
+    return corpus.subset(each.id for each in corpus if each.words).readable()
 
 
 def check_transcripts(corpus: Corpus) -> None:
@@ -31,5 +36,8 @@ def check_transcripts(corpus: Corpus) -> None:
 def check_length(utterance: Utterance) -> None:
     if (seconds := utterance.audio.seconds) > LONGEST_UTTERANCE_SECONDS:
         problem = f"this utterance lasts {seconds:.0f} s, and the limit is {LONGEST_UTTERANCE_SECONDS} s"
-        fix = "Cut it up with start and end columns, a segments file or shorter annotations"
+        fix = (
+            "Cut it up with start and end columns or shorter annotations, or let a first model do so: "
+            "`xlkaldi align MODEL CORPUS --format table`"
+        )
         raise InputError(utterance.origin, problem, fix)

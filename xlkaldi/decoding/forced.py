@@ -8,7 +8,7 @@ from xlkaldi.acoustic.aligner import report_unaligned
 from xlkaldi.acoustic.fmllr import align_adapting
 from xlkaldi.acoustic.model import AcousticModel
 from xlkaldi.corpus import Corpus
-from xlkaldi.corpus.transcribed import check_transcripts
+from xlkaldi.corpus.transcribed import with_audio_and_words
 from xlkaldi.decoding.boundaries import sharpened
 from xlkaldi.decoding.long_alignment import align_long
 from xlkaldi.decoding.long_recordings import LONG_SECONDS
@@ -18,7 +18,7 @@ from xlkaldi.features.speech import Speech
 from xlkaldi.lang.lang import Lang
 from xlkaldi.lexicon import Lexicon
 from xlkaldi.runtime.errors import InputError
-from xlkaldi.runtime.progress import log, some_of
+from xlkaldi.runtime.progress import log
 from xlkaldi.runtime.workspace import Workspace
 from xlkaldi.spelling.guesser import with_guesses
 
@@ -27,7 +27,7 @@ def align_corpus(
     model: AcousticModel, lexicon: Lexicon, corpus: Corpus, workspace: Workspace, typical_mean: np.ndarray | None
 ) -> list[AlignedTranscript]:
     """In the corpus's order. Utterances that can't be aligned are logged and left out, unless all fail."""
-    corpus = _with_audio_and_words(corpus.normalized(lexicon))
+    corpus = with_audio_and_words(corpus, lexicon)
     lexicon = with_guesses(lexicon, corpus, lexicon.phones)
     aligned, faults, short = list[AlignedTranscript](), list[InputError](), []
     for each in corpus:
@@ -64,10 +64,3 @@ def align_transcripts(model: AcousticModel, lexicon: Lexicon, speech: Speech) ->
             if alignment.aligned.all():
                 units = timed_units(alignment, inventory, rate)
                 yield AlignedTranscript(utterance, timed_words(words, units), timed_phones(units))
-
-
-def _with_audio_and_words(corpus: Corpus) -> Corpus:
-    check_transcripts(corpus)
-    if silent := [each.id for each in corpus if not each.words]:
-        log.warning("%s: left out %d with no transcript: %s", corpus.origin, len(silent), some_of(silent))
-    return corpus.subset(each.id for each in corpus if each.words).readable()

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from xlkaldi.acoustic.aligner import _align
+from xlkaldi.acoustic.aligner import align_shard
 from xlkaldi.acoustic.model import AcousticModel
 from xlkaldi.corpus import Utterance
 from xlkaldi.decoding.anchors import find_anchors
@@ -95,7 +95,7 @@ class _StretchAligner:
 
 def _fit(shard: Shard, model: AcousticModel, lang: Lang) -> dict[int, Fit]:
     """With times in frames."""
-    fits, alignments = {}, _align(shard, model, lang).by_utterance
+    fits, alignments = {}, align_shard(shard, model, lang).by_utterance
     for name, frames, alignment in zip(shard.ids, shard.utterances(), alignments, strict=True):
         if alignment.aligned.all():
             spoken = model.inventory.is_speech[alignment.units]
