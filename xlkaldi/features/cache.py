@@ -5,6 +5,7 @@ import json
 import os
 import zipfile
 import zlib
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from io import BytesIO
 
@@ -35,14 +36,22 @@ def fresh_features(audio: Audio, front_end: FrontEnd) -> tuple[np.ndarray, np.nd
 
 
 def cached_features(audio: Audio, front_end: FrontEnd) -> tuple[np.ndarray, np.ndarray]:
-    key = json.dumps([CACHE_VERSION, audio.fingerprint(), front_end.settings()], sort_keys=True)
+    frames, active = cached_arrays(audio, front_end, ("frames", "active"), lambda: fresh_features(audio, front_end))
+    return frames, active
+
+
+def cached_arrays(
+    audio: Audio, front_end: FrontEnd, names: Sequence[str], compute: Callable[[], Sequence[np.ndarray]], *more: object
+) -> Sequence[np.ndarray]:
+    """What `compute` gives, one array for each of `names`. `more` is whatever else they depend on."""
+    key = json.dumps([CACHE_VERSION, audio.fingerprint(), front_end.settings(), *more], sort_keys=True)
     path = feature_folder() / f"{hashlib.sha256(key.encode()).hexdigest()[:32]}.npz"
     # A missing or damaged entry is computed again. numpy alone skips the CRC if a damaged header understates a shape.
     damage = OSError, ValueError, KeyError, EOFError, RuntimeError, zipfile.BadZipFile, zlib.error
     with suppress(*damage), zipfile.ZipFile(path) as stored:
         os.utime(path)
-        return read_array(BytesIO(stored.read("frames.npy"))), read_array(BytesIO(stored.read("active.npy")))
-    frames, active = fresh_features(audio, front_end)
+        return [read_array(BytesIO(stored.read(f"{name}.npy"))) for name in names]
+    arrays = compute()
     with atomic_file(path) as partial, partial.open("wb") as file:
-        np.savez(file, frames=frames, active=active)
-    return frames, active
+        np.savez(file, **dict(zip(names, arrays, strict=True)))  # type: ignore[arg-type]
+    return arrays

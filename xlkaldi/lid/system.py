@@ -33,7 +33,11 @@ class Setup:
 
 @dataclass(frozen=True)
 class System:
-    """`train` takes each clip's language as a number from 0 up. Every number has a clip."""
+    """`train` takes each clip's language as a number from 0 up. Every number has a clip.
+
+    A `cheap` system trains in moments once its clips are analysed, so it can be cross-validated.
+    """
 
     train: Callable[[Clips, np.ndarray, Setup], Scorer]
     restore: Callable[[Arrays], Scorer]
+    cheap: bool = False
