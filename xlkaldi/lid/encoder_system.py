@@ -5,10 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from xlkaldi.features.encoders.checkpoint import locate
-from xlkaldi.features.encoders.store import top_layer
 from xlkaldi.features.front_end import FrontEnd, restore_front_end
-from xlkaldi.features.request import DEFAULT_FEATURES, FeatureRequest
+from xlkaldi.features.request import FeatureRequest
 from xlkaldi.lid.clips import Clips
 from xlkaldi.lid.gaussians import Gaussians
 from xlkaldi.lid.pooling import pooled_vectors
@@ -29,16 +27,8 @@ class EncoderScorer:
         return {"front_end": settings, "weights": self.weights, "offsets": self.offsets}
 
 
-def choose_front_end(clips: Clips, setup: Setup) -> FrontEnd:
-    """By default an encoder's top layer, which knows most of language and least of the voice."""
-    layer, name = setup.layer, str(setup.features or DEFAULT_FEATURES)
-    if layer is None and name.lower() not in ("mfcc", "plp") and (place := locate(name) if setup.features else name):
-        layer = top_layer(place)
-    return FeatureRequest(setup.features, layer).resolve(clips.utterances)
-
-
 def _train(clips: Clips, labels: np.ndarray, setup: Setup) -> EncoderScorer:
-    front_end = choose_front_end(clips, setup)
+    front_end = FeatureRequest(setup.features, setup.layer).resolve(clips.utterances)
     return EncoderScorer(front_end, *Gaussians.fit(pooled_vectors(clips, front_end), labels).discriminants())
 
 

@@ -42,12 +42,6 @@ def load(name: str, layer: int | None) -> Loaded:
         return _load(checkpoint, layer, state)
 
 
-def top_layer(name: str) -> int:
-    checkpoint = Checkpoint(name)
-    with _loading:
-        return _depth(_config(checkpoint, _state_on_disk(checkpoint)))
-
-
 def _state_on_disk(checkpoint: Checkpoint) -> tuple:
     """It changes when what this process has loaded may be out of date."""
     if not checkpoint.is_local:
