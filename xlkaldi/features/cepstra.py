@@ -28,14 +28,14 @@ class Cepstra:
         return 8000 if self.telephone else 16000
 
     @property
-    def _band(self) -> tuple[int, int]:
+    def band(self) -> tuple[int, int]:
         return (125, 3700) if self.telephone else (20, 7600)
 
     def compute(self, samples: np.ndarray) -> np.ndarray:
         # Digital silence has no finite log or PLP. Kaldi's own dither is random, so ours is seeded.
         dither = np.random.default_rng(0).random(len(samples), np.float32) - 0.5
         samples = samples * 32768 + 3.5 * dither
-        frames = signal.cepstra(self.name, samples, self.sample_rate, *self._band)
+        frames = signal.cepstra(self.name, samples, self.sample_rate, *self.band)
         if not self.pitch:
             return frames
         pitch = signal.pitch(samples, self.sample_rate)
@@ -46,6 +46,6 @@ class Cepstra:
 
     def kaldi_configs(self) -> dict[str, str]:
         framing = f"--sample-frequency={self.sample_rate}\n--snip-edges=false\n"
-        low, high = self._band
+        low, high = self.band
         configs = {f"{self.name}.conf": f"{framing}--use-energy=false\n--low-freq={low}\n--high-freq={high}\n"}
         return configs | ({"pitch.conf": framing} if self.pitch else {})
