@@ -77,3 +77,7 @@ def test_exact_posteriors_are_calibrated_and_certain_ones_are_off_by_their_error
     assert metrics.calibration_error(scores, labels) < 0.015
     errors = 1 - metrics.accuracy(scores, labels)
     assert metrics.calibration_error(1e6 * scores, labels) == pytest.approx(errors, abs=1e-3)
+
+
+def test_a_tie_is_an_error():
+    assert metrics.accuracy(np.log([[0.5, 0.5], [0.5, 0.5], [0.6, 0.4], [0.6, 0.4]]), np.array([0, 1, 0, 1])) == 0.25

@@ -9,8 +9,14 @@ from scipy.special import logsumexp, softmax
 _CONFIDENCE_BINS = 10
 
 
+def correct(log_probabilities: np.ndarray, labels: np.ndarray) -> np.ndarray:
+    """Whether each clip's own language beats all others. A tie is an error, so the languages' order plays no part."""
+    own = np.take_along_axis(log_probabilities, labels[:, None], axis=1)
+    return (log_probabilities >= own).sum(axis=1) == 1
+
+
 def accuracy(log_probabilities: np.ndarray, labels: np.ndarray) -> float:
-    return float(np.mean(log_probabilities.argmax(axis=1) == labels))
+    return float(correct(log_probabilities, labels).mean())
 
 
 def confusion_matrix(answers: np.ndarray, labels: np.ndarray, size: int) -> np.ndarray:
@@ -61,5 +67,5 @@ def calibration_error(log_probabilities: np.ndarray, labels: np.ndarray) -> floa
     """The mean gap between the best language's probability and how often it is right, over ten bins of the first."""
     confidence = softmax(log_probabilities, axis=1).max(axis=1)
     bins = np.minimum((confidence * _CONFIDENCE_BINS).astype(int), _CONFIDENCE_BINS - 1)
-    gaps = np.bincount(bins, confidence - (log_probabilities.argmax(axis=1) == labels))
+    gaps = np.bincount(bins, confidence - correct(log_probabilities, labels))
     return float(np.abs(gaps).sum() / len(labels))

@@ -4,10 +4,9 @@ from xml.etree.ElementTree import Element, tostring
 
 import numpy as np
 
-from xlkaldi.report.svg import canvas, draw
+from xlkaldi.report.grid import Cell, shaded_grid
 from xlkaldi.transfer.phone_map import PhoneMap
 
-CELL, MARGIN = 18, 64
 SHOWN_FOR_EACH = 3
 
 
@@ -25,22 +24,14 @@ def heat_map_picture(phone_map: PhoneMap) -> Element:
     # Each row's winner opens a column before any runner-up does, which lays the winners along a diagonal.
     winners = [other for phone in ranked for other in chosen[phone]]
     columns = list(dict.fromkeys(winners + [other for row in ranked.values() for other in list(row)[:SHOWN_FOR_EACH]]))
-    width, height = max(MARGIN + CELL * (len(columns) + 1), 720), MARGIN + CELL * (len(ranked) + 2)
-    svg = canvas(width, height)
-    for n, other in enumerate(columns):
-        draw(svg, "text", other, transform=f"translate({MARGIN + CELL * n + 13} {MARGIN - 5}) rotate(-70)")
-    for n, (phone, row) in enumerate(ranked.items()):
-        top = MARGIN + CELL * n
-        draw(svg, "text", phone, text_anchor="end", x=MARGIN - 6, y=top + 13)
-        shades = _shades(row, scores.higher_is_better)
-        for column, other in enumerate(columns):
-            cell = draw(svg, "rect", x=MARGIN + CELL * column, y=top, width=CELL - 2, height=CELL - 2, stroke_width=2)
-            cell.set("fill", f"hsl(215 70% {97 - 72 * shades.get(other, 0):.0f}%)")
-            cell.set("stroke", "darkorange" if other in chosen[phone] else "none")
-            draw(cell, "title", f"{phone} as {other}: {row[other]:.3g}" if other in row else None)
+    shades = {phone: _shades(row, scores.higher_is_better) for phone, row in ranked.items()}
+
+    def cell(phone: str, other: str) -> Cell:
+        note = f"{phone} as {other}: {ranked[phone][other]:.3g}" if other in ranked[phone] else None
+        return Cell(shades[phone].get(other, 0), other in chosen[phone], note)
+
     caption = f"Target phones down, source phones across: {scores.measure}. Darker is better in its row."
-    draw(svg, "text", caption, x=MARGIN, y=height - 10)
-    return svg
+    return shaded_grid(list(ranked), columns, [[cell(phone, other) for other in columns] for phone in ranked], caption)
 
 
 def _shades(row: dict[str, float], higher_is_better: bool) -> dict[str, float]:
