@@ -7,7 +7,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from xlkaldi import lm
+    from xlkaldi import lid, lm
     from xlkaldi.acoustic.model import AcousticModel
     from xlkaldi.corpus import Corpus
     from xlkaldi.decoding.drawing import to_dot, to_svg
@@ -96,6 +96,7 @@ __all__ = [
     "cluster_phones",
     "coverage",
     "import_source",
+    "lid",
     "lm",
     "map_phones",
     "phone_lexicon",
@@ -117,8 +118,8 @@ __all__ = [
 
 
 def __getattr__(name: str) -> Any:
-    if name == "lm":
-        return import_module("xlkaldi.lm")
+    if name in ("lid", "lm"):
+        return import_module(f"xlkaldi.{name}")
     if name not in _HOMES:
         raise AttributeError(f"module 'xlkaldi' has no attribute {name!r}")
     return getattr(import_module(f"xlkaldi.{_HOMES[name]}"), name)

@@ -2,7 +2,7 @@
 
 import typer
 
-from xlkaldi.cli import cache, g2p, lm, source, training, transcribe
+from xlkaldi.cli import cache, g2p, lid, lm, source, training, transcribe
 from xlkaldi.cli.adapt import adapt
 from xlkaldi.cli.align import align
 from xlkaldi.cli.check import check
@@ -29,6 +29,7 @@ app.command()(check)
 app.add_typer(source.app, name="source")
 app.add_typer(lm.app, name="lm")
 app.add_typer(g2p.app, name="g2p")
+app.add_typer(lid.app, name="lid")
 
 cache_app = typer.Typer(help="Cached features.", no_args_is_help=True)
 cache_app.command()(cache.clear)

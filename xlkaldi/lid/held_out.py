@@ -1,7 +1,9 @@
 """Scores of speakers whom the scoring model never heard."""
 
-from collections import Counter
+import math
+from collections import Counter, defaultdict
 from collections.abc import Hashable, Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -11,6 +13,7 @@ from xlkaldi.lid.clips import Clips
 from xlkaldi.lid.system import Setup, System
 
 FOLDS = 5
+RUN_SIZES = 1, 3, 8, 24
 
 
 class HeldOut(NamedTuple):
@@ -67,3 +70,19 @@ def _balanced(parts: Sequence[Hashable]) -> np.ndarray:
         fold_of[part] = fold = totals.argmin()
         totals[fold] += count
     return totals.argsort(kind="stable").argsort()[[fold_of[part] for part in parts]]
+
+
+def longer_clips(voices: Sequence[Hashable]) -> list[np.ndarray]:
+    """Groups of clips' numbers: each alone, and runs of one voice, which show how far length helps."""
+    numbers = defaultdict(list)
+    for number, voice in enumerate(voices):
+        numbers[voice].append(number)
+    groups = list(np.arange(len(voices))[:, None])
+    for shorter, size in pairwise(RUN_SIZES):
+        for own in numbers.values():
+            groups += [run for run in np.array_split(own, math.ceil(len(own) / size)) if len(run) > shorter]
+    return groups
+
+
+def group_means(rows: np.ndarray, seconds: np.ndarray, groups: Sequence[np.ndarray]) -> np.ndarray:
+    return np.array([np.average(rows[group], axis=0, weights=seconds[group]) for group in groups])

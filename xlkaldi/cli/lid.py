@@ -1,0 +1,102 @@
+"""The `lid` commands."""
+
+import json
+from dataclasses import asdict
+from functools import partial
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from typer import Argument, Option
+
+import xlkaldi as xk
+from xlkaldi.cli import options
+from xlkaldi.cli.lid_evaluate import evaluate
+from xlkaldi.cli.transcribe import _read_each
+from xlkaldi.runtime.errors import InputError, XlkaldiError
+
+app = typer.Typer(help="Tell which language is spoken.", no_args_is_help=True)
+
+
+@app.command()
+def train(
+    corpora: Annotated[list[Path], Argument(metavar="CORPUS...", help="Each of one language. No text is needed.")],
+    out: Annotated[Path, Option(help="The identifier's folder to write.")],
+    languages: Annotated[
+        list[str] | None, Option("--language", help="Give it once for each corpus. Default: their folders' names.")
+    ] = None,
+    systems: Annotated[
+        list[str] | None,
+        Option("--system", help="Repeat it to fuse several; see docs/lid-systems.md. Default: encoder."),
+    ] = None,
+    source: options.SourceFolder = None,
+    features: options.Features = None,
+    layer: options.Layer = None,
+    seed: options.Seed = 0,
+    jobs: options.Jobs = None,
+    tiers: options.Tiers = None,
+    encoding: options.Encoding = "utf-8",
+    channel: options.Channel = None,
+    allow_commands: options.AllowCommands = False,
+) -> None:
+    """Learn languages from recordings of each."""
+    from xlkaldi.lid.identifier import IDENTIFIER_FOLDER
+
+    if languages and len(languages) != len(corpora):
+        problem = f"there are {len(languages)} of these for {len(corpora)} corpora"
+        raise InputError("--language", problem, "Give one for each corpus, in the same order")
+    IDENTIFIER_FOLDER.check_writable(out)
+    read = partial(xk.Corpus.read, encoding=encoding, channel=channel, allow_commands=allow_commands, tiers=tiers)
+    identifier = xk.lid.train(
+        [read(path, language=languages[n] if languages else None) for n, path in enumerate(corpora)],
+        systems=systems,
+        source=xk.Source.read(source) if source else None,
+        features=features,
+        layer=layer,
+        seed=seed,
+        workers=jobs,
+    )
+    identifier.save(out)
+    print(identifier)
+
+
+@app.command()
+def identify(
+    folder: Annotated[Path, Argument(metavar="LID", help="A folder made by `lid train`.")],
+    inputs: Annotated[list[Path], Argument(metavar="AUDIO_OR_CORPUS...", help="Audio files, folders or corpora.")],
+    stretches: Annotated[
+        bool, Option("--stretches", help="Print a line for each stretch of one language, with its start and end.")
+    ] = False,
+    others: Annotated[
+        float | None, Option(help="The share of speech that you expect in other languages, from 0. Default: 0.3.")
+    ] = None,
+    as_json: Annotated[bool, Option("--json", help="Print JSON lines, with every language's probability.")] = False,
+    encoder: options.EncoderFolder = None,
+    jobs: options.Jobs = None,
+    tiers: options.Tiers = None,
+    speakers: options.Speakers = None,
+    encoding: options.Encoding = "utf-8",
+    channel: options.Channel = None,
+    allow_commands: options.AllowCommands = False,
+) -> None:
+    """Print a line "id<TAB>language<TAB>probability" for each utterance. The language may be "none"."""
+    from xlkaldi.formats.batch import joined
+    from xlkaldi.lid.identifier import NONE, OTHERS
+
+    identifier = xk.lid.Identifier.load(folder, encoder)
+    read = partial(xk.Corpus.read, encoding=encoding, channel=channel, allow_commands=allow_commands)
+    parts, unread = _read_each(inputs, partial(read, tiers=tiers, speakers=speakers, annotations=bool(tiers)))
+    corpus, answered = joined(parts), set()
+    for each in identifier.answers(corpus, jobs, others=OTHERS if others is None else others, stretches=stretches):
+        answered.add(each.id)
+        if as_json:
+            print(json.dumps(asdict(each), ensure_ascii=False), flush=True)
+        else:
+            times = (f"{each.start:.2f}", f"{each.end:.2f}") if stretches else ()
+            print(each.id, each.language or NONE, f"{each.probability:.3f}", *times, sep="\t", flush=True)
+    failures = {"of the input files or rows": unread, f"of {len(corpus)} utterances": len(corpus) - len(answered)}
+    if problems := [f"{count} {what}" for what, count in failures.items() if count]:
+        raise XlkaldiError(f"{' and '.join(problems)} could not be read; see above.")
+
+
+app.command()(evaluate)

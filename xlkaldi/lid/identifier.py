@@ -1,0 +1,187 @@
+"""A trained identifier of languages, and its folder."""
+
+import os
+from collections.abc import Iterator, Mapping, Sequence
+from concurrent.futures import Executor
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.special import log_expit, logit
+
+from xlkaldi.corpus import Audio, Corpus, Utterance
+from xlkaldi.decoding.samples import utterance_of
+from xlkaldi.features.encoders.encoder import Encoder
+from xlkaldi.lid.encoder_system import EncoderScorer
+from xlkaldi.lid.evidence import Evidence
+from xlkaldi.lid.fusion import Fusion
+from xlkaldi.lid.novelty import Novelty
+from xlkaldi.lid.pieces import PIECE_SECONDS, Piece, batches, readable_pieces, speech_pieces
+from xlkaldi.lid.stretches import SHORT_PIECE_SECONDS, runs_of, smoothed, span_of
+from xlkaldi.lid.system import Scorer
+from xlkaldi.lid.systems import SYSTEMS
+from xlkaldi.runtime.errors import InputError
+from xlkaldi.runtime.folders import FolderFormat, read_json, write_json
+from xlkaldi.runtime.workspace import Workspace, open_workspace
+
+IDENTIFIER_FOLDER = FolderFormat("language identifier", 1, "xlkaldi lid train")
+NONE = "none"  # how commands write "none of these"
+OTHERS = 0.3
+BLOCK_SECONDS = 30  # of speech
+
+
+@dataclass(frozen=True)
+class Identification:
+    """`language` is the likeliest answer, where None is "none of these", and `probability` is that answer's.
+
+    What `probabilities` lacks of 1 is that of None. `start` and `end` are seconds in the recording.
+    """
+
+    id: str
+    language: str | None
+    probability: float
+    probabilities: dict[str, float]
+    start: float
+    end: float
+
+
+@dataclass(frozen=True, eq=False)
+class Identifier:
+    """`others` is the share of speech that is expected to be in none of `languages`."""
+
+    languages: tuple[str, ...]
+    scorers: Mapping[str, Scorer]
+    fusion: Fusion
+    novelty: Novelty | None
+
+    def __str__(self) -> str:
+        return f"An identifier of {', '.join(self.languages)}, by {' and '.join(self.scorers)}"
+
+    def identify(
+        self, audio: str | os.PathLike[str] | ArrayLike, sample_rate: int | None = None, *, others: float = OTHERS
+    ) -> Identification:
+        """One audio file of any length, or an array of (samples,) or (samples, channels) with its `sample_rate`."""
+        _check_share(others)
+        with open_workspace() as workspace:
+            if not isinstance(audio, str | os.PathLike):
+                utterance = utterance_of(audio, sample_rate, workspace.new_path(".w64"))
+            elif sample_rate is not None:
+                raise InputError(audio, "a file has its own sample rate", "Give `sample_rate` only with an array")
+            elif len(corpus := Corpus.read(audio)) != 1:
+                raise InputError(audio, f"this holds {len(corpus)} utterances", "Use `identify_corpus`")
+            else:
+                (utterance,) = corpus
+            if isinstance(pieces := next(speech_pieces([utterance], workspace)), InputError):
+                raise pieces
+            return self._whole(utterance, Evidence.of(pieces, self.scorers, workspace) if pieces else None, others)
+
+    def identify_corpus(
+        self, corpus: Corpus, workers: int | Executor | None = None, *, others: float = OTHERS, stretches: bool = False
+    ) -> list[Identification]:
+        """In the corpus's order. Utterances whose audio can't be read are logged and left out.
+
+        With `stretches`, there is an answer for each stretch of one language, or one for an utterance with no speech.
+        """
+        return list(self.answers(corpus, workers, others=others, stretches=stretches))
+
+    def answers(
+        self, corpus: Corpus, workers: int | Executor | None = None, *, others: float = OTHERS, stretches: bool = False
+    ) -> Iterator[Identification]:
+        """As `identify_corpus`, but each as soon as it is known."""
+        _check_share(others)
+        with open_workspace(workers) as workspace:
+            seconds = SHORT_PIECE_SECONDS if stretches else PIECE_SECONDS
+            for utterance, pieces, evidence in self._heard(corpus, workspace, seconds):
+                if stretches and evidence:
+                    yield from self._parted(utterance.id, [each.utterance.audio for each in pieces], evidence, others)
+                else:
+                    yield self._whole(utterance, evidence, others)
+
+    def log_probabilities(self, evidence: Evidence, others: float = OTHERS) -> np.ndarray:
+        """(rows, languages + 1). The last is "none of these"."""
+        among_known = self.fusion.log_probabilities(evidence.scores, evidence.seconds)
+        if not others or self.novelty is None:
+            return np.c_[among_known, np.full(len(among_known), -np.inf)]
+        odds = self.novelty.log_odds(evidence.vectors, evidence.seconds) + logit(others)
+        return np.c_[among_known + log_expit(-odds)[:, None], log_expit(odds)]
+
+    def _heard(
+        self, corpus: Corpus, workspace: Workspace, seconds: float
+    ) -> Iterator[tuple[Utterance, list[Piece], Evidence | None]]:
+        for batch in batches(corpus.utterances):
+            read = readable_pieces(batch, workspace, seconds)
+            everything = [piece for _, pieces in read for piece in pieces]
+            evidence, end = Evidence.of(everything, self.scorers, workspace) if everything else None, 0
+            for utterance, pieces in read:
+                numbers = np.arange(end, end := end + len(pieces))
+                yield utterance, pieces, evidence.rows(numbers) if evidence and pieces else None
+
+    def _whole(self, utterance: Utterance, evidence: Evidence | None, others: float) -> Identification:
+        if evidence is None:
+            probabilities = np.eye(len(self.languages) + 1)[-1]
+        else:
+            probabilities = self._probabilities(evidence, others)
+        return self._answer(utterance.id, probabilities, *span_of(utterance.audio))
+
+    def _probabilities(self, evidence: Evidence, others: float) -> np.ndarray:
+        """The mean over blocks. Heard as one, a recording in two languages would pass for a third, and confidently."""
+        count = min(max(round(evidence.seconds.sum() / BLOCK_SECONDS), 1), len(evidence.seconds))
+        blocks = evidence.joined(np.array_split(np.arange(len(evidence.seconds)), count))
+        return np.average(np.exp(self.log_probabilities(blocks, others)), axis=0, weights=blocks.seconds)
+
+    def _parted(self, id: str, pieces: Sequence[Audio], evidence: Evidence, others: float) -> list[Identification]:
+        def judged(labels: np.ndarray) -> tuple[list[np.ndarray], np.ndarray]:
+            runs = runs_of(labels, pieces)
+            return runs, np.array([self._probabilities(evidence.rows(run), others) for run in runs])
+
+        # A prior counts once in a stretch, so the pieces are judged at even odds.
+        runs, probabilities = judged(smoothed(self.log_probabilities(evidence, 0.5 if others else 0)))
+        # Heard whole, neighbours may turn out to be of one language.
+        while True:
+            count = len(runs)
+            runs, probabilities = judged(np.repeat(probabilities.argmax(axis=1), list(map(len, runs))))
+            if len(runs) == count:
+                break
+        return [
+            self._answer(id, row, pieces[run[0]].start, span_of(pieces[run[-1]])[1])
+            for run, row in zip(runs, probabilities, strict=True)
+        ]
+
+    def _answer(self, id: str, probabilities: np.ndarray, start: float, end: float) -> Identification:
+        best = int(probabilities.argmax())
+        by_language = dict(zip(self.languages, probabilities[:-1].tolist(), strict=True))
+        return Identification(id, (*self.languages, None)[best], float(probabilities[best]), by_language, start, end)
+
+    def save(self, folder: str | Path) -> None:
+        parts = {f"system-{name}": scorer.arrays() for name, scorer in self.scorers.items()}
+        parts |= {"fusion": asdict(self.fusion)} | ({"novelty": self.novelty.arrays()} if self.novelty else {})
+        with IDENTIFIER_FOLDER.writing(Path(folder)) as partial:
+            write_json(partial / "identifier.json", {"languages": self.languages, "systems": list(self.scorers)})
+            for name, arrays in parts.items():
+                np.savez_compressed(partial / f"{name}.npz", **arrays)  # type: ignore[arg-type]
+
+    @classmethod
+    def load(cls, folder: str | Path, encoder: str | Path | None = None) -> "Identifier":
+        """`encoder` is a folder or name to take the encoder from, in place of the recorded one."""
+        IDENTIFIER_FOLDER.open(folder := Path(folder))
+
+        def arrays(name: str) -> dict[str, np.ndarray]:
+            with np.load(Path(folder, f"{name}.npz")) as stored:
+                return dict(stored)
+
+        contents = read_json(folder / "identifier.json")
+        if unknown := set(contents["systems"]) - SYSTEMS.keys():
+            raise InputError(folder, f"this xlkaldi has no system called {min(unknown)!r}", "Upgrade xlkaldi")
+        scorers = {name: SYSTEMS[name].restore(arrays(f"system-{name}")) for name in contents["systems"]}
+        if isinstance(scorer := scorers.get("encoder"), EncoderScorer) and isinstance(scorer.front_end, Encoder):
+            scorers["encoder"] = replace(scorer, front_end=scorer.front_end.verified(encoder))
+        elif encoder:
+            raise InputError("--encoder", "this identifier has no encoder", "Leave the option out")
+        novelty = Novelty.restore(arrays("novelty")) if "encoder" in scorers else None
+        return cls(tuple(contents["languages"]), scorers, Fusion(**arrays("fusion")), novelty)
+
+
+def _check_share(others: float) -> None:
+    if not 0 <= others < 1:
+        raise InputError("--others", f"{others} is not a share", "Give a number from 0 to just under 1")

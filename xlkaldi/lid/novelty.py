@@ -1,0 +1,104 @@
+"""Whether speech is in none of the languages, by how far it lies from the nearest."""
+
+from collections.abc import Hashable, Sequence
+from dataclasses import asdict, dataclass
+
+import numpy as np
+from scipy.optimize import nnls
+from scipy.spatial.distance import cdist
+
+from xlkaldi.lid.fusion import Fusion
+from xlkaldi.lid.gaussians import Gaussians
+from xlkaldi.lid.held_out import group_means, longer_clips
+from xlkaldi.lid.system import Arrays
+
+LANGUAGE_GROUPS = 3  # each is left out in turn
+# An archive may hold nearer relatives than the languages left out, so those move by these shares towards a known one.
+PULLS = (0.0, 0.2, 0.4)
+
+
+@dataclass(frozen=True, eq=False)
+class Novelty:
+    """Two signs, weighed by `fusion`: the distance to the nearest mean, and the angle to it from the means' centre.
+
+    A known language's squared distance is about `usual[0] + usual[1] / seconds`. `middles` lie halfway between the
+    signs of known and of unknown languages.
+    """
+
+    gaussians: Gaussians
+    usual: np.ndarray
+    middles: np.ndarray
+    fusion: Fusion
+
+    @classmethod
+    def fit(
+        cls,
+        vectors: np.ndarray,
+        labels: np.ndarray,
+        seconds: np.ndarray,
+        speakers: Sequence[Hashable],
+        folds: np.ndarray,
+    ) -> "Novelty":
+        """Languages that are left out of training stand in for those never heard."""
+        groups = longer_clips(list(zip(labels, folds, speakers, strict=True)))
+        trials, lengths = group_means(vectors, seconds, groups), np.array([seconds[group].sum() for group in groups])
+        firsts = [group[0] for group in groups]
+        gaussians, languages = Gaussians.fit(vectors, labels), labels[firsts]
+        means = gaussians.means
+
+        def measured(known: np.ndarray, points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+            measures = np.zeros((len(points), 2))
+            for fold in range(folds.max() + 1):
+                heard, tried = known[labels] & (folds != fold), folds[firsts] == fold
+                measures[tried] = _measures(Gaussians.fit(vectors[heard], labels[heard]), points[tried])
+            return measures, _usual_distance(measures[known[languages], 0], lengths[known[languages]])
+
+        rounds, novel = [], []
+        for left_out in range(min(LANGUAGE_GROUPS, len(means))):
+            known = np.arange(len(means)) % LANGUAGE_GROUPS != left_out
+            nearest = means[known][cdist(means, means[known]).argmin(axis=1)]
+            pulls = np.resize(PULLS, len(trials))[:, None] * (nearest - means)[languages]
+            measures, usual = measured(known, trials + pulls)
+            rounds.append(_signs(measures, lengths, usual))
+            novel.append(~known[languages])
+        signs, is_novel = np.concatenate(rounds), np.concatenate(novel)
+        middles = (signs[is_novel].mean(axis=0) + signs[~is_novel].mean(axis=0)) / 2
+        fusion = Fusion.fit(_as_scores(signs - middles), is_novel.astype(int), np.tile(lengths, len(rounds)))
+        _, usual = measured(np.ones(len(means), bool), trials)
+        return cls(gaussians, usual, middles, fusion)
+
+    def log_odds(self, vectors: np.ndarray, seconds: np.ndarray) -> np.ndarray:
+        """For each vector, the log likelihood of an unknown language less that of a known one."""
+        signs = _signs(_measures(self.gaussians, vectors), seconds, self.usual)
+        return np.diff(self.fusion.evidence(_as_scores(signs - self.middles), seconds))[:, 0]
+
+    def arrays(self) -> Arrays:
+        return {**asdict(self.gaussians), "usual": self.usual, "middles": self.middles, **asdict(self.fusion)}
+
+    @classmethod
+    def restore(cls, arrays: Arrays) -> "Novelty":
+        fusion = Fusion(arrays["weights"], arrays["offsets"], arrays["half_seconds"])
+        return cls(Gaussians(arrays["means"], arrays["root"]), arrays["usual"], arrays["middles"], fusion)
+
+
+def _measures(gaussians: Gaussians, vectors: np.ndarray) -> np.ndarray:
+    """(vectors, 2): the squared distance to the nearest mean, and the cosine. One mean alone gives a cosine of 0."""
+    points, means = gaussians.whitened(vectors), gaussians.whitened(gaussians.means)
+    products, of_points, of_means = points @ means.T, np.square(points).sum(axis=1), np.square(means).sum(axis=1)
+    nearest = (of_means - 2 * products).argmin(axis=1)
+    product = products[np.arange(len(points)), nearest]
+    distances = np.maximum(of_points - 2 * product + of_means[nearest], 1e-6)
+    return np.c_[distances, product / np.sqrt(of_points * of_means[nearest] + 1e-12)]
+
+
+def _usual_distance(distances: np.ndarray, seconds: np.ndarray) -> np.ndarray:
+    """By least squares of the relative error, so that a few far clips count for little."""
+    return nnls(np.c_[np.ones(len(seconds)), 1 / seconds] / distances[:, None], np.ones(len(seconds)))[0]
+
+
+def _signs(measures: np.ndarray, seconds: np.ndarray, usual: np.ndarray) -> np.ndarray:
+    return np.c_[np.log(measures[:, 0] / (usual[0] + usual[1] / seconds)), -measures[:, 1]]
+
+
+def _as_scores(signs: np.ndarray) -> list[np.ndarray]:
+    return [np.c_[np.zeros(len(sign)), sign] for sign in signs.T]
