@@ -1,0 +1,66 @@
+"""The `lid evaluate` command."""
+
+import json
+from functools import partial
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+import xlkaldi as xk
+from xlkaldi.cli import options
+from xlkaldi.runtime.errors import InputError
+from xlkaldi.runtime.files import atomic_file
+
+
+def evaluate(
+    folder: Annotated[Path, Argument(metavar="LID", help="A folder made by `lid train`.")],
+    corpora: Annotated[list[Path], Argument(metavar="CORPUS...", help="Each of one language, from new speakers.")],
+    languages: Annotated[
+        list[str] | None, Option("--language", help="Give it once for each corpus. Default: their folders' names.")
+    ] = None,
+    as_json: Annotated[bool, Option("--json", help="Print the result as JSON.")] = False,
+    det: Annotated[Path | None, Option(help="A new SVG file for the DET curve.")] = None,
+    heat_map: Annotated[Path | None, Option(help="A new SVG file for a picture of the confusions.")] = None,
+    encoder: options.EncoderFolder = None,
+    jobs: options.Jobs = None,
+    tiers: options.Tiers = None,
+    encoding: options.Encoding = "utf-8",
+    channel: options.Channel = None,
+    allow_commands: options.AllowCommands = False,
+) -> None:
+    """Print accuracy, EER, Cavg and confusions. For a language that LID lacks, the right answer is "none"."""
+    from xlkaldi.corpus.utterance import clean_id
+    from xlkaldi.lid import evaluation
+    from xlkaldi.lid.identifier import Identifier
+    from xlkaldi.report.lid_plots import confusion_plot, det_plot
+
+    _check_pictures(det, heat_map)
+    if languages and len(languages) != len(corpora):
+        problem = f"there are {len(languages)} of these for {len(corpora)} corpora"
+        raise InputError("--language", problem, "Give one for each corpus, in the same order")
+    identifier = Identifier.load(folder, encoder)
+    read = partial(xk.Corpus.read, encoding=encoding, channel=channel, allow_commands=allow_commands, tiers=tiers)
+    given = [read(path, language=languages[n] if languages else None) for n, path in enumerate(corpora)]
+    if det and not any(clean_id(corpus.language) in identifier.languages for corpus in given):
+        fix = f"Give a corpus of {' or '.join(identifier.languages)}, or name its language with --language"
+        raise InputError("--det", "a DET curve needs speech in a language that the identifier knows", fix)
+    result = evaluation.evaluate(identifier, given, jobs)
+    print(json.dumps(result.to_json(), indent=2, ensure_ascii=False) if as_json else result)
+    if det:
+        _write(det, det_plot({"Detection error trade-off": {"all languages": result.det_points()}}))
+    if heat_map:
+        _write(heat_map, confusion_plot(result))
+
+
+def _check_pictures(det: Path | None, heat_map: Path | None) -> None:
+    for path in filter(None, (det, heat_map)):
+        if path.suffix.lower() != ".svg" or det == heat_map:
+            raise InputError(path, "each picture is an SVG file of its own", "Give a new name that ends in .svg")
+        if path.exists():
+            raise InputError(path, "this exists already", "Delete it, or choose another name")
+
+
+def _write(path: Path, svg: str) -> None:
+    with atomic_file(path) as partial:
+        partial.write_text(svg, "utf-8")
