@@ -1,11 +1,15 @@
 """Speakers of a folder of languages in six groups: one for the phone recognisers, one for dev, and four test folds."""
 
+import hashlib
+from dataclasses import dataclass
 from pathlib import Path
 
 import xlkaldi as xk
+from xlkaldi.runtime.errors import InputError
 
 SOURCE, DEV, TESTS = 0, 1, (2, 3, 4, 5)
 GROUPS = 2 + len(TESTS)
+PARTS = {"dev": (DEV,), "test": TESTS}
 
 
 def speaker_groups(corpus: xk.Corpus) -> list[xk.Corpus]:
@@ -30,3 +34,27 @@ def read_groups(world: Path) -> dict[str, list[xk.Corpus]]:
 def build_source(world: Path, groups: dict[str, list[xk.Corpus]], out: Path) -> xk.Source:
     languages = [(each[SOURCE], xk.Lexicon.read(world / name / "lexicon.txt")) for name, each in groups.items()]
     return xk.build_source(languages, out, features="mfcc")
+
+
+@dataclass(frozen=True)
+class Fold:
+    """One group's speech to test on, and all other speech to train on, with a corpus for each language."""
+
+    group: int
+    train: list[xk.Corpus]
+    test: list[xk.Corpus]
+
+    @classmethod
+    def of(cls, groups: dict[str, list[xk.Corpus]], group: int) -> "Fold":
+        train = []
+        for name, corpora in groups.items():
+            if not corpora[group]:
+                raise InputError(corpora[0].origin, "has too few speakers", f"Give each language {GROUPS} or more")
+            others = [each for n, corpus in enumerate(corpora) if n != group for each in corpus]
+            train.append(xk.Corpus(sorted(others, key=lambda each: each.id), name, corpora[0].origin))
+        return cls(group, train, [corpora[group] for corpora in groups.values()])
+
+    def name(self, *settings: object) -> str:
+        """For stored results: it changes with the clips, and with `settings`."""
+        ids = [(corpus.language, [each.id for each in corpus]) for corpus in (*self.train, *self.test)]
+        return f"group{self.group}-{hashlib.sha256(repr((ids, settings)).encode()).hexdigest()[:8]}"

@@ -19,6 +19,7 @@ def evaluate(
     languages: Annotated[
         list[str] | None, Option("--language", help="Give it once for each corpus. Default: their folders' names.")
     ] = None,
+    others: Annotated[float | None, Option(help="As for `lid identify`.")] = None,
     as_json: Annotated[bool, Option("--json", help="Print the result as JSON.")] = False,
     det: Annotated[Path | None, Option(help="A new SVG file for the DET curve.")] = None,
     heat_map: Annotated[Path | None, Option(help="A new SVG file for a picture of the confusions.")] = None,
@@ -32,7 +33,7 @@ def evaluate(
     """Print accuracy, EER, Cavg and confusions. For a language that LID lacks, the right answer is "none"."""
     from xlkaldi.corpus.utterance import clean_id
     from xlkaldi.lid import evaluation
-    from xlkaldi.lid.identifier import Identifier
+    from xlkaldi.lid.identifier import OTHERS, Identifier
     from xlkaldi.report.lid_plots import confusion_plot, det_plot
 
     _check_pictures(det, heat_map)
@@ -45,7 +46,7 @@ def evaluate(
     if det and not any(clean_id(corpus.language) in identifier.languages for corpus in given):
         fix = f"Give a corpus of {' or '.join(identifier.languages)}, or name its language with --language"
         raise InputError("--det", "a DET curve needs speech in a language that the identifier knows", fix)
-    result = evaluation.evaluate(identifier, given, jobs)
+    result = evaluation.evaluate(identifier, given, jobs, others=OTHERS if others is None else others)
     print(json.dumps(result.to_json(), indent=2, ensure_ascii=False) if as_json else result)
     if det:
         _write(det, det_plot({"Detection error trade-off": {"all languages": result.det_points()}}))

@@ -12,7 +12,7 @@ from scipy.special import log_softmax
 from xlkaldi.corpus import Corpus
 from xlkaldi.corpus.utterance import clean_id
 from xlkaldi.lid import metrics
-from xlkaldi.lid.identifier import NONE, Identification, Identifier
+from xlkaldi.lid.identifier import NONE, OTHERS, Identification, Identifier
 from xlkaldi.runtime.errors import InputError
 from xlkaldi.runtime.progress import log, some_of
 
@@ -89,7 +89,9 @@ class Evaluation:
         return "\n".join(lines)
 
 
-def evaluate(identifier: Identifier, corpora: Sequence[Corpus], workers: int | Executor | None = None) -> Evaluation:
+def evaluate(
+    identifier: Identifier, corpora: Sequence[Corpus], workers: int | Executor | None = None, *, others: float = OTHERS
+) -> Evaluation:
     """Each corpus is in its `language`. For one that the identifier lacks, the right answer is "none of these"."""
     if not corpora:
         raise InputError("corpora", "there is nothing to evaluate on", "Give a corpus for each language")
@@ -97,7 +99,9 @@ def evaluate(identifier: Identifier, corpora: Sequence[Corpus], workers: int | E
     if unknown := sorted({name for name, _ in named} - set(identifier.languages)):
         notice = "The right answer for %s is '%s', since the identifier knows only %s"
         log.warning(notice, some_of(unknown), NONE, some_of(list(identifier.languages)))
-    heard = [(name, each) for name, corpus in named for each in identifier.identify_corpus(corpus, workers)]
+    heard = [
+        (name, each) for name, corpus in named for each in identifier.identify_corpus(corpus, workers, others=others)
+    ]
     if not heard:
         raise InputError(corpora[0].origin, "none of the audio can be read", "Copy it again")
     return Evaluation(identifier.languages, *zip(*heard, strict=True))
