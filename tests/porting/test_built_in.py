@@ -57,7 +57,8 @@ def test_other_front_ends_get_only_first_alignments(small, tmp_path, caplog, fea
     with caplog.at_level(logging.INFO, "xlkaldi"):
         recognizer = xk.port(small.corpus("train"), small.lexicon, dev=small.corpus("dev"), features=given)
     assert caplog.text.count(NOTICE) == 1 and "built-in source" in caplog.text
-    assert recognizer.summary.features.startswith(features) and not recognizer.summary.compared
+    assert recognizer.summary.features.startswith("plp" if features == "plp" else "local encoder")
+    assert not recognizer.summary.compared
     assert np.isfinite(recognizer.acoustic_model.mixtures.means).all()
 
 
