@@ -28,7 +28,7 @@ LEFT_OUT = 4  # one language in so many; over the test folds, each is left out o
 def open_set(folds: Sequence[Fold], conditions: Sequence[str], scores: Scores) -> str:
     counts: dict[str, Counter] = defaultdict(Counter)
     for fold in folds:
-        kept = [corpus for n, corpus in enumerate(fold.train) if (n + fold.group) % LEFT_OUT]
+        kept = [corpus for n, corpus in enumerate(fold.train) if (n - fold.group) % LEFT_OUT]
         for condition, result in _evaluated(Fold(fold.group, kept, fold.test), conditions, scores).items():
             for spoken, row in result["confusions"].items():
                 kind = "known" if spoken in row else "other"

@@ -53,7 +53,9 @@ def gains(results: Results, fusions: Mapping[str, Sequence[str]]) -> str:
         for condition, fusion in results[name].items():
             best = min(members, key=lambda member: results[member][condition].percent(metrics.equal_error_rate))
             gain = partial(_gain, fusion, results[best][condition])
-            rows.append([name, condition, best, "{:.0f}% ({:.0f} to {:.0f})".format(gain(), *fusion.interval(gain))])
+            low, high = fusion.interval(gain)
+            interval = "too few errors for an interval" if np.isnan(low) else f"{low:.0f} to {high:.0f}"
+            rows.append([name, condition, best, "" if np.isnan(gain()) else f"{gain():.0f}% ({interval})"])
     return table(["fusion", "clips", "best member", "fall in EER, relative"], rows)
 
 

@@ -1,3 +1,4 @@
+import re
 import sys
 from dataclasses import replace
 
@@ -66,6 +67,9 @@ def test_a_second_run_prints_the_same_without_training(world, toy, tmp_path, mon
     benchmark.main()
     first = capsys.readouterr().out
     assert all(part in first for part in ("single: 15 clips", "## Esperanto", "## None of these", "| target-s00 |"))
+    assert re.search(
+        r"\| single \| [\d.]+% of 5 \| [\d.]+% of 10 \| [\d.]+% of 10 \|", first
+    )  # one language is unknown
     monkeypatch.setitem(SYSTEMS, "encoder", replace(SYSTEMS["encoder"], train=None))
     benchmark.main()
     assert capsys.readouterr().out == first
@@ -93,3 +97,13 @@ def test_a_larger_sample_for_whisper_holds_a_smaller(world):
     larger = whisper.sample(groups, 5)
     assert larger[:6] == whisper.sample(groups, 2)
     assert all(clip.speaker in speakers(groups[language][n] for n in TESTS) for language, clip in larger)
+
+
+def test_a_fusions_gain_is_over_its_best_member():
+    def wrong_in(count):
+        right = np.arange(200) % 10 >= count
+        logs = np.log(np.where(right[:, None], [0.9, 0.1], [0.1, 0.9]))
+        return {"single": Result(logs, np.zeros(200, int), None, np.arange(200) // 10, None)}
+
+    results = {"poor": wrong_in(4), "good": wrong_in(2), "both": wrong_in(1)}
+    assert tables.gains(results, {"both": ("poor", "good")}).endswith("| both | single | good | 50% (50 to 50) |")
