@@ -24,6 +24,7 @@ from xlkaldi.runtime.workspace import open_workspace
 CHAPTER, DEFAULT, EVERYTHING = "all the chapter's", "default", "everything"
 FUSIONS = {**published.FUSIONS, CHAPTER: tuple(CHAPTER_SYSTEMS), DEFAULT: DEFAULT_SYSTEMS, EVERYTHING: tuple(SYSTEMS)}
 HEADLINES = ("the thesis's fusion", CHAPTER, DEFAULT)
+DRAWN = ("gmm-ubm", *FUSIONS["the thesis's fusion"], *HEADLINES)
 ESPERANTO = "eo"
 
 
@@ -53,8 +54,9 @@ def system_sections(chosen: Namespace, folds: list[Fold], scores: Scores) -> Ite
     fusions = {name: members for name, members in FUSIONS.items() if set(members) <= set(chosen.systems)}
     rows = {name: (name,) for name in chosen.systems} | fusions
     results = {name: fused(members, folds, chosen.conditions, scores) for name, members in rows.items()}
-    with atomic_file(chosen.work / f"{chosen.part}-det.svg") as svg:
-        svg.write_text(tables.det_curves(results), "utf-8")
+    if drawn := {name: results[name] for name in DRAWN if name in results}:
+        with atomic_file(chosen.work / f"{chosen.part}-det.svg") as svg:
+            svg.write_text(tables.det_curves(drawn), "utf-8")
     yield f"{len(languages)} languages, {chosen.part}", tables.overview(results)
     if headlines := {name: results[name] for name in HEADLINES if name in results}:
         yield "The main figures", tables.headlines(headlines)

@@ -30,7 +30,7 @@ def confusion_plot(evaluation: Evaluation) -> str:
         ]
         for spoken, row in evaluation.confusions.items()
     ]
-    caption = "Spoken languages down, answers across. Darker is a larger share of its row; right answers are outlined."
+    caption = "Spoken languages down, answers across. Darker is commoner in its row. Outlined is right."
     return tostring(shaded_grid(list(evaluation.confusions), evaluation.possible_answers, cells, caption), "unicode")
 
 
