@@ -82,7 +82,7 @@ def adapt(
     workspace: Workspace,
 ) -> AdaptedMixtures:
     """By MAP. `observe` starts with the frames of some `items`, and then their leaves. `sizes` are in frames."""
-    members = (np.flatnonzero(languages == language) for language in range(languages.max() + 1))
+    members = (np.flatnonzero(languages == language).tolist() for language in range(languages.max() + 1))
     speech = [batches([items[n] for n in own], (sizes[n] for n in own)) for own in members]
     slopes = workspace.map(partial(_slopes, background=background, observe=observe, strength=strength), speech)
     return AdaptedMixtures(background, np.stack(list(slopes), axis=2))

@@ -11,7 +11,7 @@ from xlkaldi.acoustic.statistics import Moments
 from xlkaldi.runtime.errors import InputError
 
 VARIANCE_SMOOTHING = 10  # frames
-FINAL_PASSES = 2
+PASSES_A_DOUBLING, FINAL_PASSES = 2, 2
 SAMPLE_A_GAUSSIAN = 100  # frames; small mixtures need no more, so the early passes cost little
 FEWEST_SAMPLED = 20_000
 
@@ -40,12 +40,12 @@ def leaf_gaussians(frames: np.ndarray, leaves: np.ndarray, leaf_count: int) -> M
 def train_background(
     frames: np.ndarray, leaves: np.ndarray, leaf_count: int, gaussians: int, random: np.random.Generator
 ) -> Mixtures:
-    """Up to `gaussians` in all, by doubling."""
+    """Up to `gaussians` in all, by doubling. A leaf with no frames keeps the Gaussian of all frames."""
     order = random.permutation(len(frames))
     frames, leaves = frames[order], leaves[order]
     mixtures, occupancy = leaf_gaussians(frames, leaves, leaf_count), np.bincount(leaves, minlength=leaf_count)
     doublings = int(np.ceil(np.log2(max(gaussians / leaf_count, 1)))) + (leaf_count > 1)
-    for growing in [True] * doublings + [False] * FINAL_PASSES:
+    for growing in [n % PASSES_A_DOUBLING == 0 for n in range(doublings * PASSES_A_DOUBLING)] + [False] * FINAL_PASSES:
         if growing:
             mixtures = split_gaussians(mixtures, occupancy, gaussians, random)
         used = slice(max(SAMPLE_A_GAUSSIAN * len(mixtures.weights), FEWEST_SAMPLED))

@@ -9,11 +9,12 @@ import numpy as np
 from xlkaldi.acoustic.mixtures import Mixtures
 from xlkaldi.features.space import FeatureSpace
 from xlkaldi.lid.chapter.listener import Sound
-from xlkaldi.lid.chapter.prosody import contours, prosodic_frames
+from xlkaldi.lid.chapter.prosody import prosodic_frames
 from xlkaldi.lid.chapter.recognisers import PhoneString
 from xlkaldi.lid.chapter.triplets import cut_triplets
 from xlkaldi.lid.chapter.viterbi import best_states
 
+DIMENSIONS = 24  # LDA puts first those that tell phones apart
 STRIDE = 3  # every frame lies in three triplets, so each triplet gives a third of its own
 
 
@@ -29,13 +30,8 @@ class Heard(NamedTuple):
 
     def frames(self, space: FeatureSpace) -> np.ndarray:
         if self.track is not None:
-            return prosodic_frames(contours(self.sound, self.track), self.string)
-        frames = self.sound.in_space(space)
-        import os
-
-        if os.environ.get("VN") and self.sound.active.sum() > 10:
-            frames = frames / (frames[self.sound.active].std(0) + 1e-2)
-        return frames[:, : int(os.environ.get("DIM", 40))]
+            return prosodic_frames(self.sound, self.track, self.string)
+        return self.sound.with_unit_variance(self.sound.in_space(space)[:, :DIMENSIONS])
 
 
 class EventFrames(NamedTuple):

@@ -8,7 +8,7 @@ import numpy as np
 
 from xlkaldi.acoustic.statistics import sum_by
 from xlkaldi.adapt.map import PriorWeights
-from xlkaldi.features.space import FeatureSpace
+from xlkaldi.features.space import splice
 from xlkaldi.lid.chapter.adapted import AdaptedMixtures, adapt
 from xlkaldi.lid.chapter.background import sample_of_clips, train_background
 from xlkaldi.lid.chapter.batches import batches
@@ -20,9 +20,10 @@ from xlkaldi.lid.system import Arrays, Setup
 MOST_GAUSSIANS = 512
 FRAMES_A_GAUSSIAN = 20  # of a language
 BACKGROUND_FRAMES = 120_000
-STRENGTH = PriorWeights(means=16, weights=10_000)
+STRENGTH = PriorWeights(means=16, weights=1000)
 STRIDE = 2  # neighbouring frames say nearly the same
-CEPSTRA = 8  # the later ones tell more of the speaker
+CEPSTRA = 7  # the later ones tell more of the speaker
+DELTA_REACH, DELTA_SHIFT = 7, 3  # five deltas, three frames apart
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,16 +34,16 @@ class GmmUbm:
     @classmethod
     def train(cls, clips: Clips, languages: np.ndarray, setup: Setup) -> "GmmUbm":
         listener, random = listener_of(source_of(setup)), np.random.default_rng(setup.seed)
-        sounds, observe = listener.sounds(clips), partial(_observe, space=listener.space)
+        sounds = listener.sounds(clips)
         sizes = [int(sound.active.sum()) for sound in sounds]
-        frames, leaves, _ = observe([sounds[n] for n in sample_of_clips(sizes, BACKGROUND_FRAMES, random)])
+        frames, leaves, _ = _observe([sounds[n] for n in sample_of_clips(sizes, BACKGROUND_FRAMES, random)])
         gaussians = min(sum(sizes) // (int(languages.max()) + 1) // FRAMES_A_GAUSSIAN, MOST_GAUSSIANS)
         background = train_background(frames, leaves, 1, gaussians, random)
-        return cls(listener, adapt(background, sounds, sizes, languages, observe, STRENGTH, clips.workspace))
+        return cls(listener, adapt(background, sounds, sizes, languages, _observe, STRENGTH, clips.workspace))
 
     def scores(self, clips: Clips) -> np.ndarray:
         sounds = self.listener.sounds(clips)
-        score = partial(_scores, space=self.listener.space, mixtures=self.mixtures)
+        score = partial(_scores, mixtures=self.mixtures)
         parts = clips.workspace.map(score, batches(sounds, map(Sound.frame_count, sounds)))
         return np.vstack([np.empty((0, self.mixtures.slopes.shape[2])), *parts])
 
@@ -54,31 +55,23 @@ class GmmUbm:
         return cls(Listener.restore(part(arrays, "listener")), AdaptedMixtures.restore(part(arrays, "mixtures")))
 
 
-def _features(sound: Sound, space: FeatureSpace) -> np.ndarray:
-    import os
-    from xlkaldi.features.space import add_deltas
-
-    mode = os.environ.get("FEAT", "delta")
-    c = sound.cepstra[:, :CEPSTRA].astype(np.float32)
-    if mode == "lda":
-        f = sound.in_space(space)
-    elif mode == "delta":
-        f = add_deltas(c)
-    else:
-        t = np.arange(len(c))[:, None] + 3 * np.arange(-2, 3)
-        f = np.hstack([c, (c[(t + 1).clip(0, len(c) - 1)] - c[(t - 1).clip(0, len(c) - 1)]).reshape(len(c), -1)])
-    frames = f[sound.active]
-    return frames[::STRIDE] / (frames.std(0) + 1e-2) if len(frames) > 1 else frames
+def _features(sound: Sound) -> np.ndarray:
+    """Of the speech alone: cepstra, and their shifted deltas."""
+    cepstra = sound.cepstra[:, :CEPSTRA].astype(np.float32)
+    around = splice(cepstra, DELTA_REACH).reshape(len(cepstra), -1, CEPSTRA)
+    deltas = around[:, 2::DELTA_SHIFT] - around[:, :-2:DELTA_SHIFT]
+    frames = np.hstack([cepstra, deltas.reshape(len(cepstra), -1)])
+    return sound.with_unit_variance(frames)[sound.active][::STRIDE]
 
 
-def _observe(sounds: Sequence[Sound], space: FeatureSpace) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+def _observe(sounds: Sequence[Sound]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Frames of speech, their one leaf, and how many each clip has."""
-    parts = [_features(sound, space) for sound in sounds]
+    parts = [_features(sound) for sound in sounds]
     counts = np.array([len(each) for each in parts])
     return np.vstack(parts), np.zeros(counts.sum(), int), counts
 
 
-def _scores(sounds: Sequence[Sound], space: FeatureSpace, mixtures: AdaptedMixtures) -> np.ndarray:
-    frames, leaves, counts = _observe(sounds, space)
+def _scores(sounds: Sequence[Sound], mixtures: AdaptedMixtures) -> np.ndarray:
+    frames, leaves, counts = _observe(sounds)
     totals = sum_by(np.repeat(np.arange(len(sounds)), counts), mixtures.log_ratios(frames, leaves), len(sounds))
     return totals / np.maximum(counts, 1)[:, None]

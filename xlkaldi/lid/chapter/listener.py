@@ -23,6 +23,7 @@ from xlkaldi.runtime.errors import InputError
 from xlkaldi.transfer.source import Source
 
 WARP_GAUSSIANS = 96
+FEWEST_FRAMES_TO_SCALE = 10
 
 
 class Sound(NamedTuple):
@@ -37,6 +38,10 @@ class Sound(NamedTuple):
 
     def in_space(self, space: FeatureSpace) -> np.ndarray:
         return space.apply(self.cepstra.astype(np.float32))
+
+    def with_unit_variance(self, frames: np.ndarray) -> np.ndarray:
+        """Any features of this clip's frames, scaled by their spread over its speech."""
+        return frames / (frames[self.active].std(0) + 1e-2) if self.active.sum() >= FEWEST_FRAMES_TO_SCALE else frames
 
 
 @dataclass(frozen=True, eq=False)

@@ -37,7 +37,10 @@ class LanguageNgrams:
         return cls([background, *own], tokens / (tokens + prior_tokens))
 
     def scores(self, strings: Sequence[np.ndarray]) -> np.ndarray:
-        """(strings, languages): the mean log ratio to the background, over the tokens that training had."""
+        """(strings, languages): the mean log ratio to the background, over the tokens that training had.
+
+        Every order counts alike, since minutes of speech leave the highest one too noisy to stand alone.
+        """
         background = self.models[0]
         ngrams, lengths = windows(_sentences(strings), background.ids, background.order)
         # Where a clip ends says nothing of its language.
@@ -45,10 +48,14 @@ class LanguageNgrams:
         ngrams, owners = ngrams[known], np.repeat(np.arange(len(strings)), lengths)[known]
         codes = np.ravel_multi_index(tuple(ngrams.T + 1), [len(background.symbols) + 1] * background.order)
         _, first, rows = np.unique(codes, return_index=True, return_inverse=True)
-        logs = np.column_stack([conditional(model.tables, ngrams[first]) for model in self.models])
-        ratios = np.log(self.shares * 10 ** (logs[:, 1:] - logs[:, :1]) + 1 - self.shares).astype(np.float32)
+        orders = range(1, background.order + 1)
+        ratios = np.array([self._log_ratios(ngrams[first, -order:]) for order in orders], np.float32).mean(0)
         counts = np.bincount(owners, minlength=len(strings))
         return sum_by(owners, ratios[rows], len(strings)) / np.maximum(counts, 1)[:, None]
+
+    def _log_ratios(self, ngrams: np.ndarray) -> np.ndarray:
+        logs = np.column_stack([conditional(model.tables, ngrams) for model in self.models])
+        return np.log(self.shares * 10 ** (logs[:, 1:] - logs[:, :1]) + 1 - self.shares)
 
     def arrays(self) -> Arrays:
         tables = [table for model in self.models for table in model.tables]

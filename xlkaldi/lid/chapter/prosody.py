@@ -13,9 +13,9 @@ PITCH_RATE = 4000  # Kaldi's tracker works at this rate
 SHORTEST_SECONDS = 0.2
 VOICED = -0.2  # Kaldi's voicing feature falls below this where the cross-correlation passes a half
 SLOPE_REACH = 4  # lines are fitted to nine frames
+USUAL_PITCH_SLOPE = 0.02
 LONG_FRAMES = 8
 SHAPES = 5  # unvoiced, or pitch and energy each rising or falling
-TOKENS_A_CLASS = 2 * SHAPES
 
 
 def pitch_tracks(clips: Clips) -> list[np.ndarray]:
@@ -42,11 +42,14 @@ def contours(sound: Sound, track: np.ndarray) -> np.ndarray:
     return np.hstack([levels, slopes(levels[:, 1:])])
 
 
-def prosodic_frames(contour: np.ndarray, string: PhoneString) -> np.ndarray:
-    """`contours` of about unit size, with the length of each frame's phone."""
-    scaled = contour * np.array([3, 4, 0.07, 50, 0.5], np.float32)
-    scaled[:, 3] = np.arcsinh(scaled[:, 3])  # the tracker's jumps would otherwise take up the Gaussians
-    return np.column_stack([scaled, np.repeat(np.log(string.lengths / LONG_FRAMES), string.lengths)]).astype(np.float32)
+def prosodic_frames(sound: Sound, track: np.ndarray, string: PhoneString) -> np.ndarray:
+    """`contours` standardised over the clip's speech, with the length of each frame's phone."""
+    frames = contours(sound, track)
+    frames[:, 3] = np.arcsinh(frames[:, 3] / USUAL_PITCH_SLOPE)  # or the tracker's jumps would take up the Gaussians
+    if sound.active.any():
+        frames -= frames[sound.active].mean(0)
+    lengths = np.repeat(np.log(string.lengths / LONG_FRAMES), string.lengths)
+    return np.column_stack([sound.with_unit_variance(frames), lengths]).astype(np.float32)
 
 
 def prosodic_tokens(contour: np.ndarray, classes: np.ndarray) -> np.ndarray:

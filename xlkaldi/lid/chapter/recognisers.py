@@ -27,7 +27,7 @@ from xlkaldi.transfer.maps.source_loop import SourceLoop
 from xlkaldi.transfer.phone_map import corresponding_state
 from xlkaldi.transfer.source import Source
 
-SEARCH = SearchSettings(lm_weight=1.5, beam=10, max_active=40)
+SEARCH = SearchSettings(lm_weight=0.6, beam=25, max_active=40)  # short phones give more tokens to count
 MOST_PHONES = 56
 GAUSSIANS_A_STATE = 6
 PARALLEL_RECOGNISERS = 6

@@ -2,8 +2,6 @@
 
 import hashlib
 
-import numpy as np
-
 from xlkaldi.acoustic.mixtures import Mixtures
 from xlkaldi.lid.system import Arrays
 

@@ -9,18 +9,18 @@ from xlkaldi.lid.chapter.phonotactics import TokenDesign, event_streams, phone_s
 from xlkaldi.lid.chapter.top_events import TopDesign
 from xlkaldi.lid.system import System
 
-_EVENT_GMM = EventDesign(4, 1, 10, PriorWeights(means=16, weights=1000))
+_EVENT_GMM = EventDesign(4, 1, 5, PriorWeights(means=8, weights=200))
 _EVENT_HMM = EventDesign(4, 9, 10, PriorWeights(means=16, weights=100))
 _DESIGNS: dict[str, type[GmmUbm] | EventDesign | TokenDesign | TopDesign] = {
     "gmm-ubm": GmmUbm,
     "event-gmm": _EVENT_GMM,
     "event-hmm": _EVENT_HMM,
-    "event-hmm-6": EventDesign(6, 9, 10, PriorWeights(means=16, weights=100)),
+    "event-hmm-6": EventDesign(6, 9, 5, PriorWeights(means=8, weights=50)),
     "event-unigram": TokenDesign(partial(event_streams, classes=4), 1, 500),
     "event-unigram-20": TokenDesign(partial(event_streams, classes=20), 1, 4000),
-    "pprlm": TokenDesign(phone_streams, 2, 1000, parallel=True),
+    "pprlm": TokenDesign(phone_streams, 2, 2000, parallel=True),
     "prosody-ngram": TokenDesign(prosody_streams, 3, 4000),
-    "prosody-hmm": EventDesign(4, 5, 20, PriorWeights(means=32, weights=100), prosodic=True),
+    "prosody-hmm": EventDesign(4, 5, 20, PriorWeights(means=16, weights=30), prosodic=True),
     **{f"event-gmm-top{count}": TopDesign(_EVENT_GMM, count) for count in (8, 16, 32)},
     **{f"event-hmm-top{count}": TopDesign(_EVENT_HMM, count) for count in (8, 16, 32)},
 }
