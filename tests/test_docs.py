@@ -31,6 +31,8 @@ PAGES = [
     "docs/adaptation.md",
     "docs/language-models.md",
     "docs/g2p.md",
+    "docs/lid.md",
+    "docs/lid-evaluation.md",
 ]
 
 

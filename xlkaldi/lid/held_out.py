@@ -48,7 +48,7 @@ def speaker_folds(utterances: Sequence[Utterance], labels: np.ndarray) -> np.nda
     folds = np.full(len(utterances), -1)
     for label in np.unique(labels):
         if len(numbers := np.flatnonzero(labels == label)) > 1:
-            folds[numbers] = _balanced(_parts([utterances[n] for n in numbers]))
+            folds[numbers] = _balanced(_parts([utterances[n] for n in numbers.tolist()]))
     return folds
 
 

@@ -18,7 +18,7 @@ from xlkaldi.lid.evidence import Evidence
 from xlkaldi.lid.fusion import Fusion
 from xlkaldi.lid.novelty import Novelty
 from xlkaldi.lid.pieces import PIECE_SECONDS, Piece, batches, readable_pieces, speech_pieces
-from xlkaldi.lid.stretches import SHORT_PIECE_SECONDS, runs_of, smoothed, span_of
+from xlkaldi.lid.stretches import SHORT_PIECE_SECONDS, runs_of, smoothed, span_of, with_neighbours
 from xlkaldi.lid.system import Scorer
 from xlkaldi.lid.systems import SYSTEMS
 from xlkaldi.runtime.errors import InputError
@@ -33,7 +33,7 @@ BLOCK_SECONDS = 30  # of speech
 
 @dataclass(frozen=True)
 class Identification:
-    """`language` is the likeliest answer, where None is "none of these", and `probability` is that answer's.
+    """`language` is the likeliest, or None if "none of these" is likelier than not. `probability` is that answer's.
 
     What `probabilities` lacks of 1 is that of None. `start` and `end` are seconds in the recording.
     """
@@ -135,12 +135,12 @@ class Identifier:
             runs = runs_of(labels, pieces)
             return runs, np.array([self._probabilities(evidence.rows(run), others) for run in runs])
 
-        # A prior counts once in a stretch, so the pieces are judged at even odds.
-        runs, probabilities = judged(smoothed(self.log_probabilities(evidence, 0.5 if others else 0)))
+        in_context = evidence.joined(with_neighbours(len(pieces)))
+        runs, probabilities = judged(smoothed(self.log_probabilities(in_context, others)))
         # Heard whole, neighbours may turn out to be of one language.
         while True:
             count = len(runs)
-            runs, probabilities = judged(np.repeat(probabilities.argmax(axis=1), list(map(len, runs))))
+            runs, probabilities = judged(np.repeat(decided(probabilities), list(map(len, runs))))
             if len(runs) == count:
                 break
         return [
@@ -149,7 +149,7 @@ class Identifier:
         ]
 
     def _answer(self, id: str, probabilities: np.ndarray, start: float, end: float) -> Identification:
-        best = int(probabilities.argmax())
+        best = int(decided(probabilities))
         by_language = dict(zip(self.languages, probabilities[:-1].tolist(), strict=True))
         return Identification(id, (*self.languages, None)[best], float(probabilities[best]), by_language, start, end)
 
@@ -180,6 +180,11 @@ class Identifier:
             raise InputError("--encoder", "this identifier has no encoder", "Leave the option out")
         novelty = Novelty.restore(arrays("novelty")) if "encoder" in scorers else None
         return cls(tuple(contents["languages"]), scorers, Fusion(**arrays("fusion")), novelty)
+
+
+def decided(probabilities: np.ndarray) -> np.ndarray:
+    """The likeliest language, unless the last column outweighs them all. Doubt between two is no reason for none."""
+    return np.where(probabilities[..., -1] > 0.5, probabilities.shape[-1] - 1, probabilities[..., :-1].argmax(axis=-1))
 
 
 def _check_share(others: float) -> None:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from itertools import pairwise
+from itertools import islice, pairwise
 from typing import NamedTuple, TypeVar
 
 import numpy as np
@@ -48,9 +48,13 @@ def speech_pieces(
         if isinstance(cut, InputError):
             yield cut
             continue
-        pieces = [Piece(replace(utterance, audio=part), next(measured)) for part in cut]  # type: ignore[arg-type]
-        faults = (each.speech_seconds for each in pieces if isinstance(each.speech_seconds, InputError))
-        yield next(faults, [each for each in pieces if each.speech_seconds])
+        pieces, fault = [], None
+        for part, found in zip(cut, islice(measured, len(cut)), strict=True):
+            if isinstance(found, InputError):
+                fault = found
+            elif found:
+                pieces.append(Piece(replace(utterance, audio=part), found))
+        yield fault or pieces
 
 
 def readable_pieces(

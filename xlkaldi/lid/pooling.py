@@ -1,5 +1,6 @@
 """A clip as one vector: the mean of a front end's frames of speech."""
 
+import json
 from collections.abc import Iterator, Sequence
 from functools import partial
 
@@ -21,7 +22,7 @@ def pooled_vectors(clips: Clips, front_end: FrontEnd) -> np.ndarray:
     def pool(audios: Sequence[Audio], workspace: Workspace) -> Iterator[np.ndarray]:
         return workspace.map(partial(_cached, front_end), audios, title="Listening")
 
-    return np.array(clips.analysed((POOLING, front_end), pool), float)
+    return np.array(clips.analysed((POOLING, json.dumps(front_end.settings())), pool), float)
 
 
 def _cached(front_end: FrontEnd, audio: Audio) -> np.ndarray:

@@ -7,9 +7,14 @@ import numpy as np
 from xlkaldi.corpus import Audio
 
 SHORT_PIECE_SECONDS = 2.5
-SWITCH_COST = 4.0  # in log probability
-MOST_PIECE_COST = 6.0  # under two switches, so that one odd piece never makes a stretch inside another
+SWITCH_COST = 3.0  # in log probability
+MOST_PIECE_COST = 4.5  # under two switches, so that one odd piece never makes a stretch inside another
 LONGEST_PAUSE_SECONDS = 10.0  # a longer one ends a stretch
+
+
+def with_neighbours(count: int) -> list[np.ndarray]:
+    """The numbers of each piece and of those beside it. One alone is too short to show that its language is new."""
+    return [np.arange(max(number - 1, 0), min(number + 2, count)) for number in range(count)]
 
 
 def smoothed(log_probabilities: np.ndarray) -> np.ndarray:

@@ -52,7 +52,7 @@ def train(
     if novelty is None:
         log.warning("Without the encoder system, all speech will be taken for one of these languages.")
     singles = Evidence(scores, vectors[numbers], seconds[numbers])
-    groups = longer_clips([(labels[n], folds[n], speakers[n]) for n in numbers])
+    groups = longer_clips([(int(labels[n]), int(folds[n]), speakers[n]) for n in numbers])
     joined = singles.joined(groups)
     fusion = Fusion.fit(joined.scores, labels[numbers][[group[0] for group in groups]], joined.seconds)
     identifier = Identifier(tuple(corpus.language for corpus in languages), scorers, fusion, novelty)
