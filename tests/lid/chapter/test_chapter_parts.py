@@ -9,6 +9,7 @@ from scipy.stats import norm
 
 from xlkaldi import lm
 from xlkaldi.acoustic.mixtures import Mixtures
+from xlkaldi.acoustic.statistics import Moments
 from xlkaldi.adapt.map import PriorWeights
 from xlkaldi.corpus import Audio, Utterance
 from xlkaldi.features.cepstra import Cepstra
@@ -17,6 +18,7 @@ from xlkaldi.lid.chapter.background import train_background
 from xlkaldi.lid.chapter.classes import GROUPS, class_of_groups, group_of
 from xlkaldi.lid.chapter.listener import listener_of
 from xlkaldi.lid.chapter.ngrams import LanguageNgrams
+from xlkaldi.lid.chapter.nuisance import Nuisance
 from xlkaldi.lid.chapter.prosody import pitch_tracks, prosodic_tokens, slopes
 from xlkaldi.lid.chapter.recognisers import PhoneString
 from xlkaldi.lid.chapter.triplets import cut_triplets
@@ -107,6 +109,17 @@ def test_a_background_model_comes_near_each_leafs_planted_mixture():
     for leaf in range(2):
         planted = logsumexp(weighted_densities(frames[leaves == leaf], np.full(4, 0.25), centres[leaf], 1), axis=1)
         assert found[leaves == leaf, leaf].mean() == pytest.approx(planted.mean(), abs=0.2)
+
+
+def test_a_planted_channel_is_removed_and_the_languages_difference_stays():
+    random = np.random.default_rng(6)
+    background = Mixtures(np.array([8]), np.full(8, 1 / 8), random.standard_normal((8, 5)), np.ones((8, 5)))
+    channel, difference = np.linalg.qr(random.standard_normal((40, 2)))[0].T.reshape(2, 8, 5)
+    languages = np.arange(60) % 2
+    means = [background.means + random.standard_normal() * channel + 5 * n * difference for n in languages]
+    by_clip = [Moments.of_gaussians(np.full(8, 50.0), each, background.variances) for each in means]
+    nuisance = Nuisance.estimate(background, by_clip, languages)
+    np.testing.assert_allclose(nuisance.removed_from(difference + 3 * channel), difference, atol=1e-4)
 
 
 def test_ngram_scores_match_the_language_models_asked_one_by_one():

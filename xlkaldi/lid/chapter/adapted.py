@@ -16,6 +16,7 @@ from xlkaldi.adapt.map import PriorWeights, maximum_a_posteriori
 from xlkaldi.kaldi.objects import Portable
 from xlkaldi.lid.chapter.background import moments_under
 from xlkaldi.lid.chapter.batches import batches
+from xlkaldi.lid.chapter.nuisance import Nuisance
 from xlkaldi.lid.chapter.storage import mixture_arrays, restore_mixtures
 from xlkaldi.lid.chapter.triplets import places_within
 from xlkaldi.lid.system import Arrays
@@ -80,12 +81,13 @@ def adapt(
     observe: Callable[[Sequence[T]], Sequence[np.ndarray]],
     strength: PriorWeights,
     workspace: Workspace,
+    nuisance: Nuisance | None = None,
 ) -> AdaptedMixtures:
     """By MAP. `observe` starts with the frames of some `items`, and then their leaves. `sizes` are in frames."""
     members = (np.flatnonzero(languages == language).tolist() for language in range(languages.max() + 1))
     speech = [batches([items[n] for n in own], (sizes[n] for n in own)) for own in members]
-    slopes = workspace.map(partial(_slopes, background=background, observe=observe, strength=strength), speech)
-    return AdaptedMixtures(background, np.stack(list(slopes), axis=2))
+    slopes = partial(_slopes, background=background, observe=observe, strength=strength, nuisance=nuisance)
+    return AdaptedMixtures(background, np.stack(list(workspace.map(slopes, speech)), axis=2))
 
 
 def _slopes(
@@ -93,12 +95,14 @@ def _slopes(
     background: Mixtures,
     observe: Callable[[Sequence[T]], Sequence[np.ndarray]],
     strength: PriorWeights,
+    nuisance: Nuisance | None,
 ) -> np.ndarray:
     def moments(batch: Sequence[T]) -> Moments:
         frames, leaves, *_ = observe(batch)
         return moments_under(top_posteriors(background, frames, leaves), frames)
 
     adapted = maximum_a_posteriori(background, reduce(add, map(moments, speech)), strength)
-    change = replace(adapted, variances=background.variances).coefficients - background.coefficients
+    means = background.means + nuisance.removed_from(adapted.means - background.means) if nuisance else adapted.means
+    change = replace(adapted, means=means, variances=background.variances).coefficients - background.coefficients
     largest = np.finfo(np.float16).max
     return change[:, : 1 + background.means.shape[1]].clip(-largest, largest).astype(np.float16)

@@ -6,18 +6,21 @@ from functools import partial
 
 import numpy as np
 
-from xlkaldi.acoustic.statistics import sum_by
+from xlkaldi.acoustic.mixtures import Mixtures
+from xlkaldi.acoustic.statistics import Moments, sum_by
 from xlkaldi.adapt.map import PriorWeights
 from xlkaldi.features.space import splice
-from xlkaldi.lid.chapter.adapted import AdaptedMixtures, adapt
-from xlkaldi.lid.chapter.background import sample_of_clips, train_background
+from xlkaldi.lid.chapter.adapted import AdaptedMixtures, adapt, top_posteriors
+from xlkaldi.lid.chapter.background import moments_under, sample_of_clips, train_background
 from xlkaldi.lid.chapter.batches import batches
 from xlkaldi.lid.chapter.listener import Listener, Sound, listener_of, source_of
+from xlkaldi.lid.chapter.nuisance import Nuisance
 from xlkaldi.lid.chapter.storage import nested, part
 from xlkaldi.lid.clips import Clips
 from xlkaldi.lid.system import Arrays, Setup
 
-MOST_GAUSSIANS = 512
+MOST_GAUSSIANS = 256
+NUISANCE_CLIPS = 2000
 FRAMES_A_GAUSSIAN = 20  # of a language
 BACKGROUND_FRAMES = 120_000
 STRENGTH = PriorWeights(means=16, weights=1000)
@@ -39,7 +42,9 @@ class GmmUbm:
         frames, leaves, _ = _observe([sounds[n] for n in sample_of_clips(sizes, BACKGROUND_FRAMES, random)])
         gaussians = min(sum(sizes) // (int(languages.max()) + 1) // FRAMES_A_GAUSSIAN, MOST_GAUSSIANS)
         background = train_background(frames, leaves, 1, gaussians, random)
-        return cls(listener, adapt(background, sounds, sizes, languages, _observe, STRENGTH, clips.workspace))
+        sample = random.permutation(np.flatnonzero(sizes))[:NUISANCE_CLIPS]
+        nuisance = Nuisance.estimate(background, (_moments(sounds[n], background) for n in sample), languages[sample])
+        return cls(listener, adapt(background, sounds, sizes, languages, _observe, STRENGTH, clips.workspace, nuisance))
 
     def scores(self, clips: Clips) -> np.ndarray:
         sounds = self.listener.sounds(clips)
@@ -69,6 +74,11 @@ def _observe(sounds: Sequence[Sound]) -> tuple[np.ndarray, np.ndarray, np.ndarra
     parts = [_features(sound) for sound in sounds]
     counts = np.array([len(each) for each in parts])
     return np.vstack(parts), np.zeros(counts.sum(), int), counts
+
+
+def _moments(sound: Sound, background: Mixtures) -> Moments:
+    frames, leaves, _ = _observe([sound])
+    return moments_under(top_posteriors(background, frames, leaves), frames)
 
 
 def _scores(sounds: Sequence[Sound], mixtures: AdaptedMixtures) -> np.ndarray:

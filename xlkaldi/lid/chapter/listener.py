@@ -14,7 +14,7 @@ from xlkaldi.features.cache import fresh_features
 from xlkaldi.features.cepstra import Cepstra
 from xlkaldi.features.space import FeatureSpace
 from xlkaldi.lid.chapter.batches import analysed_further
-from xlkaldi.lid.chapter.recognisers import PhoneRecogniser, PhoneString, multilingual_recogniser, pooled
+from xlkaldi.lid.chapter.recognisers import PhoneRecogniser, PhoneString, pooled, recogniser_of
 from xlkaldi.lid.chapter.storage import digest_of, mixture_arrays, nested, part, restore_mixtures
 from xlkaldi.lid.chapter.warping import best_warp
 from xlkaldi.lid.clips import Clips
@@ -101,7 +101,7 @@ def listener_of(source: Source) -> Listener:
     if not isinstance(model.space.front_end, Cepstra):
         problem = f"this system needs a source on our own MFCC or PLP, and this one is on {model.space.front_end}"
         raise InputError(source.folder, problem, "Use the built-in source, or build one with --features mfcc")
-    return Listener(pooled(model, [model.spoken_leaves], WARP_GAUSSIANS), multilingual_recogniser(source))
+    return Listener(pooled(model, [model.spoken_leaves], WARP_GAUSSIANS), recogniser_of(source))
 
 
 def _sound(audio: Audio, space: FeatureSpace, speech: Mixtures) -> Sound:

@@ -23,15 +23,12 @@ from xlkaldi.lid.chapter.storage import mixture_arrays, restore_mixtures
 from xlkaldi.lid.system import Arrays
 from xlkaldi.phonology import Phone
 from xlkaldi.runtime.errors import InputError
-from xlkaldi.transfer.maps.source_loop import SourceLoop
 from xlkaldi.transfer.phone_map import corresponding_state
 from xlkaldi.transfer.source import Source
 
 SEARCH = SearchSettings(lm_weight=0.6, beam=25, max_active=40)  # short phones give more tokens to count
-MOST_PHONES = 56
-GAUSSIANS_A_STATE = 6
 PARALLEL_RECOGNISERS = 6
-FEWEST_SECONDS = 0.3  # of a phone in one language
+WELL_HEARD_SECONDS = 0.3  # of a phone in one language
 SILENT = 0  # silence's place in `Inventory.by_phone`
 
 
@@ -86,10 +83,10 @@ class PhoneRecogniser(Portable):
         return cls(space, tuple(arrays["phones"].tolist()), restore_mixtures(arrays))
 
 
-def multilingual_recogniser(source: Source) -> PhoneRecogniser:
+def recogniser_of(source: Source, most_phones: int = 56, gaussians: int = 6) -> PhoneRecogniser:
     """Of the phones heard longest. Each state pools its triphones' Gaussians, as they are before speaker adaptation."""
     seconds, model = source.spoken_seconds, source.model.first_pass()
-    phones = tuple(sorted(filter(group_of, seconds), key=lambda phone: -seconds[phone])[:MOST_PHONES])
+    phones = tuple(sorted(filter(group_of, seconds), key=lambda phone: -seconds[phone])[:most_phones])
     if not phones:
         raise InputError(source.folder, "none of the source's phones is in IPA", "Use the built-in source")
     ours, theirs, table = Inventory.for_phones(map(Phone, phones)), model.inventory, model.hmms.table
@@ -100,7 +97,7 @@ def multilingual_recogniser(source: Source) -> PhoneRecogniser:
         for state in range(states):
             leaves = table.leaf[own & (table.state == corresponding_state(state, states, theirs.states_of(lender)))]
             pools.append(np.isin(np.arange(len(model.occupancy)), leaves))
-    return PhoneRecogniser(model.space, phones, pooled(model, pools, GAUSSIANS_A_STATE))
+    return PhoneRecogniser(model.space, phones, pooled(model, pools, gaussians))
 
 
 def pooled(model: AcousticModel, pools: Sequence[np.ndarray], size: int) -> Mixtures:
@@ -111,11 +108,10 @@ def pooled(model: AcousticModel, pools: Sequence[np.ndarray], size: int) -> Mixt
 @lru_cache(maxsize=2)
 def single_language_recognisers(source: Source) -> tuple[PhoneRecogniser, ...]:
     """For the source's languages that have most well-heard phones."""
-    well_heard = {
-        language: [phone for phone in seconds if seconds[phone] >= min(FEWEST_SECONDS, max(seconds.values()))]
+    counts = {
+        language: sum(time >= WELL_HEARD_SECONDS for time in seconds.values())
         for language, seconds in source.seconds_by_language.items()
-        if seconds
+        if any(map(group_of, seconds))
     }
-    chosen = sorted(well_heard, key=lambda language: -len(well_heard[language]))[:PARALLEL_RECOGNISERS]
-    loops = (SourceLoop(source.restricted_to([language]), well_heard[language]) for language in chosen)
-    return tuple(PhoneRecogniser(source.model.space, tuple(loop.phones), loop.model.mixtures) for loop in loops)
+    chosen = sorted(counts, key=lambda language: -counts[language])[:PARALLEL_RECOGNISERS]
+    return tuple(recogniser_of(source.restricted_to([name]), most_phones=36, gaussians=3) for name in chosen)
