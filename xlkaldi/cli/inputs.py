@@ -1,6 +1,6 @@
 """Reading the files that the training commands name."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -8,6 +8,7 @@ from typing import Any
 
 import xlkaldi as xk
 from xlkaldi.runtime.errors import InputError
+from xlkaldi.runtime.progress import log
 
 NO_LEXICON = Path("none")
 
@@ -87,3 +88,33 @@ def read_map_choice(option: str | None, encoding: str) -> Any:
 
     request = MapRequest.parse(option, encoding=encoding)
     return request.given or request.method
+
+
+def read_each(inputs: Sequence[Path], read: Callable[..., "xk.Corpus"]) -> tuple[list["xk.Corpus"], int]:
+    """What can be read of each input, and the number of faults."""
+    from xlkaldi.corpus.problems import Problems
+
+    parts, errors = [], []
+    for path in dict.fromkeys(inputs):
+        problems = Problems(gathering=True)
+        with problems.contained():
+            if part := read(path, problems=problems):
+                parts.append(part)
+        errors += problems.errors
+        for each in problems.warnings:
+            log.warning("%s", each)
+    for each in errors if parts else errors[:-1]:
+        log.warning("%s", each)
+    if not parts:
+        raise errors[-1]
+    return parts, len(errors)
+
+
+def read_languages(
+    paths: Sequence[Path], languages: Sequence[str] | None, read: Callable[..., "xk.Corpus"]
+) -> list["xk.Corpus"]:
+    """A corpus for each path, in the language given for it or else that of its folder's name."""
+    if languages and len(languages) != len(paths):
+        problem = f"there are {len(languages)} of these for {len(paths)} corpora"
+        raise InputError("--language", problem, "Give one for each corpus, in the same order")
+    return [read(path, language=languages[n] if languages else None) for n, path in enumerate(paths)]

@@ -11,9 +11,9 @@ from typer import Argument, Option
 
 import xlkaldi as xk
 from xlkaldi.cli import options
+from xlkaldi.cli.inputs import read_each, read_languages
 from xlkaldi.cli.lid_evaluate import evaluate
-from xlkaldi.cli.transcribe import _read_each
-from xlkaldi.runtime.errors import InputError, XlkaldiError
+from xlkaldi.runtime.errors import XlkaldiError
 
 app = typer.Typer(help="Tell which language is spoken.", no_args_is_help=True)
 
@@ -42,13 +42,10 @@ def train(
     """Learn languages from recordings of each."""
     from xlkaldi.lid.identifier import IDENTIFIER_FOLDER
 
-    if languages and len(languages) != len(corpora):
-        problem = f"there are {len(languages)} of these for {len(corpora)} corpora"
-        raise InputError("--language", problem, "Give one for each corpus, in the same order")
     IDENTIFIER_FOLDER.check_writable(out)
     read = partial(xk.Corpus.read, encoding=encoding, channel=channel, allow_commands=allow_commands, tiers=tiers)
     identifier = xk.lid.train(
-        [read(path, language=languages[n] if languages else None) for n, path in enumerate(corpora)],
+        read_languages(corpora, languages, read),
         systems=systems,
         source=xk.Source.read(source) if source else None,
         features=features,
@@ -85,7 +82,7 @@ def identify(
 
     identifier = xk.lid.Identifier.load(folder, encoder)
     read = partial(xk.Corpus.read, encoding=encoding, channel=channel, allow_commands=allow_commands)
-    parts, unread = _read_each(inputs, partial(read, tiers=tiers, speakers=speakers, annotations=bool(tiers)))
+    parts, unread = read_each(inputs, partial(read, tiers=tiers, speakers=speakers, annotations=bool(tiers)))
     corpus, answered = joined(parts), set()
     for each in identifier.answers(corpus, jobs, others=OTHERS if others is None else others, stretches=stretches):
         answered.add(each.id)

@@ -9,6 +9,7 @@ from typer import Argument, Option
 
 import xlkaldi as xk
 from xlkaldi.cli import options
+from xlkaldi.cli.inputs import read_languages
 from xlkaldi.runtime.errors import InputError
 from xlkaldi.runtime.files import atomic_file
 
@@ -37,12 +38,9 @@ def evaluate(
     from xlkaldi.report.lid_plots import confusion_plot, det_plot
 
     _check_pictures(det, heat_map)
-    if languages and len(languages) != len(corpora):
-        problem = f"there are {len(languages)} of these for {len(corpora)} corpora"
-        raise InputError("--language", problem, "Give one for each corpus, in the same order")
     identifier = Identifier.load(folder, encoder)
     read = partial(xk.Corpus.read, encoding=encoding, channel=channel, allow_commands=allow_commands, tiers=tiers)
-    given = [read(path, language=languages[n] if languages else None) for n, path in enumerate(corpora)]
+    given = read_languages(corpora, languages, read)
     if det and not any(clean_id(corpus.language) in identifier.languages for corpus in given):
         fix = f"Give a corpus of {' or '.join(identifier.languages)}, or name its language with --language"
         raise InputError("--det", "a DET curve needs speech in a language that the identifier knows", fix)

@@ -1,6 +1,6 @@
 """The `transcribe` command."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
@@ -10,9 +10,9 @@ from typer import Argument, Option
 import xlkaldi as xk
 from xlkaldi.cli import options
 from xlkaldi.cli.graph import read_lm
+from xlkaldi.cli.inputs import read_each
 from xlkaldi.formats.names import Format
 from xlkaldi.runtime.errors import InputError, XlkaldiError
-from xlkaldi.runtime.progress import log
 
 
 def transcribe(
@@ -51,7 +51,7 @@ def transcribe(
         raise InputError("--nbest", "the list can only be printed", "Leave out --format, --out and --add-to")
     read = partial(xk.Corpus.read, encoding=encoding, channel=channel, allow_commands=allow_commands)
     # A folder means its whole recordings, unless a tier's stretches are asked for.
-    parts, unread = _read_each(inputs, partial(read, tiers=tiers, speakers=speakers, annotations=bool(tiers)))
+    parts, unread = read_each(inputs, partial(read, tiers=tiers, speakers=speakers, annotations=bool(tiers)))
     corpus = joined(parts)
     destination = Destination(corpus, form, out, add_to, encoding, phones)
     recognizer = xk.Recognizer.load(model, encoder)
@@ -81,26 +81,6 @@ def transcribe(
     }
     if problems := [f"{count} {problem}" for problem, count in failures.items() if count]:
         raise XlkaldiError(f"{', and '.join(problems)}; see above.")
-
-
-def _read_each(inputs: Sequence[Path], read: Callable[..., "xk.Corpus"]) -> tuple[list["xk.Corpus"], int]:
-    """What can be read of each input, and the number of faults."""
-    from xlkaldi.corpus.problems import Problems
-
-    parts, errors = [], []
-    for path in dict.fromkeys(inputs):
-        problems = Problems(gathering=True)
-        with problems.contained():
-            if part := read(path, problems=problems):
-                parts.append(part)
-        errors += problems.errors
-        for each in problems.warnings:
-            log.warning("%s", each)
-    for each in errors if parts else errors[:-1]:
-        log.warning("%s", each)
-    if not parts:
-        raise errors[-1]
-    return parts, len(errors)
 
 
 def _print_lines(results: Sequence[Sequence[Any]], with_costs: bool) -> None:

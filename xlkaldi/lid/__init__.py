@@ -4,11 +4,12 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from xlkaldi.lid.evaluation import evaluate
     from xlkaldi.lid.identifier import Identification, Identifier
     from xlkaldi.lid.training import train
 
-_HOMES = {"Identification": "identifier", "Identifier": "identifier", "train": "training"}
-__all__ = ["Identification", "Identifier", "train"]
+_HOMES = {"Identification": "identifier", "Identifier": "identifier", "evaluate": "evaluation", "train": "training"}
+__all__ = ["Identification", "Identifier", "evaluate", "train"]
 
 
 def __getattr__(name: str) -> Any:
