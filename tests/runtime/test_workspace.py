@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from xlkaldi.runtime.cache import clear_features, feature_folder, trim_features
-from xlkaldi.runtime.workspace import open_workspace
+from xlkaldi.runtime.workspace import TASKS_A_WORKER, open_workspace
 
 
 def test_results_keep_the_order_of_the_items(workspace):
@@ -49,3 +49,11 @@ def test_trimming_drops_the_least_recently_used_and_clearing_spares_kaldi(empty_
     assert {path.stem for path in feature_folder().iterdir()} == {"a", "c"}
     clear_features()
     assert not feature_folder().exists() and (empty_cache / "kaldi").exists()
+
+
+def test_tasks_start_only_a_few_ahead_of_the_reader():
+    started = []
+    with open_workspace(2) as workspace:
+        for number, _ in enumerate(workspace.map(started.append, range(200))):
+            assert len(started) <= number + 2 * TASKS_A_WORKER
+    assert sorted(started) == list(range(200))

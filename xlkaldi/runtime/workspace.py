@@ -4,11 +4,13 @@ import os
 import shutil
 import threading
 import uuid
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import Executor, ThreadPoolExecutor
+from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import islice
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -20,6 +22,7 @@ from xlkaldi.runtime.files import cache_folder
 from xlkaldi.runtime.progress import track
 
 T = TypeVar("T")
+TASKS_A_WORKER = 4
 
 
 @dataclass(frozen=True)
@@ -30,10 +33,14 @@ class Workspace:
     executor: Executor
 
     def map(self, function: Callable[..., T], items: Sequence, *others: Iterable[Any], title: str = "") -> Iterator[T]:
-        """Results come in the order of `items`, so their sum is the same on any workers."""
+        """Results come in the order of `items`, so their sum is the same on any workers.
+
+        Tasks start as results are read, a few a worker ahead, so memory doesn't grow with `items`.
+        """
         if not isinstance(self.executor, ThreadPoolExecutor):
             function = partial(_on_one_blas_thread, function)
-        results = self.executor.map(function, items, *others)
+        futures = (self.executor.submit(function, *each) for each in zip(items, *others, strict=False))
+        results = _in_order(futures, TASKS_A_WORKER * getattr(self.executor, "_max_workers", available_cores()))
         return track(results, title, len(items)) if title else results
 
     def new_path(self, suffix: str) -> Path:
@@ -47,6 +54,17 @@ class Workspace:
             yield replace(self, folder=folder)
         finally:
             shutil.rmtree(folder, ignore_errors=True)
+
+
+def _in_order(futures: Iterator[Future[T]], limit: int) -> Iterator[T]:
+    pending = deque(islice(futures, limit))
+    try:
+        while pending:
+            yield pending.popleft().result()
+            pending.extend(islice(futures, 1))
+    finally:
+        for future in pending:
+            future.cancel()
 
 
 class _SharedBlasLimit:
