@@ -31,6 +31,11 @@ def estimate_fmllr(
         transforms |= solved
         for speaker, part in parts.items():
             pending[speaker] = pending.get(speaker, prior) + part
+            shard_counts[speaker] -= 1
+        # A speaker's statistics are forty times the size of their transform, so they don't wait for the end.
+        finished = [speaker for speaker in pending if not shard_counts[speaker]]
+        if len(finished) >= BATCH_SPEAKERS:
+            transforms |= _solve({speaker: pending.pop(speaker) for speaker in finished[:BATCH_SPEAKERS]})
     return transforms | _solve(pending)
 
 

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from xlkaldi.features.front_end import FrontEnd
 from xlkaldi.features.speech import Speech
 
+MOST_COMPACT_MINUTES = 600  # a model that went on growing would cost more for each hour of speech
+
 
 @dataclass(frozen=True)
 class TrainingSettings:
@@ -30,6 +32,8 @@ class TrainingSettings:
         cls, seconds: float, front_end: FrontEnd, seed: int = 0, compact: bool = False
     ) -> "TrainingSettings":
         minutes, rate = max(seconds / 60, 0.1), front_end.frame_rate
+        if compact:
+            minutes = min(minutes, MOST_COMPACT_MINUTES)
         if front_end.learned:
             leaves, gaussians, smoothing, dimension = 170 * minutes**0.42, 600 * minutes**0.6, 25, 100
         else:

@@ -1,6 +1,6 @@
 """Kaldi's classic stages, each a short use of the tree builder and the training loop."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -33,6 +33,7 @@ from xlkaldi.lexicon import Lexicon
 
 MONOPHONE_SECONDS = 1800
 SCHEDULES = {"mono": "au" * 6 + "uau" * 5, "tri": "uuuuauuua", "lda": "utuutuautuuua", "sat": "uutuuautuuautuu"}
+ENLARGING = "uuuuu", "uuatuu"  # on a sample, and then on all the speech
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,9 +59,13 @@ class Stages:
         return cls(speech, lang, TrainingSettings.for_speech(speech, seed, compact), roots=roots)
 
     def from_scratch(self) -> Trained:
+        return self.finish(self.opening())
+
+    def opening(self) -> Trained:
+        """Triphones on this front end, without the utterances whose transcripts don't fit."""
         guide = self.guide()
         guide = without_misfits(guide, self.lang_for(guide.speech))
-        return self.following(guide) if self.speech.front_end.learned else self.finish(guide)
+        return self._triphones_after(guide) if self.speech.front_end.learned else guide
 
     def guide(self) -> Trained:
         """Triphones from a flat start, good enough to place the phones."""
@@ -73,10 +78,13 @@ class Stages:
 
     def following(self, guide: Trained) -> Trained:
         """Starting from the alignments that `guide` made of the same utterances, in any features."""
+        return self.finish(self._triphones_after(guide))
+
+    def _triphones_after(self, guide: Trained) -> Trained:
         alignments = carried_over(guide.alignments, guide.speech, self.speech)
         speech = self.discriminant_speech(guide, alignments)
         start = Trained(guide.model, speech, in_topology(alignments, guide.model.inventory, self.lang.inventory))
-        return self.finish(self.triphones(start))
+        return self.triphones(start)
 
     def lang_for(self, speech: Speech) -> Lang:
         """The same units and words, with a topology that suits the frame rate of `speech`."""
@@ -85,10 +93,41 @@ class Stages:
             return self.lang
         return replace(self.lang, inventory=self.lang.inventory.at_frame_rate(rate))
 
-    def finish(self, previous: Trained) -> Trained:
+    @property
+    def finishing_stages(self) -> list[Callable[["Stages", Trained], Trained]]:
         """LDA+MLLT and, unless the front end has already removed most of the speaker, speaker-adaptive training."""
-        trained = self.lda_mllt(previous)
-        return trained if self.speech.front_end.learned else self.sat(trained)
+        return [Stages.lda_mllt] if self.speech.front_end.learned else [Stages.lda_mllt, Stages.sat]
+
+    def finish(self, trained: Trained) -> Trained:
+        for stage in self.finishing_stages:
+            trained = stage(self, trained)
+        return trained
+
+    def spread(self, finished: Trained) -> Trained:
+        """All the speech, aligned by a model that was `finished` on a sample of it."""
+        model, speech = finished.model, replace(self.speech, left_out=finished.speech.left_out)
+        speech = speech.in_space(model.space)
+        alignments = align(model.first_pass(), self.lang, speech)
+        if model.unadapted:
+            _, speech = refit_fmllr(model, speech, alignments)
+        # Doubts cost a score for each frame and Gaussian, so on this much speech monophones raise them.
+        return replace(without_misfits(self.new_tree(speech, alignments, leaves=0), self.lang), model=model)
+
+    def enlarged(self, previous: Trained, sample_seconds: float) -> Trained:
+        """A model of full size in the space of `previous`. Its mixtures start to grow on a sample."""
+        start, adaptive = self.new_tree(previous.speech, previous.alignments), previous.model.unadapted is not None
+        sample, by_shard = (
+            start.speech.sampled(sample_seconds),
+            dict(zip(start.speech.shards, start.alignments, strict=True)),
+        )
+        early = Trained(start.model, sample, [by_shard[shard] for shard in sample.shards])
+        early = iterate(
+            early, self.lang, ENLARGING[0], growing(self.settings.gaussians // 2, self.settings), "Mixtures"
+        )
+        start = replace(start, model=replace(start.model, mixtures=early.model.mixtures))
+        update = growing(self.settings.gaussians, self.settings)
+        trained = iterate(start, self.lang, ENLARGING[1], update, "All speech", refit_fmllr if adaptive else None)
+        return with_first_pass(trained, self.settings) if adaptive else trained
 
     def monophones(self) -> Trained:
         speech = self.speech.in_space(FeatureSpace(self.speech.front_end))

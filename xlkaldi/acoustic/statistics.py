@@ -77,23 +77,28 @@ class EventStatistics:
 
     @classmethod
     def collect(cls, speech: Speech, alignments: Sequence[Alignment]) -> "EventStatistics":
-        return cls.merge(speech.map(_collect, alignments))
+        events = (alignment.events[0] for alignment in alignments)
+        return cls._summed([each[each[:, 1] > 0] for each in events], speech.map(_collect, alignments))
 
     @classmethod
     def merge(cls, parts: Iterable["EventStatistics"]) -> "EventStatistics":
-        pending: list[EventStatistics] = []
-        for part in parts:
-            pending.append(part)
-            # Merging whenever the new parts outweigh the old keeps both memory and time linear.
-            if sum(len(each.events) for each in pending) > 2 * max(len(pending[0].events), 50_000):
-                pending = [cls._joined(pending)]
-        return cls._joined(pending)
+        parts = list(parts)
+        return cls._summed([part.events for part in parts], parts)
 
     @classmethod
-    def _joined(cls, parts: Sequence["EventStatistics"]) -> "EventStatistics":
-        events = np.ascontiguousarray(np.vstack([part.events for part in parts]), np.int16)
-        _, first, rows = np.unique(events.view(np.int64).ravel(), return_index=True, return_inverse=True)
-        return cls(events[first], Moments(np.vstack([part.moments.rows for part in parts])).grouped(rows, len(first)))
+    def _summed(cls, events: Sequence[np.ndarray], parts: Iterable["EventStatistics"]) -> "EventStatistics":
+        """Knowing the `events` of all `parts` beforehand, this holds one table and one part at a time."""
+        codes, total = np.unique(_codes(np.vstack(events))), np.empty(0)
+        for number, part in enumerate(parts):
+            if not number:
+                total = np.zeros((len(codes), part.moments.rows.shape[1]), part.moments.rows.dtype)
+            distinct, rows = np.unique(_codes(part.events), return_inverse=True)
+            total[np.searchsorted(codes, distinct)] += part.moments.grouped(rows, len(distinct)).rows
+        return cls(codes.view(np.int16).reshape(-1, 4), Moments(total))
+
+
+def _codes(events: np.ndarray) -> np.ndarray:
+    return np.ascontiguousarray(events, np.int16).view(np.int64).ravel()
 
 
 def _collect(shard: Shard, alignment: Alignment) -> EventStatistics:

@@ -56,6 +56,8 @@ def iterate(
             moments = gather(model, speech, alignments)
             mixtures = update(model.mixtures, moments, updates / schedule.count("u"))
             model = replace(model, mixtures=mixtures, occupancy=model.mixtures.sum_by_leaf(moments.occupancy))
-    paths = [alignment.to_transitions(model.tree, model.hmms) for alignment in alignments]
-    counts = np.bincount(np.concatenate(paths), minlength=len(model.hmms.table.leaf))
+    paths = (alignment.to_transitions(model.tree, model.hmms) for alignment in alignments)
+    counts = np.zeros(len(model.hmms.table.leaf), int)
+    for path in paths:
+        counts += np.bincount(path, minlength=len(counts))
     return Trained(replace(model, hmms=model.hmms.reestimated(counts, transition_prior)), speech, alignments)

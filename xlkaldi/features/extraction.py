@@ -5,9 +5,9 @@ from functools import partial
 
 import numpy as np
 
-from xlkaldi.corpus import Utterance
+from xlkaldi.corpus import Audio, Utterance
 from xlkaldi.features.brief_speakers import with_steady_means
-from xlkaldi.features.cache import cached_features, fresh_features
+from xlkaldi.features.cache import CACHE_VERSION, cached_features, fresh_features
 from xlkaldi.features.front_end import FrontEnd
 from xlkaldi.features.speech import FEWEST_SHARDS, Item, Speech
 from xlkaldi.runtime.workspace import Workspace
@@ -18,9 +18,20 @@ PASSING_SHARDS = 16  # such speech comes a few minutes at a time, and must still
 def items_of(utterances: Iterable[Utterance], cached: bool = True) -> list[Item]:
     features = cached_features if cached else fresh_features
     return [
-        Item(each.id, each.speaker, each.words or (), each.audio.seconds, partial(features, each.audio))
+        Item(
+            each.id,
+            each.speaker,
+            each.words or (),
+            each.audio.seconds,
+            partial(features, each.audio),
+            partial(_fingerprint, each.audio),
+        )
         for each in utterances
     ]
+
+
+def _fingerprint(audio: Audio) -> str:
+    return f"{CACHE_VERSION} {audio.fingerprint()}"
 
 
 def extract(

@@ -1,5 +1,6 @@
 """Speech as shards of frames on disk. All work over speech is a map over these."""
 
+import hashlib
 import math
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -14,9 +15,11 @@ from xlkaldi.features.cmvn import Cmvn
 from xlkaldi.features.front_end import FrontEnd
 from xlkaldi.features.imported_cepstra import ImportedCepstra
 from xlkaldi.features.space import FeatureSpace
-from xlkaldi.runtime.arrays import map_array
+from xlkaldi.runtime.arrays import map_array, read_array
 from xlkaldi.runtime.errors import InputError, XlkaldiError
+from xlkaldi.runtime.files import atomic_file
 from xlkaldi.runtime.progress import log
+from xlkaldi.runtime.seals import is_sealed, seal
 from xlkaldi.runtime.workspace import Workspace
 
 T = TypeVar("T")
@@ -34,6 +37,7 @@ class Item:
     words: tuple[str, ...]
     seconds: float
     load: Callable[[FrontEnd], tuple[np.ndarray, np.ndarray]]
+    fingerprint: Callable[[], str] | None = None  # a hash of what `load` reads
 
 
 @dataclass(frozen=True, eq=False)
@@ -104,6 +108,7 @@ class Speech:
     space: FeatureSpace | None = None
     typical_mean: np.ndarray | None = None  # of front-end frames, where brief speakers' means lean on one
     left_out: frozenset[str] = frozenset()  # the utterances that are never aligned, so never trained on
+    written_space: FeatureSpace | None = None  # that of the files, before any rotation
 
     @classmethod
     def gather(
@@ -113,17 +118,18 @@ class Speech:
         workspace: Workspace,
         centre: bool = True,
         fewest_shards: int = FEWEST_SHARDS,
+        lasting: Path | None = None,
     ) -> "Speech":
         """Write `items` to shards. `centre` subtracts each speaker's mean over speech, so pauses don't shift it.
 
-        An imported front end is normalised as its model's training speech was.
+        An imported front end is normalised as its model's training speech was. In a `lasting` folder, shards that
+        an earlier run made of the same audio are used again.
         """
         groups = _deal(sorted(items, key=lambda item: (item.speaker, item.id)), fewest_shards)
-        paths = [workspace.new_path(".npy") for _ in groups]
+        paths = [lasting / f"shard-{n}.npy" if lasting else workspace.new_path(".npy") for n in range(len(groups))]
+        write = partial(_write_shard, front_end=front_end, lasting=lasting is not None)
         shards, totals, faults = [], dict[str, np.ndarray](), list[InputError]()
-        for shard, sums, errors in workspace.map(
-            partial(_write_shard, front_end=front_end), groups, paths, title="Computing features"
-        ):
+        for shard, sums, errors in workspace.map(write, groups, paths, title="Computing features"):
             shards += [shard] if shard else []
             faults += errors
             for speaker, total in sums.items():
@@ -159,7 +165,10 @@ class Speech:
     def sampled(self, seconds: float) -> "Speech":
         """Evenly spaced shards that hold at least about `seconds` of speech."""
         step = int(self.active_seconds // seconds)
-        return self if step < 2 else replace(self, shards=self.shards[::step])
+        if step < 2:
+            return self
+        kept = {key for shard in self.shards[::step] for key in shard.ids}
+        return replace(self, items=[item for item in self.items if item.id in kept], shards=self.shards[::step])
 
     def openings(self, seconds: float) -> "Speech":
         """The first utterances of each shard, about `seconds` long in all."""
@@ -174,7 +183,8 @@ class Speech:
         assert self.space is None
         paths = [self.workspace.new_path(".npy") for _ in self.shards]
         dimension = 3 * self.dimension if space.projection is None else len(space.projection)
-        return replace(self, shards=tuple(self.map(_project, paths, space=space)), dimension=dimension, space=space)
+        shards = tuple(self.map(_project, paths, space=space))
+        return replace(self, shards=shards, dimension=dimension, space=space, written_space=space)
 
     def with_transforms(self, by_speaker: Mapping[str, np.ndarray]) -> "Speech":
         return replace(self, shards=tuple(replace(shard, transforms=shard._own(by_speaker)) for shard in self.shards))
@@ -197,32 +207,57 @@ def _deal(items: Sequence[Item], fewest: int) -> list[list[Item]]:
 
 
 def _write_shard(
-    wanted: Sequence[Item], path: Path, front_end: FrontEnd
+    wanted: Sequence[Item], path: Path, front_end: FrontEnd, lasting: bool
 ) -> tuple[Shard | None, dict[str, np.ndarray], list[InputError]]:
     """Also gives the count and sums that normalise each speaker, and why any items are missing."""
-    loaded, faults = [], []
-    for item in wanted:
-        try:
-            loaded.append((item, *item.load(front_end)))
-        except InputError as fault:
-            faults.append(fault)
-    if not loaded:
-        return None, {}, faults
-    items, utterances, activity = zip(*loaded, strict=True)
-    frames, active = np.concatenate(utterances), np.concatenate(activity)
-    np.save(path, frames)
+    key, faults = _identity(wanted, front_end) if lasting else None, []
+    if key and is_sealed(path, key):
+        with path.open("rb") as file:
+            frames, offsets, active, numbers = (read_array(file) for _ in range(4))
+    else:
+        loaded = []
+        for number, item in enumerate(wanted):
+            try:
+                loaded.append((number, *item.load(front_end)))
+            except InputError as fault:
+                faults.append(fault)
+        if not loaded:
+            return None, {}, faults
+        found, utterances, activity = zip(*loaded, strict=True)
+        frames, active = np.concatenate(utterances), np.concatenate(activity)
+        offsets, numbers = np.cumsum([0, *map(len, utterances)]), np.array(found)
+        _save(path, frames, offsets, active, numbers)
+        if key and not faults:
+            seal(path, key)
+    items = [wanted[number] for number in numbers]
     shard = Shard(
         path,
         tuple(item.id for item in items),
         tuple(item.speaker for item in items),
         tuple(item.words for item in items),
-        np.cumsum([0, *map(len, utterances)]),
+        offsets,
         active,
     )
     if isinstance(front_end, ImportedCepstra):
         return shard, {speaker: Cmvn.statistics(frames[span]) for speaker, span in shard.speaker_spans.items()}, faults
     spoken = {speaker: frames[span][active[span]] for speaker, span in shard.speaker_spans.items()}
     return shard, {speaker: np.r_[len(part), part.sum(0, np.float64)] for speaker, part in spoken.items()}, faults
+
+
+def _identity(items: Sequence[Item], front_end: FrontEnd) -> str | None:
+    """A hash of all that the items' frames depend on, if that is known."""
+    try:
+        prints = [item.fingerprint and item.fingerprint() for item in items]
+    except InputError:
+        return None
+    return hashlib.sha256(repr((front_end.settings(), prints)).encode()).hexdigest() if all(prints) else None
+
+
+def _save(path: Path, *arrays: np.ndarray) -> None:
+    """All at once, since a task that runs twice must not disturb a reader."""
+    with atomic_file(path) as partial_path, partial_path.open("wb") as file:
+        for array in arrays:
+            np.save(file, array)
 
 
 def _with_cmvn(shard: Shard, cmvn: Cmvn, statistics: Mapping[str, np.ndarray]) -> Shard:
@@ -233,5 +268,5 @@ def _with_cmvn(shard: Shard, cmvn: Cmvn, statistics: Mapping[str, np.ndarray]) -
 
 
 def _project(shard: Shard, path: Path, space: FeatureSpace) -> Shard:
-    np.save(path, np.concatenate([space.apply(frames) for frames in shard.utterances()]))
+    _save(path, np.concatenate([space.apply(frames) for frames in shard.utterances()]))
     return replace(shard, path=path, means={}, deviations={}, origin=shard)

@@ -16,6 +16,7 @@ from xlkaldi.transfer.source import SOURCE_FOLDER, Source
 from xlkaldi.transfer.source_builder import Language, pool_languages
 
 MOST_TAGGED_PHONES = 8000  # with four word positions each, their ids fit in 16 bits
+MOST_CACHED_SECONDS = 8 * 3600  # more would double the build's use of disk, and push all else out of the cache
 
 
 def build_source(
@@ -36,7 +37,7 @@ def build_source(
     """Pool corpora, each with its lexicon, into a source in the folder `out`.
 
     `pooling` is mix, tag or separate. With `cluster`, agglomerative or tree, the phones of all languages form
-    `clusters` groups, each of which shares tree roots.
+    `clusters` groups, each of which shares tree roots. A build that was stopped goes on when it is run again.
     """
     sharing = Pooling(pooling, cluster, clusters)
     SOURCE_FOLDER.check_writable(Path(out))
@@ -47,7 +48,8 @@ def build_source(
     if sharing.tags_phones:
         _check_tagged_phones(checked, "--cluster" if cluster else "--pooling")
     front_end = FeatureRequest(features, layer, pitch, band).resolve([each for corpus, _ in checked for each in corpus])
-    pooled = [Language(corpus.language, items_of(corpus), lexicon) for corpus, lexicon in checked]
+    cached = sum(corpus.seconds for corpus, _ in checked) <= MOST_CACHED_SECONDS
+    pooled = [Language(corpus.language, items_of(corpus, cached), lexicon) for corpus, lexicon in checked]
     with open_workspace(workers) as workspace:
         return pool_languages(pooled, front_end, Path(out), workspace, seed, keep_frames=keep_frames, pooling=sharing)
 

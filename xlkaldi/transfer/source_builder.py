@@ -1,25 +1,30 @@
 """Pooling languages into a source."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
+from xlkaldi.acoustic.alignment import Alignment
 from xlkaldi.acoustic.stages import Stages
 from xlkaldi.acoustic.training import Trained
 from xlkaldi.features.front_end import FrontEnd
-from xlkaldi.features.speech import Item, Speech
+from xlkaldi.features.speech import Item, Shard, Speech
+from xlkaldi.lang.inventory import Inventory
 from xlkaldi.lexicon import Lexicon, Pronunciation
 from xlkaldi.runtime.workspace import Workspace
 from xlkaldi.transfer.language_statistics import LanguageStatistics
-from xlkaldi.transfer.phone_clusters import cluster_phones
-from xlkaldi.transfer.pooling import Pooling, roots_of_clusters
+from xlkaldi.transfer.pooling import Pooling
 from xlkaldi.transfer.source import SOURCE_FOLDER, AlignedFrames, Source
+from xlkaldi.transfer.source_checkpoints import Checkpoint, unfinished_folder
+from xlkaldi.transfer.source_training import following_steps, plan_steps
 
 _SEPARATOR = "\t"  # in no id, word or language name
 _MIXED = Pooling()
+_MERGED_AT_ONCE = 64  # shards
 
 
 class Language(NamedTuple):
@@ -40,7 +45,7 @@ def pool_languages(
     keep_frames: bool = True,
     pooling: Pooling = _MIXED,
 ) -> Source:
-    """Train one model on all `languages`, and save it in `out`."""
+    """Train one model on all `languages`, and save it in `out`. If stopped, the same call goes on later."""
     pooled: list[Item] = []
     entries: dict[str, Sequence[Pronunciation]] = {}
     for number, (name, items, lexicon) in enumerate(languages):
@@ -51,36 +56,37 @@ def pool_languages(
         for item in items:
             words = tuple(prefix + word for word in item.words)
             pooled.append(replace(item, id=prefix + item.id, speaker=prefix + item.speaker, words=words))
-    speech = Speech.gather(pooled, front_end, workspace, centre)
-    stages = pooling.applied_to(Stages.plan(speech, Lexicon(entries), seed, compact=True))
     names = tuple(dict.fromkeys(language.name for language in languages))
-    trained = stages.from_scratch()
-    if pooling.cluster and pooling.clusters:
-        # Phones are compared in the finished model's space, where speakers and channels differ least.
-        unclustered = Source(trained.model, names, _statistics(trained, names), None, out)
-        clusters = cluster_phones(unclustered, pooling.clusters, pooling.cluster)
-        stages = replace(stages, roots=roots_of_clusters(trained.model.inventory, clusters))
-        trained = stages.finish(trained)
-    return save_source(stages, trained, names, out, keep_frames)
+    with unfinished_folder(out) as folder:
+        speech = Speech.gather(pooled, front_end, workspace, centre, lasting=folder)
+        steps = plan_steps(speech, Lexicon(entries), seed, pooling, names, partial(_statistics, names=names))
+        stages = steps[-1].stages
+        with following_steps(steps, Checkpoint.of(stages, folder, names, centre, pooling)) as trained:
+            return _save(stages, trained, names, out, keep_frames)
 
 
-def save_source(stages: Stages, trained: Trained, names: tuple[str, ...], out: Path, keep_frames: bool) -> Source:
+def _save(stages: Stages, trained: Trained, names: tuple[str, ...], out: Path, keep_frames: bool) -> Source:
+    scatter, statistics = stages.scatter(trained.model.tree, trained.alignments), _statistics(trained, names)
     with SOURCE_FOLDER.writing(out) as folder:
-        for number, part in enumerate(_aligned_frames(trained, names) if keep_frames else ()):
+        for number, shard in enumerate(trained.speech.shards if keep_frames else ()):
+            part = AlignedFrames(shard.frames(), trained.alignments[number], _languages(shard, names))
             part.write(folder / f"frames-{number:05}")
-        scatter = stages.scatter(trained.model.tree, trained.alignments)
-        Source(trained.model, names, _statistics(trained, names), scatter, folder).write_parameters()
+        Source(trained.model, names, statistics, scatter, folder).write_parameters()
     return Source.read(out)
 
 
-def _aligned_frames(trained: Trained, names: tuple[str, ...]) -> Iterator[AlignedFrames]:
-    for shard, alignment in zip(trained.speech.shards, trained.alignments, strict=True):
-        languages = np.array([names.index(utterance.split(_SEPARATOR)[0]) for utterance in shard.ids])
-        yield AlignedFrames(shard.frames(), alignment, languages)
+def _languages(shard: Shard, names: tuple[str, ...]) -> np.ndarray:
+    return np.array([names.index(utterance.split(_SEPARATOR)[0]) for utterance in shard.ids])
 
 
 def _statistics(trained: Trained, names: tuple[str, ...]) -> LanguageStatistics:
-    inventory, parts = trained.model.inventory, _aligned_frames(trained, names)
-    return LanguageStatistics.merge(
-        [LanguageStatistics.of_shard(part.frames, part.alignment, part.languages, inventory) for part in parts]
-    )
+    parts: list[LanguageStatistics] = []
+    for part in trained.speech.map(_of_shard, trained.alignments, names=names, inventory=trained.model.inventory):
+        parts.append(part)
+        if len(parts) > _MERGED_AT_ONCE:
+            parts = [LanguageStatistics.merge(parts)]
+    return LanguageStatistics.merge(parts)
+
+
+def _of_shard(shard: Shard, alignment: Alignment, names: tuple[str, ...], inventory: Inventory) -> LanguageStatistics:
+    return LanguageStatistics.of_shard(shard.frames(), alignment, _languages(shard, names), inventory)
