@@ -43,10 +43,10 @@ def test_the_callers_executor_is_used_and_left_running():
 def test_trimming_drops_the_least_recently_used_and_clearing_spares_kaldi(empty_cache):
     feature_folder().mkdir()
     for name, used in {"a": 3, "b": 1, "c": 2}.items():
-        (path := feature_folder() / f"{name}.npz").write_bytes(bytes(10))
+        (path := feature_folder() / f"{name * 32}.npz").write_bytes(bytes(10))
         os.utime(path, (used, used))
     trim_features(20)
-    assert {path.stem for path in feature_folder().iterdir()} == {"a", "c"}
+    assert {path.stem[0] for path in feature_folder().iterdir()} == {"a", "c"}
     clear_features()
     assert not feature_folder().exists() and (empty_cache / "kaldi").exists()
 

@@ -1,6 +1,5 @@
 """The `adapt` command."""
 
-from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -8,11 +7,14 @@ from typer import Argument, Option
 
 import xlkaldi as xk
 from xlkaldi.cli import options
+from xlkaldi.cli.groups import CorpusOptions, grouped, on_workers
 from xlkaldi.runtime.errors import InputError
 
 Method = Annotated[str, Option(help="map, mllr, mllr-phonetic, mllr-variance, mllr-map, maplr or mce.")]
 
 
+@on_workers()
+@grouped()
 def adapt(
     model: options.Model,
     corpus: Annotated[Path, Argument(help=options.CORPUS_HELP)],
@@ -23,12 +25,8 @@ def adapt(
     alphabet: options.Alphabet = "ipa",
     encoder: options.EncoderFolder = None,
     seed: options.Seed = 0,
-    jobs: options.Jobs = None,
-    tiers: options.Tiers = None,
-    speakers: options.Speakers = None,
-    encoding: options.Encoding = "utf-8",
-    channel: options.Channel = None,
-    allow_commands: options.AllowCommands = False,
+    *,
+    reading: CorpusOptions,
 ) -> None:
     """Fit a model to a new speaker, a new microphone or more transcribed speech."""
     from xlkaldi.decoding.recognizer import MODEL_FOLDER
@@ -36,17 +34,13 @@ def adapt(
 
     check_apart(model, out)
     MODEL_FOLDER.check_writable(out)
-    read_corpus = partial(
-        xk.Corpus.read, encoding=encoding, channel=channel, allow_commands=allow_commands, tiers=tiers
-    )
     adapted = xk.adapt_recognizer(
         xk.Recognizer.load(model, encoder),
-        read_corpus(corpus, speakers=speakers),
+        reading.read(corpus),
         method=method,
-        dev=read_corpus(dev) if dev else None,
-        lexicon=xk.Lexicon.read(lexicon, encoding, alphabet) if lexicon else None,
+        dev=reading.read_dev(dev),
+        lexicon=xk.Lexicon.read(lexicon, reading.encoding, alphabet) if lexicon else None,
         seed=seed,
-        workers=jobs,
     )
     adapted.save(out)
     write_suspects(adapted.suspects, out)

@@ -8,6 +8,7 @@ from typer import Argument, Option
 
 import xlkaldi as xk
 from xlkaldi.cli import options
+from xlkaldi.cli.groups import CorpusOptions, grouped, on_workers
 from xlkaldi.runtime.errors import InputError, XlkaldiError
 
 if TYPE_CHECKING:
@@ -22,6 +23,8 @@ class Format(str, Enum):
     TABLE = "table"
 
 
+@on_workers()
+@grouped()
 def align(
     model: options.Model,
     corpus: Annotated[Path, Argument(help=options.CORPUS_HELP)],
@@ -30,12 +33,8 @@ def align(
     ] = Format.WORDS,
     out: Annotated[Path | None, Option(help="A folder for each recording's tiers. Default: print.")] = None,
     encoder: options.EncoderFolder = None,
-    jobs: options.Jobs = None,
-    tiers: options.Tiers = None,
-    speakers: options.Speakers = None,
-    encoding: options.Encoding = "utf-8",
-    channel: options.Channel = None,
-    allow_commands: options.AllowCommands = False,
+    *,
+    reading: CorpusOptions,
 ) -> None:
     """Print a CTM line "id 1 start duration word" for each word, in seconds from the start of its utterance."""
     from xlkaldi.formats import names
@@ -45,14 +44,12 @@ def align(
     as_tiers = output in (Format.TEXTGRID, Format.ELAN)
     if out and not as_tiers:
         raise InputError("--out", "this format is printed", "Leave it out, or give --format textgrid or elan")
-    speech = xk.Corpus.read(
-        corpus, encoding=encoding, channel=channel, allow_commands=allow_commands, tiers=tiers, speakers=speakers
-    )
+    speech = reading.read(corpus)
     if output is Format.TABLE and any(each.audio.command for each in speech):
         raise InputError(corpus, "a table can't name audio that a command makes", "Save the audio as files first")
     destination = Destination(speech, names.Format(output.value), out) if as_tiers else None
     speech = destination.wanted if destination else speech
-    transcripts = xk.Recognizer.load(model, encoder).align(speech, jobs) if speech else []
+    transcripts = xk.Recognizer.load(model, encoder).align(speech) if speech else []
     if destination:
         destination.write(transcripts, recognised=False)
     elif output is Format.TABLE:

@@ -2,11 +2,11 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
 from typing import Any
 
 import xlkaldi as xk
+from xlkaldi.cli.groups import CorpusOptions
 from xlkaldi.runtime.errors import InputError
 from xlkaldi.runtime.progress import log
 
@@ -15,32 +15,25 @@ NO_LEXICON = Path("none")
 
 def read_inputs(
     corpus: Path | None,
-    lexicon: Path | None,
-    dev: Path | None,
-    lm: Path | None,
-    encoding: str,
-    channel: int | None,
-    allow_commands: bool,
+    lexicon: Path | None = None,
+    dev: Path | None = None,
+    lm: Path | None = None,
+    encoding: str = "utf-8",
+    channel: int | None = None,
+    allow_commands: bool = False,
     alphabet: str = "ipa",
     texts: Sequence[Path] = (),
     *,
     guessing: "Guessing | None" = None,
     language: str | None = None,
-    tiers: Sequence[str] | None = None,
-    speakers: Sequence[str] | None = None,
+    tiers: list[str] | None = None,
+    speakers: list[str] | None = None,
 ) -> dict[str, Any]:
-    """Without `guessing`, there must be a lexicon. `speakers` are chosen in `corpus`, not in `dev`."""
+    """Without `guessing`, there must be a lexicon."""
     from xlkaldi.porting.text_model import TextFile
 
-    read_corpus = partial(
-        xk.Corpus.read,
-        language=language,
-        encoding=encoding,
-        channel=channel,
-        allow_commands=allow_commands,
-        tiers=tiers,
-    )
-    speech = read_corpus(corpus, speakers=speakers) if corpus else None
+    reading = CorpusOptions(tiers, speakers, encoding, channel, allow_commands)
+    speech = reading.read(corpus, language=language) if corpus else None
     if speech is None and lexicon is None and not (guessing and (texts or lm)):
         raise InputError("--lexicon", "there is neither a corpus nor a lexicon", "Give a corpus, --text or --lexicon")
     if speech is not None and lexicon is None and (not guessing or (speech.folder / "lexicon.txt").exists()):
@@ -57,7 +50,7 @@ def read_inputs(
     return words | {
         "corpus": speech,
         "texts": [TextFile(path, encoding) for path in texts],
-        "dev": read_corpus(dev) if dev else None,
+        "dev": reading.read_dev(dev, language=language),
         "lm": xk.LanguageModel.read(lm, encoding) if lm else None,
     }
 

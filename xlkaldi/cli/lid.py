@@ -2,7 +2,6 @@
 
 import json
 from dataclasses import asdict
-from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -11,6 +10,7 @@ from typer import Argument, Option
 
 import xlkaldi as xk
 from xlkaldi.cli import options
+from xlkaldi.cli.groups import CorpusOptions, grouped, on_workers
 from xlkaldi.cli.inputs import read_each, read_languages
 from xlkaldi.cli.lid_evaluate import evaluate
 from xlkaldi.runtime.errors import XlkaldiError
@@ -19,6 +19,8 @@ app = typer.Typer(help="Tell which language is spoken.", no_args_is_help=True)
 
 
 @app.command()
+@on_workers()
+@grouped(without=["speakers"])
 def train(
     corpora: Annotated[list[Path], Argument(metavar="CORPUS...", help="Each of one language. No text is needed.")],
     out: Annotated[Path, Option(help="The identifier's folder to write.")],
@@ -33,31 +35,28 @@ def train(
     features: options.Features = None,
     layer: options.Layer = None,
     seed: options.Seed = 0,
-    jobs: options.Jobs = None,
-    tiers: options.Tiers = None,
-    encoding: options.Encoding = "utf-8",
-    channel: options.Channel = None,
-    allow_commands: options.AllowCommands = False,
+    *,
+    reading: CorpusOptions,
 ) -> None:
     """Learn languages from recordings of each."""
     from xlkaldi.lid.identifier import IDENTIFIER_FOLDER
 
     IDENTIFIER_FOLDER.check_writable(out)
-    read = partial(xk.Corpus.read, encoding=encoding, channel=channel, allow_commands=allow_commands, tiers=tiers)
     identifier = xk.lid.train(
-        read_languages(corpora, languages, read),
+        read_languages(corpora, languages, reading.read),
         systems=systems,
         source=xk.Source.read(source) if source else None,
         features=features,
         layer=layer,
         seed=seed,
-        workers=jobs,
     )
     identifier.save(out)
     print(identifier)
 
 
 @app.command()
+@on_workers()
+@grouped()
 def identify(
     folder: Annotated[Path, Argument(metavar="LID", help="A folder made by `lid train`.")],
     inputs: Annotated[list[Path], Argument(metavar="AUDIO_OR_CORPUS...", help="Audio files, folders or corpora.")],
@@ -69,22 +68,17 @@ def identify(
     ] = None,
     as_json: Annotated[bool, Option("--json", help="Print JSON lines, with every language's probability.")] = False,
     encoder: options.EncoderFolder = None,
-    jobs: options.Jobs = None,
-    tiers: options.Tiers = None,
-    speakers: options.Speakers = None,
-    encoding: options.Encoding = "utf-8",
-    channel: options.Channel = None,
-    allow_commands: options.AllowCommands = False,
+    *,
+    reading: CorpusOptions,
 ) -> None:
     """Print a line "id<TAB>language<TAB>probability" for each utterance. The language may be "none"."""
     from xlkaldi.formats.batch import joined
     from xlkaldi.lid.identifier import NONE, OTHERS
 
     identifier = xk.lid.Identifier.load(folder, encoder)
-    read = partial(xk.Corpus.read, encoding=encoding, channel=channel, allow_commands=allow_commands)
-    parts, unread = read_each(inputs, partial(read, tiers=tiers, speakers=speakers, annotations=bool(tiers)))
+    parts, unread = read_each(inputs, reading.read_recordings)
     corpus, answered = joined(parts), set()
-    for each in identifier.answers(corpus, jobs, others=OTHERS if others is None else others, stretches=stretches):
+    for each in identifier.answers(corpus, others=OTHERS if others is None else others, stretches=stretches):
         answered.add(each.id)
         if as_json:
             print(json.dumps(asdict(each), ensure_ascii=False), flush=True)

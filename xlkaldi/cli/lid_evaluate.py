@@ -1,19 +1,20 @@
 """The `lid evaluate` command."""
 
 import json
-from functools import partial
 from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Option
 
-import xlkaldi as xk
 from xlkaldi.cli import options
+from xlkaldi.cli.groups import CorpusOptions, grouped, on_workers
 from xlkaldi.cli.inputs import read_languages
 from xlkaldi.runtime.errors import InputError
 from xlkaldi.runtime.files import atomic_file
 
 
+@on_workers()
+@grouped(without=["speakers"])
 def evaluate(
     folder: Annotated[Path, Argument(metavar="LID", help="A folder made by `lid train`.")],
     corpora: Annotated[list[Path], Argument(metavar="CORPUS...", help="Each of one language, from new speakers.")],
@@ -25,11 +26,8 @@ def evaluate(
     det: Annotated[Path | None, Option(help="A new SVG file for the DET curve.")] = None,
     heat_map: Annotated[Path | None, Option(help="A new SVG file for a picture of the confusions.")] = None,
     encoder: options.EncoderFolder = None,
-    jobs: options.Jobs = None,
-    tiers: options.Tiers = None,
-    encoding: options.Encoding = "utf-8",
-    channel: options.Channel = None,
-    allow_commands: options.AllowCommands = False,
+    *,
+    reading: CorpusOptions,
 ) -> None:
     """Print accuracy, EER, Cavg and confusions. For a language that LID lacks, the right answer is "none"."""
     from xlkaldi.corpus.utterance import clean_id
@@ -39,12 +37,11 @@ def evaluate(
 
     _check_pictures(det, heat_map)
     identifier = Identifier.load(folder, encoder)
-    read = partial(xk.Corpus.read, encoding=encoding, channel=channel, allow_commands=allow_commands, tiers=tiers)
-    given = read_languages(corpora, languages, read)
+    given = read_languages(corpora, languages, reading.read)
     if det and not any(clean_id(corpus.language) in identifier.languages for corpus in given):
         fix = f"Give a corpus of {' or '.join(identifier.languages)}, or name its language with --language"
         raise InputError("--det", "a DET curve needs speech in a language that the identifier knows", fix)
-    result = evaluation.evaluate(identifier, given, jobs, others=OTHERS if others is None else others)
+    result = evaluation.evaluate(identifier, given, others=OTHERS if others is None else others)
     print(json.dumps(result.to_json(), indent=2, ensure_ascii=False) if as_json else result)
     if det:
         _write(det, det_plot({"Detection error trade-off": {"all languages": result.det_points()}}))

@@ -7,6 +7,7 @@ from typer import Argument, Option
 
 import xlkaldi as xk
 from xlkaldi.cli import options
+from xlkaldi.cli.groups import CorpusOptions, grouped, on_workers
 from xlkaldi.cli.inputs import Guessing, read_inputs, split_languages
 from xlkaldi.runtime.errors import InputError
 from xlkaldi.runtime.files import atomic_file
@@ -15,6 +16,8 @@ if TYPE_CHECKING:
     from xlkaldi.transfer.phone_map import PhoneMap
 
 
+@on_workers()
+@grouped()
 def map_phones(
     corpus: Annotated[Path | None, Argument(help=f"{options.CORPUS_HELP} With none, give --lexicon.")] = None,
     method: options.MapMethod = None,
@@ -30,17 +33,12 @@ def map_phones(
     features: Annotated[str | None, Option(help="mfcc, for the built-in source that needs no encoder.")] = None,
     band: options.Band = "auto",
     seed: options.Seed = 0,
-    jobs: options.Jobs = None,
-    tiers: options.Tiers = None,
-    speakers: options.Speakers = None,
-    encoding: options.Encoding = "utf-8",
-    channel: options.Channel = None,
-    allow_commands: options.AllowCommands = False,
+    *,
+    reading: CorpusOptions,
 ) -> None:
     """Show which sounds of other languages stand in for yours, as a table that `port --map` takes back."""
     check_outputs(out, heat_map)
-    files = (corpus, lexicon, None, None, encoding, channel, allow_commands, alphabet)
-    inputs = read_inputs(*files, guessing=Guessing(spelling), tiers=tiers, speakers=speakers)
+    inputs = read_inputs(corpus, lexicon, alphabet=alphabet, guessing=Guessing(spelling), **vars(reading))
     phone_map = xk.map_phones(
         inputs["corpus"],
         inputs["lexicon"],
@@ -54,7 +52,6 @@ def map_phones(
         features=features,
         band=band,
         seed=seed,
-        workers=jobs,
     )
     write_outputs(phone_map, out, heat_map)
 

@@ -47,6 +47,9 @@ Network = Annotated[
 Pieces = Annotated[bool, Option(help="Spell new words from pieces, where dev prefers that to whole words.")]
 Seed = Annotated[int, Option(min=0, help="The same input and seed give the same model.")]
 Jobs = Annotated[int | None, Option(min=1, help="Worker threads. Default: one a core.")]
+Cluster = Annotated[
+    str | None, Option(metavar="ADDRESS", help="Work on the Dask scheduler at this address; see docs/cluster.md.")
+]
 Encoding = Annotated[str, Option(help="The encoding of the text files.")]
 Channel = Annotated[int | None, Option(min=0, help="The audio channel, from 0. Default: all, mixed.")]
 Tiers = Annotated[

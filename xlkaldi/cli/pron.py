@@ -7,6 +7,7 @@ from typer import Argument, Option
 
 import xlkaldi as xk
 from xlkaldi.cli import options
+from xlkaldi.cli.groups import CorpusOptions, grouped, on_workers
 from xlkaldi.cli.inputs import read_inputs, read_map_choice, split_languages
 from xlkaldi.cli.map import check_outputs
 
@@ -23,6 +24,8 @@ Onsets = Annotated[str | None, Option(help='All legal onsets, as in "p, t, p l".
 Codas = Annotated[str | None, Option(help='All legal codas, as in "n, s, n s". Default: learn them.')]
 
 
+@on_workers()
+@grouped()
 def pron(
     corpus: Annotated[Path, Argument(help=options.CORPUS_HELP)],
     out: Annotated[Path, Option(help="A new file for the revised lexicon.")],
@@ -40,18 +43,12 @@ def pron(
     features: options.Features = None,
     band: options.Band = "auto",
     seed: options.Seed = 0,
-    jobs: options.Jobs = None,
-    tiers: options.Tiers = None,
-    speakers: options.Speakers = None,
-    encoding: options.Encoding = "utf-8",
-    channel: options.Channel = None,
-    allow_commands: options.AllowCommands = False,
+    *,
+    reading: CorpusOptions,
 ) -> None:
     """Find the syllables that are not said as the lexicon has them. Print the changes, and write the new lexicon."""
     check_outputs(out, None)
-    inputs = read_inputs(
-        corpus, lexicon, dev, None, encoding, channel, allow_commands, alphabet, tiers=tiers, speakers=speakers
-    )
+    inputs = read_inputs(corpus, lexicon, dev, alphabet=alphabet, **vars(reading))
     revision = xk.search_pronunciations(
         inputs["corpus"],
         inputs["lexicon"],
@@ -59,7 +56,7 @@ def pron(
         source_phones=source_phones,
         source=xk.Source.read(source) if source else None,
         languages=split_languages(languages),
-        phone_map=read_map_choice(phone_map, encoding),
+        phone_map=read_map_choice(phone_map, reading.encoding),
         adaptation=adaptation,
         min_count=min_count,
         onsets=split_clusters(onsets),
@@ -67,7 +64,6 @@ def pron(
         features=features,
         band=band,
         seed=seed,
-        workers=jobs,
     )
     revision.lexicon.write(out)
     print(revision)

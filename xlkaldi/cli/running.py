@@ -2,6 +2,7 @@
 
 import io
 import logging
+import os
 import signal
 import sys
 from collections.abc import Callable
@@ -17,6 +18,7 @@ def run(command: Callable[[], object]) -> None:
     log.setLevel(logging.INFO)
     # Unwinding on a polite kill removes scratch files and half-written outputs.
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    _die_on_interrupt()
     try:
         command()
     except XlkaldiError as error:
@@ -26,3 +28,12 @@ def run(command: Callable[[], object]) -> None:
         sys.exit(f"error: {place}{error.strerror or error}. Check the path, its permissions and the free disk space.")
     except MemoryError:
         sys.exit("error: out of memory. Try fewer --jobs, or shorter recordings.")
+
+
+def _die_on_interrupt() -> None:
+    """Python's own handler would wait for Kaldi to return. The next run clears what this one leaves.
+
+    The terminal sends Ctrl-C to our child processes too. A container's first process can't die of a signal.
+    """
+    if signal.getsignal(signal.SIGINT) is signal.default_int_handler and os.getpid() != 1:
+        signal.signal(signal.SIGINT, signal.SIG_DFL)

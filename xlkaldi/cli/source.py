@@ -8,6 +8,7 @@ from typer import Argument, Option
 
 import xlkaldi as xk
 from xlkaldi.cli import options
+from xlkaldi.cli.groups import CorpusOptions, chosen_workers, grouped
 from xlkaldi.cli.inputs import read_inputs, split_languages
 from xlkaldi.cli.source_import import import_source
 from xlkaldi.runtime.errors import InputError
@@ -17,13 +18,21 @@ app.command("import")(import_source)
 
 
 @app.command("build")
+@grouped()
 def build_source(
     corpora: Annotated[list[Path], Argument(metavar="CORPUS...", help="Each with its lexicon.txt beside it.")],
     out: Annotated[Path, Option(help="The source folder to write.")],
     pooling: Annotated[
         str, Option(help="mix: one model a symbol; tag: the tree may ask the language; separate: one a language.")
     ] = "mix",
-    cluster: Annotated[str | None, Option(help="agglomerative or tree: phones that sound alike share roots.")] = None,
+    cluster: Annotated[
+        list[str] | None,
+        Option(
+            metavar="METHOD|ADDRESS",
+            help="agglomerative or tree: phones that sound alike share roots. "
+            "Or a Dask scheduler's HOST:PORT to work on; see docs/cluster.md. Repeat it to give both.",
+        ),
+    ] = None,
     clusters: Annotated[int | None, Option(help="How many clusters --cluster makes.")] = None,
     frames: Annotated[bool, Option(help="Keep the aligned frames, or only parameters.")] = True,
     features: options.Features = None,
@@ -33,22 +42,19 @@ def build_source(
     seed: options.Seed = 0,
     jobs: options.Jobs = None,
     alphabet: options.Alphabet = "ipa",
-    tiers: options.Tiers = None,
-    speakers: options.Speakers = None,
-    encoding: options.Encoding = "utf-8",
-    channel: options.Channel = None,
-    allow_commands: options.AllowCommands = False,
+    *,
+    reading: CorpusOptions,
 ) -> None:
     """Pool languages into a source that `port` can borrow from."""
-    files = (None, None, None, encoding, channel, allow_commands, alphabet)
-    read = [read_inputs(path, *files, tiers=tiers, speakers=speakers) for path in corpora]
-    languages = [(inputs["corpus"], inputs["lexicon"]) for inputs in read]
-    print(
-        xk.build_source(
-            languages,
+    addresses = [each for each in cluster or () if ":" in each]
+    methods = [each for each in cluster or () if ":" not in each]
+    with chosen_workers(jobs, addresses[-1] if addresses else None):
+        read = [read_inputs(path, alphabet=alphabet, **vars(reading)) for path in corpora]
+        source = xk.build_source(
+            [(inputs["corpus"], inputs["lexicon"]) for inputs in read],
             out,
             pooling=pooling,
-            cluster=cluster,
+            cluster=methods[-1] if methods else None,
             clusters=clusters,
             keep_frames=frames,
             features=features,
@@ -56,9 +62,8 @@ def build_source(
             pitch=pitch,
             band=band,
             seed=seed,
-            workers=jobs,
         )
-    )
+    print(source)
 
 
 @app.command("cluster")
@@ -76,24 +81,21 @@ def cluster_phones(
 
 
 @app.command("coverage")
+@grouped(without=["channel"])
 def coverage(
     target: Annotated[Path, Argument(metavar="LEXICON_OR_CORPUS", help="The target language.")],
     source: options.SourceFolder = None,
     languages: options.Languages = None,
     lexicon: options.LexiconFile = None,
     alphabet: options.Alphabet = "ipa",
-    tiers: options.Tiers = None,
-    speakers: options.Speakers = None,
-    encoding: options.Encoding = "utf-8",
-    allow_commands: options.AllowCommands = False,
+    *,
+    reading: CorpusOptions,
 ) -> None:
     """Rank a source's languages by the percentage of the target's phones and triphones that they have."""
-    if lexicon or _is_corpus(target, encoding):
-        inputs = read_inputs(
-            target, lexicon, None, None, encoding, None, allow_commands, alphabet, tiers=tiers, speakers=speakers
-        )
+    if lexicon or _is_corpus(target, reading.encoding):
+        inputs = read_inputs(target, lexicon, alphabet=alphabet, **vars(reading))
     else:
-        inputs = {"corpus": None, "lexicon": xk.Lexicon.read(target, encoding, alphabet)}
+        inputs = {"corpus": None, "lexicon": xk.Lexicon.read(target, reading.encoding, alphabet)}
     rows = xk.coverage(inputs["lexicon"], inputs["corpus"], _read_source(source, languages))
     columns = 3 if inputs["corpus"] is None else 5
     print(*rows[0]._fields[:columns], sep="\t")

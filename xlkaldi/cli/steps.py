@@ -11,6 +11,7 @@ from typer import Argument, Option
 import xlkaldi as xk
 from xlkaldi.cli import options
 from xlkaldi.cli.adapt import Method, check_apart
+from xlkaldi.cli.groups import on_workers
 from xlkaldi.cli.inputs import split_languages
 from xlkaldi.cli.map import check_outputs, write_outputs
 from xlkaldi.cli.pron import Adaptation, Codas, MinCount, Onsets, SourcePhones, split_clusters
@@ -25,6 +26,7 @@ NormVars = Annotated[
 Size = Annotated[int | None, Option(min=1, help="Default: by the amount of speech.")]
 
 
+@on_workers(without=["jobs"])
 def train(
     data: Path,
     lang: Path,
@@ -44,6 +46,7 @@ def train(
     step.train(data, lang, exp, StepOptions(nj, norm_vars, num_leaves, num_gauss, seed), until, ali_dir)
 
 
+@on_workers(without=["jobs"])
 def port(
     data: Path,
     lang: Path,
@@ -72,6 +75,7 @@ def port(
     )
 
 
+@on_workers(without=["jobs"])
 def adapt(
     data: Path,
     lang: Path,
@@ -87,6 +91,7 @@ def adapt(
     step.adapt(data, lang, prior, exp, method, nj)
 
 
+@on_workers(without=["jobs"])
 def map_phones(
     data: Path,
     lang: Path,
@@ -110,6 +115,7 @@ def map_phones(
     )
 
 
+@on_workers(without=["jobs"])
 def pron(
     data: Path,
     dev: Annotated[Path, Argument(help="A data folder of other speech, which must bear out each change.")],
@@ -141,6 +147,7 @@ def _read_source(folder: Path, languages: str | None) -> "xk.Source":
     return source.restricted_to(chosen) if chosen else source
 
 
+@on_workers(without=["jobs"])
 def build_source(
     folders: Annotated[list[Path], Argument(metavar="DATA LANG [DATA LANG]...")],
     out: Path,
@@ -155,6 +162,7 @@ def build_source(
     print(step.build_source(list(zip(folders[::2], folders[1::2], strict=True)), out, norm_vars, seed))
 
 
+@on_workers(without=["jobs"])
 def decode(
     graph: Path,
     data: Path,

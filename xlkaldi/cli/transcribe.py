@@ -1,7 +1,6 @@
 """The `transcribe` command."""
 
 from collections.abc import Sequence
-from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -10,11 +9,14 @@ from typer import Argument, Option
 import xlkaldi as xk
 from xlkaldi.cli import options
 from xlkaldi.cli.graph import read_lm
+from xlkaldi.cli.groups import CorpusOptions, grouped, on_workers
 from xlkaldi.cli.inputs import read_each
 from xlkaldi.formats.names import Format
 from xlkaldi.runtime.errors import InputError, XlkaldiError
 
 
+@on_workers()
+@grouped()
 def transcribe(
     model: options.Model,
     inputs: Annotated[list[Path], Argument(metavar="AUDIO_OR_CORPUS...", help="Audio files, folders or corpora.")],
@@ -31,12 +33,8 @@ def transcribe(
         float | None, Option(help="Keep sentences that cost up to this much more. Default: 5.")
     ] = None,
     encoder: options.EncoderFolder = None,
-    jobs: options.Jobs = None,
-    tiers: options.Tiers = None,
-    speakers: options.Speakers = None,
-    encoding: options.Encoding = "utf-8",
-    channel: options.Channel = None,
-    allow_commands: options.AllowCommands = False,
+    *,
+    reading: CorpusOptions,
 ) -> None:
     """Print a line "id word word ..." for each utterance, or write timed transcripts."""
     from xlkaldi.formats.batch import joined, with_sound_audio
@@ -49,26 +47,24 @@ def transcribe(
     as_lines = form in (None, Format.KALDI) and not out and not add_to
     if nbest and not as_lines:
         raise InputError("--nbest", "the list can only be printed", "Leave out --format, --out and --add-to")
-    read = partial(xk.Corpus.read, encoding=encoding, channel=channel, allow_commands=allow_commands)
-    # A folder means its whole recordings, unless a tier's stretches are asked for.
-    parts, unread = read_each(inputs, partial(read, tiers=tiers, speakers=speakers, annotations=bool(tiers)))
+    parts, unread = read_each(inputs, reading.read_recordings)
     corpus = joined(parts)
-    destination = Destination(corpus, form, out, add_to, encoding, phones)
+    destination = Destination(corpus, form, out, add_to, reading.encoding, phones)
     recognizer = xk.Recognizer.load(model, encoder)
     speech = with_sound_audio(destination.wanted)
     results: Sequence[Sequence[Any]]
     if not speech:
         results = []
     elif nbest or rescore or lattices:
-        lm = read_lm(rescore, encoding, recognizer.lexicon, recognizer.graph.grammar.slots) if rescore else None
-        found = recognizer.lattices(speech, jobs, lattice_beam)
+        lm = read_lm(rescore, reading.encoding, recognizer.lexicon, recognizer.graph.grammar.slots) if rescore else None
+        found = recognizer.lattices(speech, beam=lattice_beam)
         found = xk.rescore(found, lm) if lm else found
         if lattices:
             xk.write_lattices(found, lattices)
         results = [lattice.nbest(nbest or 1) for lattice in found]
     else:
         confidences = bool(form and form.has_confidences)
-        heard = recognizer.transcribe_corpus(speech, jobs, confidences=confidences, phones=phones)
+        heard = recognizer.transcribe_corpus(speech, confidences=confidences, phones=phones)
         results = [[transcript] for transcript in heard]
     if as_lines:
         _print_lines(results, with_costs=bool(nbest))

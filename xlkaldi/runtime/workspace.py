@@ -2,27 +2,54 @@
 
 import os
 import shutil
-import threading
 import uuid
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import Executor, Future, ThreadPoolExecutor
+from concurrent.futures import Executor, ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager, suppress
+from contextvars import ContextVar
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import islice
+from numbers import Integral
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
 
 from filelock import FileLock, Timeout
-from threadpoolctl import threadpool_limits
 
+from xlkaldi.runtime.blas import ONE_BLAS_THREAD, on_one_blas_thread
 from xlkaldi.runtime.cache import trim_features
+from xlkaldi.runtime.errors import InputError
 from xlkaldi.runtime.files import cache_folder
 from xlkaldi.runtime.progress import track
 
+if TYPE_CHECKING:
+    from distributed import Client
+
+    from xlkaldi.runtime.cluster import Cluster
+
 T = TypeVar("T")
+# A number of threads, a Dask scheduler's address or client, or any executor that shares the cache folder.
+Workers: TypeAlias = "int | str | Client | Executor | None"
+
 TASKS_A_WORKER = 4
+_default: ContextVar[Workers] = ContextVar("workers", default=None)
+
+
+@dataclass(frozen=True)
+class _Pool:
+    """An executor, in the shape of a `Cluster`."""
+
+    executor: Executor
+
+    def threads(self) -> int:
+        return getattr(self.executor, "_max_workers", None) or available_cores()
+
+    @contextmanager
+    def submitting(self, function: Callable, _: Path) -> Iterator[Callable]:
+        if not isinstance(self.executor, ThreadPoolExecutor):
+            function = partial(on_one_blas_thread, function)
+        yield partial(self.executor.submit, function)
 
 
 @dataclass(frozen=True)
@@ -30,18 +57,32 @@ class Workspace:
     """Workers, and a folder that lasts as long as the job."""
 
     folder: Path
-    executor: Executor
+    workers: "_Pool | Cluster"
 
     def map(self, function: Callable[..., T], items: Sequence, *others: Iterable[Any], title: str = "") -> Iterator[T]:
         """Results come in the order of `items`, so their sum is the same on any workers.
 
         Tasks start as results are read, a few a worker ahead, so memory doesn't grow with `items`.
+        A cluster may run a task twice.
         """
-        if not isinstance(self.executor, ThreadPoolExecutor):
-            function = partial(_on_one_blas_thread, function)
-        futures = (self.executor.submit(function, *each) for each in zip(items, *others, strict=False))
-        results = _in_order(futures, TASKS_A_WORKER * getattr(self.executor, "_max_workers", available_cores()))
+        results = self._in_order(function, zip(items, *others, strict=False))
         return track(results, title, len(items)) if title else results
+
+    def _in_order(self, function: Callable[..., T], tasks: Iterator[tuple]) -> Iterator[T]:
+        pending = deque[Any]()
+        with self.workers.submitting(function, self.new_path(".task")) as submit:
+            try:
+                while True:
+                    # Asked each time, because a cluster's workers come and go.
+                    room = max(0, TASKS_A_WORKER * self.workers.threads() - len(pending))
+                    pending.extend(submit(*arguments) for arguments in islice(tasks, room))
+                    if not pending:
+                        return
+                    yield pending[0].result()
+                    pending.popleft()
+            finally:
+                for future in pending:
+                    future.cancel()
 
     def new_path(self, suffix: str) -> Path:
         return self.folder / f"{uuid.uuid4().hex}{suffix}"
@@ -56,52 +97,27 @@ class Workspace:
             shutil.rmtree(folder, ignore_errors=True)
 
 
-def _in_order(futures: Iterator[Future[T]], limit: int) -> Iterator[T]:
-    pending = deque(islice(futures, limit))
-    try:
-        while pending:
-            yield pending.popleft().result()
-            pending.extend(islice(futures, 1))
-    finally:
-        for future in pending:
-            future.cancel()
-
-
-class _SharedBlasLimit:
-    """The limit is the whole process's, so of jobs that overlap the first sets it and the last lifts it."""
-
-    def __init__(self) -> None:
-        self._lock, self._jobs, self._limit = threading.Lock(), 0, ExitStack()
-
-    def __enter__(self) -> None:
-        with self._lock:
-            if not self._jobs:
-                self._limit.enter_context(threadpool_limits(1, "blas"))
-            self._jobs += 1
-
-    def __exit__(self, *_: object) -> None:
-        with self._lock:
-            self._jobs -= 1
-            if not self._jobs:
-                self._limit.close()
-
-
-_ONE_BLAS_THREAD = _SharedBlasLimit()
-
-
-def _on_one_blas_thread(function: Callable[..., T], *arguments: Any) -> T:
-    """Another process doesn't share our limit, and would round differently."""
-    with threadpool_limits(1, "blas"):
-        return function(*arguments)
-
-
 def available_cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 @contextmanager
-def open_workspace(workers: int | Executor | None = None) -> Iterator[Workspace]:
-    """`workers` is a number of threads (by default, one a core) or any executor that shares the cache folder."""
+def default_workers(workers: Workers) -> Iterator[None]:
+    """The workers of every job in the block that names none. A cluster is reached, and checked, at once."""
+    with ExitStack() as stack:
+        if isinstance(workers, str):
+            from xlkaldi.runtime.cluster import connect
+
+            workers = stack.enter_context(connect(workers))
+            with open_workspace(workers):
+                pass
+        stack.callback(_default.reset, _default.set(workers))
+        yield
+
+
+@contextmanager
+def open_workspace(workers: Workers = None) -> Iterator[Workspace]:
+    """Without `workers` or `default_workers`, a thread a core."""
     root = cache_folder() / "scratch"
     root.mkdir(parents=True, exist_ok=True)
     _remove_abandoned(root)
@@ -111,12 +127,25 @@ def open_workspace(workers: int | Executor | None = None) -> Iterator[Workspace]
         stack.callback(_remove, folder)
         stack.enter_context(FileLock(folder.with_suffix(".lock")))
         folder.mkdir()
-        # The workers fill the cores, and one BLAS thread rounds the same way on every machine size.
-        stack.enter_context(_ONE_BLAS_THREAD)
-        if not isinstance(workers, Executor):
-            workers = ThreadPoolExecutor(workers or available_cores())
-            stack.callback(workers.shutdown, cancel_futures=True)
-        yield Workspace(folder, workers)
+        stack.enter_context(ONE_BLAS_THREAD)
+        yield Workspace(folder, _started(_default.get() if workers is None else workers, folder, stack))
+
+
+def _started(workers: Any, folder: Path, stack: ExitStack) -> "_Pool | Cluster":
+    if workers is None or isinstance(workers, Integral):
+        threads = ThreadPoolExecutor(int(workers or available_cores()))
+        # After Ctrl-C, the tasks that are running end in the background.
+        stack.push(lambda kind, *_: threads.shutdown(wait=kind is not KeyboardInterrupt, cancel_futures=True))
+        return _Pool(threads)
+    if isinstance(workers, Executor):
+        return _Pool(workers)
+    from xlkaldi.runtime.cluster import Client, Cluster, connect
+
+    if not isinstance(workers, str | Client):
+        raise InputError("workers", f"this is a {type(workers).__name__}", "Give a number, address, Client or executor")
+    cluster = Cluster(stack.enter_context(connect(workers)) if isinstance(workers, str) else workers)
+    cluster.check(folder)
+    return cluster
 
 
 def _remove(folder: Path) -> None:
