@@ -37,8 +37,11 @@ class HubHandler(BaseHTTPRequestHandler):
     def do_GET(self):
         hub = self.server
         hub.requests.append(self.path)
-        if self.path.startswith(f"/{hub.name}/resolve/main/"):  # the real one redirects to its storage too
-            return self.answer(302, Location=f"/storage/{self.path.rpartition('/')[2]}")
+        if self.path.startswith(f"/{hub.name}/resolve/"):  # the real one redirects to its storage too
+            revision, file = self.path.split("/")[-2:]
+            commit = hub.commit if revision == "main" else revision
+            place = file if commit == hub.commit else f"{commit}/{file}"
+            return self.answer(302, Location=f"/storage/{place}", **{"X-Repo-Commit": commit})
         if not self.path.startswith("/storage/") or not (path := hub.folder / self.path[9:]).is_file():
             return self.answer(404)
         content, span = path.read_bytes(), re.fullmatch(r"bytes=(\d+)-(\d+)", self.headers["Range"] or "")
@@ -60,9 +63,12 @@ class HubHandler(BaseHTTPRequestHandler):
 
 
 class Hub(ThreadingHTTPServer):
-    """Serves `folder` as the model `name`. `fails` is given the number of each request for a range."""
+    """Serves `folder` as the model `name`, and its subfolders as earlier commits.
 
-    name, serves_ranges = "someone/whisper", True
+    `fails` is given the number of each request for a range.
+    """
+
+    name, commit, serves_ranges = "someone/whisper", "a" * 40, True
 
     def __init__(self, folder):
         super().__init__(("127.0.0.1", 0), HubHandler)

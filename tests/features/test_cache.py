@@ -1,4 +1,6 @@
+import errno
 import os
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
@@ -7,6 +9,7 @@ import soundfile
 from xlkaldi.corpus import Audio
 from xlkaldi.features.cache import cached_features, compute_features
 from xlkaldi.features.cepstra import Cepstra
+from xlkaldi.runtime import cache, files
 from xlkaldi.runtime.cache import feature_folder
 
 pytestmark = pytest.mark.usefixtures("empty_cache")
@@ -54,3 +57,69 @@ def test_a_damaged_entry_is_computed_again(tmp_path):
     for content in damaged:
         entry.write_bytes(content)
         assert all(map(np.array_equal, cached_features(audio, MFCC), expected))
+
+
+def sizes():
+    return [path.stat().st_size for path in feature_folder().glob("*")]
+
+
+def test_the_limit_can_be_set_and_holds_during_a_job(tmp_path, monkeypatch):
+    monkeypatch.setenv("XLKALDI_CACHE_GB", "0.00004")
+    for seed in range(8):
+        cached_features(record(tmp_path / f"{seed}.wav", seed), MFCC)
+        assert 0 < sum(sizes()) <= 40_000
+
+
+@pytest.mark.parametrize("given, entries, warned", [("0", 0, False), ("lots", 1, True), ("-1", 1, True)])
+def test_a_limit_of_zero_keeps_nothing_and_a_bad_one_is_named(tmp_path, monkeypatch, caplog, given, entries, warned):
+    monkeypatch.setenv("XLKALDI_CACHE_GB", given)
+    assert is_fresh(record(tmp_path / "a.wav", 0))
+    assert (len(sizes()), f"XLKALDI_CACHE_GB={given}" in caplog.text) == (entries, warned)
+
+
+def test_the_last_of_the_disk_is_left_for_the_job(tmp_path, monkeypatch, caplog):
+    monkeypatch.setattr(cache, "SPARED_BYTES", 10**18)
+    assert is_fresh(record(tmp_path / "a.wav", 0)) and is_fresh(record(tmp_path / "b.wav", 1))
+    assert not sizes() and caplog.text.count("XLKALDI_CACHE") == 1
+
+
+def test_a_read_only_cache_serves_what_it_has_and_the_rest_is_computed(tmp_path, monkeypatch):
+    def refuse(*_):
+        raise OSError(errno.EROFS, "Read-only file system")
+
+    frames, _ = cached_features(audio := record(tmp_path / "a.wav", 0), MFCC)
+    monkeypatch.setattr(os, "utime", refuse)
+    monkeypatch.setattr(files, "lock_file", refuse)
+    assert is_fresh(record(tmp_path / "b.wav", 1)) and len(sizes()) == 1
+    monkeypatch.delattr(type(MFCC), "compute")
+    np.testing.assert_array_equal(cached_features(audio, MFCC)[0], frames)
+
+
+def test_scratch_files_go_elsewhere_if_the_cache_cannot_hold_them(empty_cache, tmp_path, monkeypatch):
+    monkeypatch.setattr("tempfile.tempdir", str(tmp_path))
+    (empty_cache / "scratch").symlink_to("nowhere")
+    assert cache.scratch_root().parent == tmp_path
+    (empty_cache / "scratch").unlink()
+    assert cache.scratch_root() == empty_cache / "scratch"
+
+
+def test_clearing_and_trimming_never_fail_a_running_job(tmp_path):
+    audios = [record(tmp_path / f"{seed}.wav", seed) for seed in range(2)]
+    with ThreadPoolExecutor(3) as pool:
+        jobs = [pool.submit(is_fresh, audio) for audio in audios * 8]
+        while not all(job.done() for job in jobs):
+            cache.trim_features(0), cache.clear_features()
+    assert all(job.result() for job in jobs)
+
+
+def test_what_a_killed_job_left_goes_and_other_peoples_files_stay(tmp_path):
+    cached_features(record(tmp_path / "a.wav", 0), MFCC)
+    (entry,) = feature_folder().iterdir()
+    (theirs := entry.with_name("vowels.npz")).touch()
+    (old := files.hidden_sibling(entry, "partial")).touch()
+    (recent := files.hidden_sibling(entry, "lock")).touch()
+    os.utime(old, (0, 0))
+    cache.trim_features()
+    assert set(feature_folder().iterdir()) == {entry, theirs, recent}
+    cache.clear_features()
+    assert set(feature_folder().iterdir()) == {theirs}

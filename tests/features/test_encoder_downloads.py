@@ -78,6 +78,30 @@ def test_a_damaged_copy_is_fetched_again(hub, forget, contents, ending, content)
     assert encoder.verified() == encoder and contents(encoder_folder()) == whole
 
 
+@pytest.mark.parametrize("ending, key, value", [("1.json", "weights", "0" * 64), ("v1.json", "encoder_layers", 9)])
+def test_a_record_that_is_wrong_but_well_formed_is_not_used(hub, forget, ending, key, value):
+    encoder = Encoder.open(hub.name, 1), Encoder.open(hub.name)
+    (path,) = encoder_folder().glob(f"*.{ending}")
+    path.write_text(json.dumps(json.loads(path.read_text()) | {key: value}))
+    forget()
+    assert (Encoder.open(hub.name, 1), Encoder.open(hub.name)) == encoder
+
+
+def test_later_downloads_are_of_the_revision_first_fetched(hub, forget):
+    Encoder.open(hub.name, 1)
+    first = write_whisper(hub.folder / hub.commit)
+    write_whisper(hub.folder, random_weights(seed=1))
+    hub.commit = "b" * 40
+    forget()
+    assert Encoder.open(hub.name, 2) == Encoder.open(str(first), 2) != Encoder.open(str(hub.folder), 2)
+
+
+def test_an_encoder_that_cannot_be_kept_is_still_used(hub, caplog):
+    encoder_folder().write_text("in the way")
+    assert Encoder.open(hub.name, 1) == Encoder.open(str(hub.folder), 1)
+    assert "XLKALDI_CACHE" in caplog.text
+
+
 def test_a_damaged_copy_with_no_network_names_the_way_on(hub, forget):
     encoder = Encoder.open(hub.name, 1)
     next(encoder_folder().glob("*.onnx")).write_bytes(b"")

@@ -147,6 +147,18 @@ def test_a_broken_installation_says_how_to_replace_it(channel):
     assert "Delete that folder" in subprocess.run(USE_KALDI, capture_output=True, text=True).stderr
 
 
+def test_a_damaged_library_is_not_loaded_and_a_redated_one_is(channel):
+    publish(channel)
+    library = loader.kaldi_prefix() / "lib/libfst.so"
+    whole = library.read_bytes()
+    for content in (whole[:4], whole.swapcase()):
+        library.write_bytes(content)
+        with pytest.raises(SetupError, match=r"libfst\.so is not as installed\. Delete that folder"):
+            loader.load_modules()
+    library.write_bytes(whole)
+    assert subprocess.check_output(USE_KALDI, text=True) == "kalpy pynini\n"
+
+
 @pytest.mark.parametrize(("system", "advice"), [("Windows", "WSL"), ("FreeBSD", "Use Linux")])
 def test_an_unsupported_system_is_told_what_to_use(channel, monkeypatch, system, advice):
     monkeypatch.setattr("platform.system", lambda: system)

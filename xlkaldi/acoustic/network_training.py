@@ -13,7 +13,6 @@ from xlkaldi.acoustic.network_learner import Classes, Learner
 from xlkaldi.acoustic.training import Trained
 from xlkaldi.features.front_end import FrontEnd
 from xlkaldi.features.speech import Shard, Speech
-from xlkaldi.runtime.arrays import map_array
 from xlkaldi.runtime.progress import track
 
 FEWEST_MINUTES = 4
@@ -80,21 +79,20 @@ class _Examples:
     def store(
         cls, trained: Trained, heard: Speech, settings: NetworkSettings, random: np.random.Generator
     ) -> "_Examples":
-        model, path = trained.model, heard.workspace.new_path(".npy")
+        model, path = trained.model, heard.workspace.new_path(".bytes")
         edges = np.cumsum([0, *(shard.offsets[-1] for shard in heard.shards)]).tolist()
         scale = (np.maximum(sum(heard.map(_squares)) / edges[-1], 1e-10) ** -0.5).astype(np.float32)
-        stored = np.lib.format.open_memmap(path, "w+", np.int8, (edges[-1], len(scale)))
         offsets, rows, leaves = np.array(settings.offsets), [], []
         for first, shard, alignment in zip(edges[:-1], heard.shards, trained.alignments, strict=True):
             frames = shard.frames()
             frames *= LEVELS * scale
-            stored[first : first + len(frames)] = frames.round(out=frames).clip(-127, 127, out=frames)
+            with path.open("ab") as file:  # writing through a memory map would crash on a full disk
+                file.write(frames.round(out=frames).clip(-127, 127, out=frames).astype(np.int8).tobytes())
             spoken = model.inventory.is_speech[alignment.units]
             kept = alignment.aligned & (spoken | (random.random(len(frames)) < SILENCE_KEPT))
             seen = [first + span.start + neighbours(span.stop - span.start, offsets) for span in shard.spans]
             rows.append(np.concatenate(seen, dtype=np.int32)[kept])
             leaves.append(alignment.leaves(model.tree)[kept])
-        stored.flush()
         return cls(path, scale, np.concatenate(rows), np.concatenate(leaves))
 
 
@@ -105,7 +103,8 @@ def _squares(shard: Shard) -> np.ndarray:
 
 def _practise(learner: Learner, examples: _Examples, dropout: float) -> Learner:
     """One round of steps."""
-    frames, random = np.asarray(map_array(examples.path)), learner.random
+    frames = np.asarray(np.memmap(examples.path, np.int8, "r")).reshape(-1, len(examples.scale))
+    random = learner.random
     size, count = BATCH_FRAMES * len(learner.parameters[0]), len(examples.leaves)
     # Drawing a mask for each batch would take longer than the step, so each takes a random stretch of this one.
     masks = (random.random(2 * size, np.float32) >= dropout) / np.float32(LEVELS * (1 - dropout))

@@ -15,8 +15,7 @@ from xlkaldi.corpus import Audio
 from xlkaldi.features.activity import find_speech, frame_levels, has_pitch, is_flat
 from xlkaldi.features.front_end import FrontEnd
 from xlkaldi.runtime.arrays import read_array
-from xlkaldi.runtime.cache import feature_folder
-from xlkaldi.runtime.files import atomic_file
+from xlkaldi.runtime.cache import feature_folder, keep_features
 
 CACHE_VERSION = 1
 SHORTEST_SECONDS = 0.1
@@ -49,9 +48,10 @@ def cached_arrays(
     # A missing or damaged entry is computed again. numpy alone skips the CRC if a damaged header understates a shape.
     damage = OSError, ValueError, KeyError, EOFError, RuntimeError, zipfile.BadZipFile, zlib.error
     with suppress(*damage), zipfile.ZipFile(path) as stored:
-        os.utime(path)
+        with suppress(OSError):  # a read-only cache still serves
+            os.utime(path)
         return [read_array(BytesIO(stored.read(f"{name}.npy"))) for name in names]
     arrays = compute()
-    with atomic_file(path) as partial, partial.open("wb") as file:
-        np.savez(file, **dict(zip(names, arrays, strict=True)))  # type: ignore[arg-type]
+    np.savez(content := BytesIO(), **dict(zip(names, arrays, strict=True)))  # type: ignore[arg-type]
+    keep_features(path, content.getvalue())
     return arrays

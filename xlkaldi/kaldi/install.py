@@ -11,8 +11,10 @@ import rattler
 from rattler import exceptions
 
 from xlkaldi.kaldi.cxx_abi import relax_cxx_requirement
+from xlkaldi.kaldi.integrity import record_libraries
 from xlkaldi.kaldi.prefix import KALPY_VERSION, PYTHON_VERSION, TESTED_PYTHONS, channel, conda_platform
 from xlkaldi.runtime.errors import SetupError
+from xlkaldi.runtime.files import sync_tree
 
 WANTED = {"kaldi": "==5.5.1172 cpu*", "kalpy": f"=={KALPY_VERSION}", "pynini": "==2.1.7"}
 
@@ -79,6 +81,8 @@ def _build(prefix: Path) -> None:
     for library in staged.glob("lib/**/*.so*"):
         if not library.is_symlink() and library.is_file():
             relax_cxx_requirement(library)
+    record_libraries(staged)
+    sync_tree(staged)
     staged.rename(prefix)
     shutil.rmtree(workspace, ignore_errors=True)
     _tell("Kaldi is installed")

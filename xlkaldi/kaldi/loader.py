@@ -7,6 +7,7 @@ import sys
 from pathlib import Path
 from typing import Any
 
+from xlkaldi.kaldi.integrity import damaged_library
 from xlkaldi.kaldi.prefix import conda_prefix, private_prefix, site_packages
 from xlkaldi.runtime.errors import SetupError
 
@@ -27,6 +28,8 @@ def programs_folder() -> Path:
 def load_modules() -> tuple[Any, Any]:
     """Import `_kalpy` and `pywrapfst`. Afterwards `import pynini` gives the build that matches them."""
     prefix = kaldi_prefix()
+    if damaged := damaged_library(prefix):
+        raise SetupError(f"Kaldi in {prefix} is damaged: {damaged.name} is not as installed. {_remedy(prefix, '')}.")
     packages = str(site_packages(prefix))
     if not conda_prefix() and packages not in sys.path:
         # First, because PyPI's pynini is built on another OpenFst.
@@ -54,5 +57,5 @@ def _run_installer(prefix: Path) -> None:
         text=True,
     )
     if not os.path.isdir(prefix):  # noqa: PTH112
-        stopped = f"The installation of Kaldi in {prefix} stopped with status {installer.returncode}. Try again."
-        raise SetupError(installer.stdout.strip() or stopped)
+        stopped = f"The installation of Kaldi in {prefix} stopped with status {installer.returncode}"
+        raise SetupError(installer.stdout.strip() or f"{stopped}. Check the free disk space, and try again.")

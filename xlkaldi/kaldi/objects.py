@@ -1,5 +1,6 @@
 """Moving Kaldi's objects to and from bytes and arrays."""
 
+import os
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -10,6 +11,8 @@ import numpy as np
 
 from xlkaldi.kaldi.native import kalpy
 from xlkaldi.runtime.errors import KaldiError
+
+_HAS_MEMORY_FILES = hasattr(os, "memfd_create") and Path("/proc/self/fd").is_dir()
 
 
 class Portable:
@@ -41,11 +44,19 @@ def to_bytes(instance: Any) -> bytes:
 
 @contextmanager
 def as_file(content: bytes) -> Iterator[str]:
-    """Kaldi takes some paths for commands or offsets, so it is given only temporary files of ours."""
-    with tempfile.TemporaryDirectory(prefix="xlkaldi-") as folder:
-        path = Path(folder) / "object"
-        path.write_bytes(content)
-        yield str(path)
+    """Kaldi takes some paths for commands or offsets, so it is given only temporary files of ours.
+
+    On Linux they are in memory, where a full disk can't cut them short and a kill leaves nothing.
+    """
+    if _HAS_MEMORY_FILES:
+        with os.fdopen(os.memfd_create("xlkaldi"), "wb") as file:
+            file.write(content)
+            file.flush()
+            yield f"/proc/self/fd/{file.fileno()}"
+    else:
+        with tempfile.TemporaryDirectory(prefix="xlkaldi-") as folder:
+            (path := Path(folder, "object")).write_bytes(content)
+            yield str(path)
 
 
 def read_objects(content: bytes, *instances: Any) -> None:

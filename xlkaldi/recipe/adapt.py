@@ -12,8 +12,8 @@ from xlkaldi.runtime.errors import InputError
 
 def adapt(data: Path, lang: Path, prior: Path, exp: Path, method: str = DEFAULT_ADAPTATION, jobs: int = 1) -> None:
     adaptation = choose_adaptation(method)
-    EXP_FOLDER.open(prior)
-    model = AcousticModel.read(prior)
+    with EXP_FOLDER.reading(prior):
+        model = AcousticModel.read(prior)
     step = TrainingStep.check(
         data, lang, exp, StepOptions(jobs), model.space.front_end.settings()["normalize_variance"]
     )

@@ -22,9 +22,9 @@ _GRAPH_MAKER = "utils/mkgraph.sh"
 def decode(graph: Path, data: Path, out: Path, lm_weight: float | None = None, word_penalty: float = 0.0) -> None:
     """Write `out/hyp.txt` with the model in the folder above `out`, where Kaldi's `decode.sh` looks too."""
     exp = out.absolute().parent
-    EXP_FOLDER.open(exp)
+    with EXP_FOLDER.reading(exp):
+        model = AcousticModel.read(exp)
     DECODE_FOLDER.check_writable(out)
-    model = AcousticModel.read(exp)
     expected = model.space.front_end
     folder = DataFolder.read(data, expected.settings()["normalize_variance"], transcribed=False)
     folder.check_features(expected, exp)

@@ -1,6 +1,5 @@
 """Writing a `lang` folder for Kaldi's scripts."""
 
-import shutil
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
@@ -11,7 +10,7 @@ from xlkaldi.lang.inventory import GARBAGE, symbol_table
 from xlkaldi.lang.lang import Lang, is_mark, spelt
 from xlkaldi.lexicon import Lexicon
 from xlkaldi.runtime.errors import InputError
-from xlkaldi.runtime.files import hidden_sibling
+from xlkaldi.runtime.files import staging, sync, sync_tree
 
 _BOUNDARIES = {"B": "begin", "I": "internal", "E": "end", "S": "singleton", "": "nonword"}
 
@@ -32,15 +31,15 @@ def write_lang(recognizer: Recognizer, folder: str | Path) -> None:
         raise InputError(folder, "this model spells words from pieces, which a lang folder can't describe", fix)
     spare = lexicon.restricted_to(word for word in lexicon if word not in parts.used)
     lang = Lang.build(parts.lang.inventory, parts.used, mark_count=parts.grammar.mark_count, spare=spare)
-    partial = hidden_sibling(folder, "partial")
-    (partial / "phones").mkdir(parents=True)
-    try:
+    with staging(folder) as partial:
+        check_is_new(folder)
+        (partial / "phones").mkdir(parents=True)
         _write_phones(partial, lang)
         _write_words(partial, lang, lexicon)
         (partial / "G.fst").write_bytes(parts.compiled_grammar)
+        sync_tree(partial)
         partial.replace(folder)
-    finally:
-        shutil.rmtree(partial, ignore_errors=True)
+        sync(folder.parent)
 
 
 def _write_rows(path: Path, rows: Iterable[Iterable[object]]) -> None:

@@ -1,28 +1,112 @@
-"""Keeping the cached features within bounds."""
+"""Keeping the cached features within bounds. No job depends on an entry, so any may go at any time."""
 
+import math
+import os
+import re
 import shutil
+import tempfile
+import time
+from collections.abc import Iterator
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 
-from xlkaldi.runtime.files import cache_folder
+from xlkaldi.runtime.files import atomic_file, cache_folder
+from xlkaldi.runtime.progress import log
 
-LIMIT_BYTES = 5 << 30
+LIMIT_VARIABLE, DEFAULT_GIGABYTES = "XLKALDI_CACHE_GB", 5
+SPARED_BYTES = 10**9  # of the disk, for scratch files and outputs
+TRIMS_PER_LIMIT = 20
+ABANDONED_SECONDS = 3600
+_OURS = re.compile(r"[0-9a-f]{32}\.npz|\.[0-9a-f]{32}\.npz\..*")
+_bytes_since_trim = 0
 
 
 def feature_folder() -> Path:
     return cache_folder() / "features"
 
 
-def trim_features(limit: int = LIMIT_BYTES) -> None:
-    """Remove the entries used longest ago until the rest fit in `limit` bytes."""
-    with suppress(FileNotFoundError):  # another process is trimming too
-        entries = [(path.stat(), path) for path in feature_folder().glob("*.npz")]
-        for status, path in sorted(entries, key=lambda entry: -entry[0].st_mtime):
-            limit -= status.st_size
-            if limit < 0:
-                path.unlink()
+def limit_bytes() -> int:
+    given = os.environ.get(LIMIT_VARIABLE) or str(DEFAULT_GIGABYTES)
+    with suppress(ValueError):
+        if 0 <= (limit := float(given) * 1e9) < math.inf:
+            return round(limit)
+    _warn_once(f"{LIMIT_VARIABLE}={given} is not a number of gigabytes, so the limit stays {DEFAULT_GIGABYTES}.")
+    return DEFAULT_GIGABYTES * 10**9
+
+
+def keep_features(path: Path, content: bytes) -> None:
+    """Store an entry if there is room."""
+    global _bytes_since_trim
+    if len(content) > (limit := limit_bytes()):
+        return
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        if _free_bytes(path.parent) < SPARED_BYTES:
+            return warn_not_cached(f"its disk has under {SPARED_BYTES / 1e9:g} GB free")
+        with atomic_file(path, durable=False) as partial:
+            partial.write_bytes(content)
+    except (FileNotFoundError, FileExistsError):
+        return  # the cache is being cleared
+    except OSError as error:
+        return warn_not_cached(error.strerror)
+    _bytes_since_trim += len(content)
+    if _bytes_since_trim > limit / TRIMS_PER_LIMIT:
+        _bytes_since_trim = 0
+        trim_features(limit)
+
+
+def warn_not_cached(reason: object) -> None:
+    _warn_once(f"Nothing more is kept in {cache_folder()} ({reason}). Make room, or set XLKALDI_CACHE.")
+
+
+def trim_features(limit: int | None = None) -> None:
+    """Remove the entries used longest ago until the rest fit in `limit` bytes, and what killed jobs left."""
+    room = limit_bytes() if limit is None else limit
+    with suppress(OSError):  # a cache that can't be changed does no harm
+        for path, status in sorted(_files(), key=lambda entry: -entry[1].st_mtime):
+            unfinished = path.name.startswith(".")
+            room -= 0 if unfinished else status.st_size
+            if time.time() - status.st_mtime > ABANDONED_SECONDS if unfinished else room < 0:
+                path.unlink(missing_ok=True)
 
 
 def clear_features() -> None:
+    for path, _ in list(_files()):
+        path.unlink(missing_ok=True)
+    with suppress(OSError):  # a running job has added more
+        feature_folder().rmdir()
+
+
+def scratch_root() -> Path:
+    """In the cache, unless that is read-only, or nearly full while the temporary folder has more room."""
+    usual = cache_folder() / "scratch"
+    with suppress(OSError):
+        usual.mkdir(parents=True, exist_ok=True)
+    room = _free_bytes(usual) if os.access(usual, os.W_OK) else -1
+    if room < SPARED_BYTES:
+        with suppress(OSError):
+            other = Path(tempfile.gettempdir(), f"xlkaldi-scratch-{os.getuid()}")
+            if _free_bytes(other.parent) > room + 10**6:
+                other.mkdir(0o700, exist_ok=True)
+                if other.lstat().st_uid == os.getuid():
+                    return other
+    usual.mkdir(parents=True, exist_ok=True)
+    return usual
+
+
+def _files() -> Iterator[tuple[Path, os.stat_result]]:
     with suppress(FileNotFoundError):
-        shutil.rmtree(feature_folder())
+        for path in feature_folder().iterdir():
+            with suppress(FileNotFoundError):  # another process is trimming too
+                if _OURS.fullmatch(path.name):
+                    yield path, path.stat()
+
+
+def _free_bytes(folder: Path) -> int:
+    return shutil.disk_usage(folder).free
+
+
+@cache
+def _warn_once(message: str) -> None:
+    log.warning("%s", message)

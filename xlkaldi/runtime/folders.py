@@ -3,17 +3,21 @@
 import hashlib
 import json
 import os
-import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from xlkaldi.runtime import swapping
 from xlkaldi.runtime.errors import InputError
-from xlkaldi.runtime.files import hidden_sibling
+from xlkaldi.runtime.files import staging, sync, sync_tree
+from xlkaldi.runtime.locks import lock_folder
 
 MANIFEST = "manifest.json"
+_BAD_JSON = ValueError, KeyError, TypeError, AttributeError, RecursionError
+JSON_DAMAGE = OSError, *_BAD_JSON
+_SEAL = "seal"
 
 
 def checksum(path: Path) -> str:
@@ -26,15 +30,41 @@ def checksum(path: Path) -> str:
 
 @dataclass(frozen=True)
 class FolderFormat:
-    """One kind of stored folder. `made_by` is the command that messages name."""
+    """One kind of stored folder. `made_by` is the command that messages name.
+
+    `optional` files are read whenever they are there, so they mustn't be there unchecked.
+    """
 
     kind: str
     version: int
     made_by: str
+    optional: tuple[str, ...] = ()
 
     def open(self, folder: Path) -> None:
         """Raise unless `folder` is of this kind and whole. Kaldi crashes on a damaged file, so this comes first."""
+        with self.reading(folder):
+            pass
+
+    @contextmanager
+    def reading(self, folder: Path) -> Iterator[None]:
+        """As `open`, and no other command replaces the folder until the block ends."""
+        with self._at_rest(folder):
+            self._check_whole(folder)
+            yield
+
+    @contextmanager
+    def _at_rest(self, folder: Path) -> Iterator[None]:
+        self._finish_killed_swap(folder)
+        with ExitStack() as stack:
+            if os.path.isdir(folder):  # noqa: PTH112 (never raises)
+                stack.enter_context(lock_folder(folder, shared=True))
+            yield
+
+    def _check_whole(self, folder: Path) -> None:
         manifest = self._manifest(folder)
+        restore = f"Restore it from a copy, or run `{self.made_by}` again with a new --out"
+        if manifest is None and self._has_damaged_manifest(folder):
+            raise InputError(folder / MANIFEST, "this file is damaged or edited", restore)
         if manifest is None:
             raise InputError(folder, f"this is not an xlkaldi {self.kind}", f"Give a folder made by `{self.made_by}`")
         if manifest["version"] != self.version:
@@ -42,11 +72,17 @@ class FolderFormat:
             raise InputError(folder, problem, "Upgrade xlkaldi")
         for name, expected in manifest["files"].items():
             if not (folder / name).is_file() or checksum(folder / name) != expected:
-                fix = f"Restore it from a copy, or run `{self.made_by}` again with a new --out"
-                raise InputError(folder / name, "this file is missing, damaged or edited", fix)
+                raise InputError(folder / name, "this file is missing, damaged or edited", restore)
+        for name in self.optional:
+            if name not in manifest["files"] and (folder / name).exists():
+                raise InputError(folder / name, f"this file is not part of the {self.kind}", "Move it away")
 
     def check_writable(self, folder: Path) -> None:
         """Raise unless `folder` is free or holds only our own earlier output, unedited, under our names."""
+        with self._at_rest(folder):
+            self._check_writable(folder)
+
+    def _check_writable(self, folder: Path) -> None:
         elsewhere = "Choose another output folder"
         if folder.resolve() == Path.cwd():
             raise InputError(folder, "the output can't replace the current folder", elsewhere)
@@ -67,39 +103,86 @@ class FolderFormat:
         """Yield an empty folder to fill, which then replaces `folder`. Files that the user added there stay."""
         self.check_writable(folder)
         folder = folder.resolve()
-        partial = hidden_sibling(folder, "partial")
-        partial.mkdir(parents=True)
-        try:
+        with staging(folder) as partial:
+            self._tidy(folder)
+            partial.mkdir()
             yield partial
             files = {path.name: checksum(path) for path in sorted(partial.iterdir())}
-            write_json(partial / MANIFEST, {"format": f"xlkaldi {self.kind}", "version": self.version, "files": files})
+            manifest = {"format": f"xlkaldi {self.kind}", "version": self.version, "files": files}
+            write_sealed(partial / MANIFEST, manifest)
+            sync_tree(partial)
             self._replace(folder, partial)
-        finally:
-            shutil.rmtree(partial, ignore_errors=True)
 
     def _replace(self, folder: Path, new: Path) -> None:
-        self.check_writable(folder)
-        manifest = self._manifest(folder)
-        if manifest is None:
+        self._check_writable(folder)
+        if self._manifest(folder) is None:
             new.replace(folder)
+            sync(folder.parent)
             return
-        added = [path.name for path in folder.iterdir() if path.name not in {MANIFEST, *manifest["files"]}]
+        added = {path.name for path in folder.iterdir()}.difference(_our_names(folder))
         for name in added:
             if (new / name).exists():
                 raise InputError(folder / name, "this file is not ours and would be lost", "Move it away")
-        previous = folder.rename(hidden_sibling(folder, "previous"))
-        new.rename(folder)
-        for name in added:
-            (previous / name).rename(folder / name)
-        shutil.rmtree(previous)
+        try:
+            swapping.swap(folder, new, added)
+        finally:
+            self._tidy(folder)
+
+    def _finish_killed_swap(self, folder: Path) -> None:
+        with suppress(OSError, RuntimeError):  # a reader may have no right to write, or a loop of links
+            if (folder := folder.resolve()).name and swapping.leftovers(folder):
+                with staging(folder):
+                    self._tidy(folder)
+
+    def _tidy(self, folder: Path) -> None:
+        swapping.restore(folder)
+        for leftover in swapping.leftovers(folder):
+            swapping.retire(leftover, folder, _our_names(leftover))
 
     def _manifest(self, folder: Path) -> dict[str, Any] | None:
-        try:
-            manifest = read_json(folder / MANIFEST)
-            whole = isinstance(manifest["files"], dict) and manifest["files"] and "version" in manifest
-            return manifest if whole and manifest["format"] == f"xlkaldi {self.kind}" else None
-        except (OSError, ValueError, KeyError, TypeError):
-            return None
+        with suppress(OSError):
+            if (manifest := _any_manifest(folder)) and manifest["format"] == f"xlkaldi {self.kind}":
+                return manifest
+        return None
+
+    def _has_damaged_manifest(self, folder: Path) -> bool:
+        with suppress(OSError), (folder / MANIFEST).open("rb") as file:
+            return f'"xlkaldi {self.kind}"'.encode() in file.read(200)
+        return False
+
+
+def _any_manifest(folder: Path) -> dict[str, Any] | None:
+    """One that can't be read just now is an error, lest our files be taken for the user's."""
+    with suppress(FileNotFoundError, *_BAD_JSON):
+        manifest = read_sealed(folder / MANIFEST)
+        names = manifest["files"].keys()
+        inside = all(name == Path(name).name and name.isprintable() and name.strip(".") for name in names)
+        if names and inside and manifest.keys() >= {"format", "version"}:
+            return manifest
+    return None
+
+
+def _our_names(folder: Path) -> list[str]:
+    """The manifest is last, so that it outlives what it lists."""
+    manifest = _any_manifest(folder)
+    return [*manifest["files"], MANIFEST] if manifest else []
+
+
+def write_sealed(path: Path, content: dict[str, Any]) -> None:
+    """JSON with a checksum of its own content."""
+    write_json(path, content | {_SEAL: _digest(content)})
+
+
+def read_sealed(path: Path) -> dict[str, Any]:
+    """Raises one of `JSON_DAMAGE`. The seal is against accidents, so a file without one passes."""
+    content = {**read_json(path)}
+    if (seal := content.pop(_SEAL, None)) is not None and seal != _digest(content):
+        raise ValueError(f"{path} is damaged")
+    return content
+
+
+def _digest(content: dict[str, Any]) -> str:
+    return hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()
 
 
 def write_json(path: Path, content: Any) -> None:

@@ -8,12 +8,13 @@ from pathlib import Path
 from typing import Any
 
 from xlkaldi.features.encoders import hub
+from xlkaldi.runtime.cache import warn_not_cached
 from xlkaldi.runtime.files import atomic_file, cache_folder
-from xlkaldi.runtime.folders import checksum, read_json, write_json
+from xlkaldi.runtime.folders import JSON_DAMAGE, checksum, read_json, read_sealed, write_json, write_sealed
 from xlkaldi.runtime.progress import log
 
 _VERSION = 1
-_DAMAGE = OSError, ValueError, KeyError, TypeError
+_REVISION = "_commit_hash"
 _ENTRY = re.compile(rf"(?P<name>[^.].*)\.v{_VERSION}\.(?:(?P<layer>\d+)\.onnx|files)")
 
 
@@ -26,37 +27,46 @@ def _path(name: str, ending: str) -> Path:
 
 
 def kept_config(name: str) -> dict[str, Any]:
-    """Empty if there is none."""
-    with suppress(*_DAMAGE):
-        return {**read_json(_path(name, "json"))}
+    """Empty if there is none. Later downloads of `name` are of the revision that this came from."""
+    config = _stored_config(name)
+    hub.pin(name, config.pop(_REVISION, None))
+    return config
+
+
+def _stored_config(name: str) -> dict[str, Any]:
+    with suppress(*JSON_DAMAGE):
+        return read_sealed(_path(name, "json"))
     return {}
 
 
 def keep_config(name: str, config: dict[str, Any]) -> None:
-    if config != kept_config(name):
-        with atomic_file(_path(name, "json")) as partial:
-            write_json(partial, config)
+    if (config := config | {_REVISION: hub.pinned(name)}) != {_REVISION: None} | _stored_config(name):
+        with suppress(OSError), atomic_file(_path(name, "json")) as partial:
+            write_sealed(partial, config)
 
 
 def kept_graph(name: str, layer: int, prepare: Callable[[], tuple[bytes, str]]) -> tuple[bytes, str]:
     """A graph and the digest of its weights, from the cache or else from `prepare`."""
     path, record_path = _path(name, f"{layer}.onnx"), _path(name, f"{layer}.json")
-    with suppress(*_DAMAGE):
-        graph, record = path.read_bytes(), read_json(record_path)
+    with suppress(*JSON_DAMAGE):
+        graph, record = path.read_bytes(), read_sealed(record_path)
         if hashlib.sha256(graph).hexdigest() == record["file"]:
             return graph, record["weights"]
     log.info("Downloading the layers of %s that are needed, once, to %s", name, path.parent)
     graph, digest = prepare()
-    with atomic_file(record_path) as partial_record, atomic_file(path) as partial:
-        partial.write_bytes(graph)
-        write_json(partial_record, {"weights": digest, "file": hashlib.sha256(graph).hexdigest()})
+    try:
+        with atomic_file(record_path) as partial_record, atomic_file(path) as partial:
+            partial.write_bytes(graph)
+            write_sealed(partial_record, {"weights": digest, "file": hashlib.sha256(graph).hexdigest()})
+    except OSError as error:
+        warn_not_cached(error.strerror)
     return graph, digest
 
 
 def kept_files(name: str, files: Sequence[str]) -> Path:
     """A folder that holds the whole of each of `files`."""
     folder = _path(name, "files")
-    with suppress(*_DAMAGE):
+    with suppress(*JSON_DAMAGE):
         if read_json(folder / "checksums.json") == {file: checksum(folder / file) for file in files}:
             return folder
     log.info("Downloading %s, once, to %s", name, folder)

@@ -1,5 +1,6 @@
 """Downloading files, or parts of them, from Hugging Face."""
 
+import re
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -11,6 +12,16 @@ from xlkaldi.runtime.errors import SetupError
 WAYS_ON = "or use --features mfcc, which needs no download"
 RETRY_PAUSES_SECONDS = (0.5, 3)
 CHUNK_BYTES = 1 << 20
+_revisions: dict[str, str | None] = {}
+
+
+def pin(name: str, revision: object) -> None:
+    """Download `name` at this commit. Without one, the first answer settles it, so that all parts are of one model."""
+    _revisions[name] = revision if isinstance(revision, str) and re.fullmatch("[0-9a-f]{40}", revision) else None
+
+
+def pinned(name: str) -> str | None:
+    return _revisions.get(name)
 
 
 def download(name: str, file: str, into: BinaryIO, span: range | None = None) -> None:
@@ -54,7 +65,7 @@ def _response(name: str, file: str, headers: dict[str, str]) -> Iterator[tuple[i
     from huggingface_hub.utils import get_session, get_token_to_send
 
     session: Any = get_session()
-    url = hf_hub_url(name, file, endpoint=constants.ENDPOINT)
+    url = hf_hub_url(name, file, revision=pinned(name), endpoint=constants.ENDPOINT)
     # The client's own headers describe the user's tools, and cost a further request.
     headers = headers | {"User-Agent": "xlkaldi", "Accept-Encoding": "identity"}
     if token := get_token_to_send(None):
@@ -62,7 +73,15 @@ def _response(name: str, file: str, headers: dict[str, str]) -> Iterator[tuple[i
     options = {"headers": headers, "timeout": constants.HF_HUB_DOWNLOAD_TIMEOUT}
     if callable(session.stream):
         with session.stream("GET", url, **options) as response:
+            _note_revision(name, response)
             yield response.status_code, response.iter_bytes(CHUNK_BYTES)
     else:  # before its version 1, the hub's client is `requests`
         with session.get(url, stream=True, **options) as response:
+            _note_revision(name, response)
             yield response.status_code, response.iter_content(CHUNK_BYTES)
+
+
+def _note_revision(name: str, response: Any) -> None:
+    for step in (*response.history, response):
+        if not pinned(name):
+            pin(name, step.headers.get("X-Repo-Commit"))

@@ -12,7 +12,6 @@ def remember(digest: str, folder: str) -> None:
     # With a cache that can't be written, the user gives the folder each time.
     with suppress(OSError):
         if recall(digest) != folder:
-            _note(digest).parent.mkdir(parents=True, exist_ok=True)
             with atomic_file(_note(digest)) as partial:
                 partial.write_bytes(os.fsencode(folder))
 
