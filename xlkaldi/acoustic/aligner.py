@@ -91,7 +91,7 @@ def _graphs(shard: Shard, hmms: Hmms, lang: Lang) -> list[bytes]:
             return [file.read(size) for size in read_array(file)]
     transcripts = [lang.encode(words) for words in shard.transcripts]
     graphs = compile_transcripts(hmms, lang.fst, lang.disambiguators, transcripts)
-    with atomic_file(path) as partial, partial.open("wb") as file:
+    with atomic_file(path, durable=False) as partial, partial.open("wb") as file:
         np.save(file, list(map(len, graphs)))
         file.writelines(graphs)
     return graphs

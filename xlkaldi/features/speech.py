@@ -255,7 +255,7 @@ def _identity(items: Sequence[Item], front_end: FrontEnd) -> str | None:
 
 def _save(path: Path, *arrays: np.ndarray) -> None:
     """All at once, since a task that runs twice must not disturb a reader."""
-    with atomic_file(path) as partial_path, partial_path.open("wb") as file:
+    with atomic_file(path, durable=False) as partial_path, partial_path.open("wb") as file:
         for array in arrays:
             np.save(file, array)
 

@@ -8,7 +8,7 @@ from xlkaldi.runtime.folders import checksum
 
 def seal(path: Path, purpose: str = "") -> None:
     """Vouch for `path` as it is now. `purpose` says what it was made from."""
-    with atomic_file(path.with_suffix(".seal")) as partial:
+    with atomic_file(path.with_suffix(".seal"), durable=False) as partial:
         partial.write_bytes(_mark(path, purpose))
 
 

@@ -111,7 +111,7 @@ class Checkpoint:
         }
         for number, alignment in enumerate(trained.alignments):
             arrays |= _packed(f"alignment{number}", alignment)
-        with atomic_file(self.path) as partial, partial.open("wb") as file:
+        with atomic_file(self.path, durable=False) as partial, partial.open("wb") as file:
             np.savez(file, **{name: each for name, each in arrays.items() if each is not None})
         seal(self.path, self.key)
 
