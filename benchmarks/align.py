@@ -5,7 +5,6 @@ The speech and the models stay in --work, so a second run only aligns. Use a qui
 
 import json
 import os
-import resource
 import shutil
 import tempfile
 from argparse import ArgumentParser, Namespace
@@ -16,8 +15,7 @@ import numpy as np
 
 from benchmarks.align_speech import Truth, write_corpora
 from benchmarks.markdown import table
-from benchmarks.processes import XLKALDI, run_logged
-from benchmarks.speed import cold_cache
+from benchmarks.processes import XLKALDI, cold_cache, run_logged
 from xlkaldi.cli.running import run
 from xlkaldi.corpus.reading import Reading
 from xlkaldi.corpus.textgrid import read_textgrid
@@ -56,7 +54,6 @@ def timed_alignment(system: str, mfa: Path, work: Path, part: str, out: Path) ->
     """Wall and CPU seconds from audio to TextGrids in `out`, on every core and with no cached features."""
     speech, model, log = work / "speech", trained(system, mfa, work), out.with_suffix(".txt")
     shutil.rmtree(out, ignore_errors=True)
-    before = _children_seconds()
     if system == "mfa":
         with tempfile.TemporaryDirectory(dir=work) as root:
             command = [mfa, "align", speech / part, speech / "lexicon.txt", model, out, "-j", available_cores()]
@@ -65,12 +62,7 @@ def timed_alignment(system: str, mfa: Path, work: Path, part: str, out: Path) ->
         with cold_cache(work) as cache:
             command = [*XLKALDI, "align", model, speech / f"{part}.tsv", "--format", "textgrid", "--out", out]
             cost = run_logged(command, log, {"XLKALDI_CACHE": str(cache)})
-    return cost.seconds, _children_seconds() - before
-
-
-def _children_seconds() -> float:
-    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return usage.ru_utime + usage.ru_stime
+    return cost.seconds, cost.cpu_seconds
 
 
 def read_textgrids(folder: Path) -> Truth:

@@ -56,6 +56,21 @@ def language(sentences: Sentences, size: int, model: xk.AcousticModel) -> tuple[
     return lexicon, xk.lm.train(sentences, vocabulary=lexicon).restricted_to(lexicon)
 
 
+def plain_sentences(texts: Sequence[Path]) -> Sentences:
+    sentences = (list(filter(str.isalpha, line.split())) for path in texts for line in read_lines(path))
+    return list(filter(None, sentences))
+
+
+def opening(sentences: Sentences, size: int) -> Sentences:
+    """As many sentences as it takes to meet `size` words."""
+    seen, text = set[str](), []
+    for sentence in sentences:
+        if len(seen) < size:
+            seen.update(sentence)
+            text.append(sentence)
+    return text
+
+
 def sizes(lm: xk.LanguageModel) -> str:
     return f"{len(lm.vocabulary):,} words, {sum(map(len, lm.tables)):,} n-grams"
 
@@ -95,13 +110,8 @@ def compare(model: Path, sentences: Sentences, size: int, kaldi: Path, work: Pat
 
 
 def add_a_word(model: Path, sentences: Sentences, size: int, work: Path) -> None:
-    """The model is of as many sentences as it takes to meet `size` words."""
-    recognizer, seen, text = xk.Recognizer.load(model), set[str](), []
-    for sentence in sentences:
-        if len(seen) < size:
-            seen.update(sentence)
-            text.append(sentence)
-    lexicon, lm = language(text, size, recognizer.acoustic_model)
+    recognizer = xk.Recognizer.load(model)
+    lexicon, lm = language(opening(sentences, size), size, recognizer.acoustic_model)
     recognizer.edited(grammar=lm, lexicon=lexicon).save(small := work / "small")
     longest = max(lexicon, key=len)
     xk.Lexicon({f"{longest}-new": lexicon[longest]}).write(work / "new.txt")
@@ -120,8 +130,7 @@ def main() -> None:
     options = parser.parse_args()
     check_is_new(options.work)
     options.work.mkdir(parents=True, exist_ok=True)
-    sentences = [list(filter(str.isalpha, line.split())) for path in options.texts for line in read_lines(path)]
-    sentences = list(filter(None, sentences))
+    sentences = plain_sentences(options.texts)
     print("| job | CPU seconds | wall seconds |\n|---|---|---|")
     compare(options.model, sentences, options.words, options.kaldi, options.work)
     add_a_word(options.model, sentences, options.small_words, options.work)

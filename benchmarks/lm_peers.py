@@ -8,6 +8,8 @@ import numpy as np
 
 from benchmarks.processes import XLKALDI, Cost, run_logged
 
+LMPLZ = "lmplz -o 3 -S 1500M"
+
 
 def write_sentences(path: Path, sentences: Iterable[Sequence[str]]) -> Path:
     with path.open("w", encoding="utf-8") as file:
@@ -20,7 +22,7 @@ def xlkaldi(text: Path, arpa: Path, *options: str) -> list[Cost]:
 
 
 def lmplz(text: Path, arpa: Path) -> list[Cost]:
-    return [run_logged(["lmplz", "-o", 3, "-S", "1500M", "-T", arpa.parent, "--text", text], arpa)]
+    return [run_logged([*LMPLZ.split(), "-T", arpa.parent, "--text", text], arpa)]
 
 
 def irstlm(text: Path, arpa: Path, smoothing: str = "ikn") -> list[Cost]:

@@ -4,7 +4,6 @@ import re
 import tempfile
 from argparse import ArgumentParser
 from collections.abc import Callable
-from concurrent.futures import ProcessPoolExecutor
 from itertools import pairwise
 from pathlib import Path
 from string import ascii_lowercase
@@ -63,12 +62,10 @@ def main() -> None:
         if chosen.text:
             text.symlink_to(chosen.text.absolute())
         else:
-            # A child's peak memory starts from its parent's, so this process must stay small.
-            with ProcessPoolExecutor(1) as pool:
-                pool.submit(write_synthetic_text, text, chosen.words).result()
+            write_synthetic_text(text, chosen.words)
         for tool in chosen.tools:
             arpa = Path(folder, f"{tool}.arpa")
-            seconds, peaks = zip(*TOOLS[tool](text, arpa), strict=True)
+            seconds, peaks, _ = zip(*TOOLS[tool](text, arpa), strict=True)
             with arpa.open("rb") as file:
                 counts = [f"{int(count):,}" for count in re.findall(rb"ngram +\d= *(\d+)", file.read(200))]
             arpa.unlink()

@@ -34,7 +34,7 @@ class Material:
         """`train`, `dev` and `test`. One that is made here shares no sentence with `train`."""
         splits = {name: listed for name in ("train", *HELD_OUT) if (listed := self._listed(name))}
         judged = {each.id for name in HELD_OUT for each in splits.get(name, ())}
-        rest = [row for row in _rows(splits.get("train", self.corpus)) if row.id not in judged]
+        rest = [row for row in rows_of(splits.get("train", self.corpus)) if row.id not in judged]
         for name, (share, most) in HELD_OUT.items():
             if name not in splits:
                 held, rest = hold_out(rest, min(share * self.corpus.seconds / 60, most), self.seed)
@@ -50,7 +50,7 @@ class Material:
         if listed := self._listed(name):
             held = {each.id for part in HELD_OUT for each in self.splits[part]}
             return listed.subset(each.id for each in listed if each.id not in held)
-        rows = training_splits(_rows(train), self.seed, [minutes]).get(name)
+        rows = training_splits(rows_of(train), self.seed, [minutes]).get(name)
         return self._of(rows) if rows else None
 
     @cached_property
@@ -70,7 +70,7 @@ class Material:
         return self.corpus.subset(row.id for row in rows)
 
 
-def _rows(corpus: xk.Corpus) -> list[Row]:
+def rows_of(corpus: xk.Corpus) -> list[Row]:
     return [
         Row(each.id, each.speaker, each.audio.path, each.audio.seconds, " ".join(each.words or ())) for each in corpus
     ]
