@@ -18,9 +18,8 @@ from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
 from filelock import FileLock, Timeout
 
 from xlkaldi.runtime.blas import ONE_BLAS_THREAD, on_one_blas_thread
-from xlkaldi.runtime.cache import trim_features
+from xlkaldi.runtime.cache import scratch_root, trim_features
 from xlkaldi.runtime.errors import InputError
-from xlkaldi.runtime.files import cache_folder
 from xlkaldi.runtime.progress import track
 
 if TYPE_CHECKING:
@@ -118,8 +117,7 @@ def default_workers(workers: Workers) -> Iterator[None]:
 @contextmanager
 def open_workspace(workers: Workers = None) -> Iterator[Workspace]:
     """Without `workers` or `default_workers`, a thread a core."""
-    root = cache_folder() / "scratch"
-    root.mkdir(parents=True, exist_ok=True)
+    root = scratch_root()
     _remove_abandoned(root)
     folder = root / uuid.uuid4().hex
     with ExitStack() as stack:
