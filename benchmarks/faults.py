@@ -25,6 +25,7 @@ import xlkaldi as xk
 from local.toy import make_language
 from xlkaldi.corpus.outputs import LEDGER
 from xlkaldi.kaldi.loader import kaldi_prefix
+from xlkaldi.lid.identifier import Identifier
 
 COMMANDS = {
     "train": "train north --features mfcc --out",
@@ -109,7 +110,7 @@ class Trial:
             yield f"left behind: {litter}"
 
     def kills_then_rivals(self, kills: int, chance: random.Random) -> Iterator[str]:
-        """Every other kill waits until the writing starts. Then two runs at once must tidy up and finish."""
+        """Every other kill waits until the writing starts. Then of two runs at once, one must tidy up and finish."""
         whole, struck = self.prepared(place := self.work / "killed"), 0
         for number in range(kills):
             began, process = time.time_ns(), self.start(place)
@@ -123,8 +124,10 @@ class Trial:
             if not self.replaces and files_in(place):
                 shutil.rmtree(place / "out") if (place / "out").is_dir() else (place / "out").unlink()
         print(f"  {struck} of {kills} kills came before the end", flush=True)
-        for process in [self.start(place), self.start(place)]:
-            yield from self.finish(process, (0,) if self.replaces else (0, 1))
+        for process in (rivals := [self.start(place), self.start(place)]):
+            yield from self.finish(process, (0, 1))
+        if all(process.exitcode for process in rivals):
+            yield "neither of two rivals finished"
         yield from self.compare(place, whole, finished=True)
 
     def full_output(self, disk: Path, chance: random.Random) -> Iterator[str]:
@@ -205,7 +208,7 @@ def main() -> None:
         make_language(work, name, utterances=30, speakers=3, seed=seed)
     Path("sentences.txt").write_text("".join(" ".join(each.words or ()) + "\n" for each in xk.Corpus.read("north")))
     recognizers = dict.fromkeys(("train", "port"), xk.Recognizer.load)
-    loaders: dict[str, Any] = {**recognizers, "source": xk.Source.read, "g2p": xk.G2P.load, "lid": xk.Identifier.load}
+    loaders: dict[str, Any] = {**recognizers, "source": xk.Source.read, "g2p": xk.G2P.load, "lid": Identifier.load}
     failures = 0
     for name in given.only:
         trial = Trial(["xlkaldi", *COMMANDS[name].split()], work / name, name not in NEVER_REPLACED)

@@ -11,6 +11,7 @@ from xlkaldi.features.cache import cached_features, compute_features
 from xlkaldi.features.cepstra import Cepstra
 from xlkaldi.runtime import cache, files
 from xlkaldi.runtime.cache import feature_folder
+from xlkaldi.runtime.workspace import open_workspace
 
 pytestmark = pytest.mark.usefixtures("empty_cache")
 MFCC = Cepstra("mfcc")
@@ -123,3 +124,13 @@ def test_what_a_killed_job_left_goes_and_other_peoples_files_stay(tmp_path):
     assert set(feature_folder().iterdir()) == {entry, theirs, recent}
     cache.clear_features()
     assert set(feature_folder().iterdir()) == {theirs}
+
+
+def test_clearing_removes_stopped_jobs_folders_and_no_others(empty_cache, tmp_path, monkeypatch):
+    monkeypatch.setattr("tempfile.tempdir", str(tmp_path))
+    with open_workspace(1) as running:
+        stopped, theirs = [empty_cache / name / ("0" * 32) for name in cache.JOB_FOLDERS], empty_cache / "scratch/mine"
+        for folder in (*stopped, theirs):
+            folder.mkdir(parents=True)
+        cache.clear_features()
+        assert running.folder.exists() and theirs.exists() and not any(folder.exists() for folder in stopped)

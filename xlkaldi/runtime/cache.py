@@ -11,6 +11,8 @@ from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
+from filelock import FileLock
+
 from xlkaldi.runtime.files import atomic_file, cache_folder
 from xlkaldi.runtime.progress import log
 
@@ -18,6 +20,7 @@ LIMIT_VARIABLE, DEFAULT_GIGABYTES = "XLKALDI_CACHE_GB", 5
 SPARED_BYTES = 10**9  # of the disk, for scratch files and outputs
 TRIMS_PER_LIMIT = 20
 ABANDONED_SECONDS = 3600
+JOB_FOLDERS = "scratch", "unfinished"
 _OURS = re.compile(r"[0-9a-f]{32}\.npz|\.[0-9a-f]{32}\.npz\..*")
 _bytes_since_trim = 0
 
@@ -72,27 +75,51 @@ def trim_features(limit: int | None = None) -> None:
 
 
 def clear_features() -> None:
+    """Also those that stopped jobs left."""
+    for name in JOB_FOLDERS:
+        remove_abandoned(cache_folder() / name)
+        with suppress(OSError):
+            remove_abandoned(_temporary_root(name))
     for path, _ in list(_files()):
         path.unlink(missing_ok=True)
     with suppress(OSError):  # a running job has added more
         feature_folder().rmdir()
 
 
-def scratch_root() -> Path:
+def scratch_root(name: str = "scratch") -> Path:
     """In the cache, unless that is read-only, or nearly full while the temporary folder has more room."""
-    usual = cache_folder() / "scratch"
+    usual = cache_folder() / name
     with suppress(OSError):
         usual.mkdir(parents=True, exist_ok=True)
     room = _free_bytes(usual) if os.access(usual, os.W_OK) else -1
     if room < SPARED_BYTES:
         with suppress(OSError):
-            other = Path(tempfile.gettempdir(), f"xlkaldi-scratch-{os.getuid()}")
-            if _free_bytes(other.parent) > room + 10**6:
+            if _free_bytes((other := _temporary_root(name)).parent) > room + 10**6:
                 other.mkdir(0o700, exist_ok=True)
-                if other.lstat().st_uid == os.getuid():
-                    return other
+                return _temporary_root(name)  # checked again, now that it exists
     usual.mkdir(parents=True, exist_ok=True)
     return usual
+
+
+def _temporary_root(name: str) -> Path:
+    root = Path(tempfile.gettempdir(), f"xlkaldi-{name}-{os.getuid()}")
+    if os.path.lexists(root) and root.lstat().st_uid != os.getuid():
+        raise PermissionError(f"{root} is another user's")
+    return root
+
+
+def remove_abandoned(root: Path, days: float = 0) -> None:
+    """A job's folder is named by 32 hex digits, and is locked until the job ends or is killed."""
+    for folder in root.glob("[0-9a-f]" * 32):
+        with suppress(OSError):  # as is the lock's `Timeout`
+            if not days or time.time() - folder.stat().st_mtime > days * 86400:
+                with FileLock(folder.with_suffix(".lock"), timeout=0):
+                    remove_job_folder(folder)
+
+
+def remove_job_folder(folder: Path) -> None:
+    shutil.rmtree(folder, ignore_errors=True)
+    folder.with_suffix(".lock").unlink(missing_ok=True)
 
 
 def _files() -> Iterator[tuple[Path, os.stat_result]]:
