@@ -74,7 +74,7 @@ def _utterances(
         end = round(start + _seconds(segment["duration"]), 6)
         audio = replace(_audio(recording, segment.get("channel"), path, place, reading), start=start, end=end)
         speaker = recording["id"] if segment.get("speaker") in (None, "") else segment["speaker"]
-        words = None if segment.get("text") is None else split_words(segment["text"])
+        words = None if segment.get("text") is None else split_words(_text(segment["text"]))
         yield Utterance(clean_id(str(segment["id"])), clean_id(str(speaker)), audio, words, place)
 
 
@@ -91,11 +91,11 @@ def _audio(recording: Record, channels: int | list[int] | None, path: Path, plac
     if source["type"] == "command":
         if not reading.allow_commands:
             raise InputError(place, "the audio comes from a command", "If you trust it, pass --allow-commands")
-        return Audio(path.absolute(), channel=channel, command=source["source"].strip())
+        return Audio(path.absolute(), channel=channel, command=_text(source["source"]).strip())
     if source["type"] != "file":
         raise InputError(place, f"the audio is not a file but of the type {source['type']!r}", _SAVE_AUDIO)
     # Paths start from the recipe's folder, which is the current one or lies above data/manifests.
-    paths = [base / source["source"] for base in (Path.cwd(), folder, folder.parent, folder.parent.parent)]
+    paths = [base / _text(source["source"]) for base in (Path.cwd(), folder, folder.parent, folder.parent.parent)]
     return Audio(next(filter(os.path.exists, [*paths, folder / paths[0].name]), paths[0]), channel=channel)
 
 
@@ -126,9 +126,16 @@ def _records(path: Path, reading: Reading) -> Iterator[tuple[str, Record]]:
 def _as_manifest(place: str) -> Iterator[None]:
     try:
         yield
-    except (KeyError, TypeError, ValueError, AttributeError, OverflowError, RecursionError) as error:
+    except (LookupError, TypeError, ValueError, AttributeError, OverflowError, RecursionError) as error:
         reason = f"it lacks {error}" if isinstance(error, KeyError) else error
         raise InputError(place, f"this is not a Lhotse manifest ({reason})", "Write it again with Lhotse") from None
+
+
+def _text(value: str) -> str:
+    """JSON can escape what no text file holds: NUL, and half a surrogate pair, which `encode` refuses."""
+    if b"\0" in value.encode():
+        raise ValueError("a text has a NUL in it")
+    return value
 
 
 def _seconds(value: float) -> float:

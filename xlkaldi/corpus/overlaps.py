@@ -11,16 +11,18 @@ def overlapped(annotations: Sequence[Annotation]) -> set[Annotation]:
     """Those of one recording that others on their channel cover too much of."""
     ordered = sorted(annotations, key=lambda each: each.start)
     covered, reached = [0.0] * len(ordered), [each.start for each in ordered]
-    sounding: list[int] = []
+    # Of those that sound on a channel, only the last to end matters: it covers the rest to their ends.
+    sounding: dict[int | None, int] = {}
     for new, annotation in enumerate(ordered):
-        sounding = [old for old in sounding if ordered[old].end > annotation.start]
-        for old in sounding:
+        sounding = {channel: old for channel, old in sounding.items() if ordered[old].end > annotation.start}
+        for old in sounding.values():
             channels = {annotation.channel, ordered[old].channel}
             if len(channels) == 1 or None in channels:
                 end = min(annotation.end, ordered[old].end)
                 for each in old, new:
                     covered[each] += max(0.0, end - max(annotation.start, reached[each]))
                     reached[each] = max(reached[each], end)
-        sounding.append(new)
+        if annotation.end >= ordered[sounding.get(annotation.channel, new)].end:
+            sounding[annotation.channel] = new
     shares = (seconds / (each.end - each.start) for each, seconds in zip(ordered, covered, strict=True))
     return {each for each, share in zip(ordered, shares, strict=True) if share > MOST_OVERLAP}

@@ -43,7 +43,7 @@ class Acceptor:
             return cls._from_arcs(letters.start(), word_arcs(letters, place), place)
         if (first := names.pop(0, EPSILON)).isalpha() and first.lower() not in ("eps", "epsilon", "ε"):
             raise InputError(place, f"{first!r} has label 0, which means no word", "Start the table with <eps>")
-        names |= {label: f"#{n}" for n, label in enumerate(sorted(marks, key=lambda mark: int(names[mark][1:])))}
+        names |= {label: f"#{n}" for n, label in enumerate(sorted(marks, key=lambda mark: float(names[mark][1:])))}
         arcs = [arc for arc in _named_arcs(fst, names | {0: ""}) if arc[1] not in without]
         return cls._from_arcs(fst.start(), arcs, place)
 
@@ -56,17 +56,19 @@ class Acceptor:
             raise InputError(place, f"this {type(phrases).__name__} is empty or is not a grammar", fix)
         distinct = sorted({tuple(clean(entry).split()) for entry in entries} - {()})
         check_size(sum(map(len, distinct)), place)
-        states: dict[tuple[str, ...], int] = {(): 0}
+        if marks := [word for words in distinct for word in words if is_mark(word)]:
+            raise InputError(place, f"Kaldi reserves {marks[0][:60]!r}, so it cannot be a word", "Remove or respell it")
+        following: dict[tuple[int, str], int] = {}
         arcs: list[WordArc] = [(0, "", 0.0, FINAL)] if repeated else []
         for words in distinct:
-            for length, word in enumerate(words, 1):
-                if words[:length] not in states:
-                    cost = math.log(len(distinct)) if length == 1 else 0.0
-                    arcs.append(
-                        (states[words[: length - 1]], word, cost, states.setdefault(words[:length], len(states)))
-                    )
+            state = 0
+            for word in words:
+                if (state, word) not in following:
+                    following[state, word] = len(following) + 1
+                    arcs.append((state, word, 0.0 if state else math.log(len(distinct)), len(following)))
+                state = following[state, word]
             # The mark keeps the loop deterministic where one phrase begins another.
-            arcs.append((states[words], BACK_OFF, 0.0, 0) if repeated else (states[words], "", 0.0, FINAL))
+            arcs.append((state, BACK_OFF, 0.0, 0) if repeated else (state, "", 0.0, FINAL))
         return cls._from_arcs(0, arcs, place)
 
     @classmethod

@@ -1,5 +1,6 @@
 """What an `exp` folder leaves to the recipe around it: its data and its feature configuration."""
 
+import os
 import re
 from pathlib import Path
 
@@ -8,14 +9,17 @@ from xlkaldi.runtime.errors import InputError
 
 _CONFIGS = ("mfcc.conf", "plp.conf", "fbank.conf")
 _DEEPEST_EXP = 3  # as in exp/train/tri3
-_FEATURES_IN_LOG = re.compile(r"scp:(\S+?)/split[0-9]+(?:utt)?/[0-9]+/feats\.scp")
+_LOG_OPENING = 100_000  # characters; a log starts with its command
+_FEATURES_IN_LOG = re.compile(r"scp:(\S{1,1000}?)/split[0-9]+(?:utt)?/[0-9]+/feats\.scp")
 
 
 def training_data(files: ModelFiles) -> list[Path]:
     """The data folder that the training logs name, if it is still there."""
     for path in sorted(files.path.glob("log/acc.*.log"))[:1]:
-        if named := _FEATURES_IN_LOG.search(path.read_text("utf-8", "replace")):
-            return [root / named[1] for root in _roots(files) if (root / named[1]).is_dir()][:1]
+        with path.open(encoding="utf-8", errors="replace") as file:
+            opening = file.read(_LOG_OPENING)
+        if named := _FEATURES_IN_LOG.search(opening):
+            return list(filter(os.path.isdir, (root / named[1] for root in _roots(files))))[:1]
     return []
 
 

@@ -1,7 +1,6 @@
 """The files of someone else's model, in a folder or a zip."""
 
 import json
-import lzma
 import zipfile
 import zlib
 from collections.abc import Mapping
@@ -10,12 +9,15 @@ from pathlib import Path, PurePosixPath
 from typing import Any
 
 from xlkaldi.runtime.errors import InputError
+from xlkaldi.text.sizes import Limits
 
 MODEL = "final.mdl"
-LARGEST_FILE = 1 << 30
+LARGEST_FILE, LARGEST_TEXT = 500 * 10**6, 20 * 10**6
 RESTORE = "Restore it from a copy"
 _GIVE_A_MODEL = "Give a Kaldi exp folder such as exp/tri3, or an acoustic model of the Montreal Forced Aligner"
-_ZIP_DAMAGE = zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError, RuntimeError, ValueError, OSError
+# zipfile unpacks the others without bound, whatever size a member declares.
+_BOUNDED_METHODS = zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED
+_ZIP_DAMAGE = zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ValueError, OSError
 
 
 @dataclass(frozen=True)
@@ -49,22 +51,26 @@ class ModelFiles:
         """How messages name a file."""
         return f"{self.path}/{(self.members or {}).get(name, name)}"
 
-    def read(self, name: str) -> bytes:
+    def read(self, name: str, most_bytes: int = LARGEST_FILE) -> bytes:
         if name not in self:
             raise InputError(self.place(name), "this file is missing", "Copy it from where the model was trained")
         if self.members is None:
+            Limits(most_bytes).check_bytes((self.path / name).stat().st_size, self.place(name))
             return (self.path / name).read_bytes()
         try:
             with zipfile.ZipFile(self.path) as archive, archive.open(self.members[name]) as file:
-                if (size := archive.getinfo(self.members[name]).file_size) > LARGEST_FILE:
-                    raise InputError(self.place(name), "this is too large for a GMM model's file", _GIVE_A_MODEL)
-                return file.read(size + 1)
+                member = archive.getinfo(self.members[name])
+                Limits(most_bytes).check_bytes(member.file_size, self.place(name))
+                if member.compress_type not in _BOUNDED_METHODS:
+                    fix = "Unpack the zip, and give its folder"
+                    raise InputError(self.place(name), "this is packed with bzip2 or LZMA, not with deflate", fix)
+                return file.read(member.file_size + 1)
         except _ZIP_DAMAGE:
             raise InputError(self.place(name), "this file is damaged or encrypted", RESTORE) from None
 
     def text(self, name: str) -> str:
         try:
-            return self.read(name).decode("utf-8-sig")
+            return self.read(name, LARGEST_TEXT).decode("utf-8-sig")
         except UnicodeDecodeError:
             raise InputError(self.place(name), "the text is not UTF-8", "Save it as UTF-8") from None
 

@@ -30,7 +30,7 @@ _TRUTH = {"true": True, "t": True, "1": True, "": True, "false": False, "f": Fal
 def parse_options(text: str, defaults: Options, place: object) -> dict[str, Value]:
     """`defaults`, overridden by a config file or a line of options."""
     given = {}
-    for word in re.sub(r"[ \t]*=[ \t]*", "=", re.sub(r"#.*", "", text)).split():
+    for word in re.sub(" ?= ?", "=", re.sub(r"[ \t]+", " ", re.sub(r"#.*", "", text))).split():
         if not word.startswith("--"):
             raise InputError(place, f"{word!r} is not an option", "Write each as --name=value")
         name, _, value = word[2:].partition("=")

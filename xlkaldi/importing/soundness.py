@@ -7,8 +7,8 @@ import numpy as np
 import soundfile
 
 from xlkaldi.features.cache import SHORTEST_SECONDS
-from xlkaldi.importing.programs import output_of
 from xlkaldi.kaldi.signal_options import Options, as_arguments
+from xlkaldi.recipe.programs import output_of
 from xlkaldi.runtime.errors import InputError
 
 _FIX = "Give the options that the model was trained with"

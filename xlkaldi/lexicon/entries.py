@@ -9,6 +9,7 @@ from xlkaldi.phonology.transcription import spans_phones
 from xlkaldi.runtime.errors import InputError
 from xlkaldi.runtime.progress import log
 from xlkaldi.text import clean, read_lines
+from xlkaldi.text.sizes import ENTRIES
 from xlkaldi.text.tables import find_header, named_rows, split_rows
 
 GUESSED = "# guessed"
@@ -21,7 +22,7 @@ HEADINGS = {
 COMMENT = re.compile(r";;;|#+ |#+$")
 # CMUdict's remarks. After IPA, # is a word boundary.
 _REMARK = re.compile(r"(?<=[A-Z012]) +# [a-z].*")
-_NUMBER = re.compile(r"[-+]?([0-9]+[.,]?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]+)?")
+_NUMBER = re.compile(r"[-+]?([0-9]+(?:[.,][0-9]*)?|\.[0-9]+)([eE][-+]?[0-9]+)?")
 _GUESSED = re.compile(rf'[\t ,;]"?{GUESSED}"?[\t ,;]*$')
 _SILENCE_COLUMNS = 3
 _MOST_TITLE_LINES = 5
@@ -46,7 +47,7 @@ class _Row(NamedTuple):
 
 
 def read_entries(path: Path, encoding: str) -> list[Entry]:
-    lines = [clean(line).strip(" ") for line in read_lines(path, encoding)]
+    lines = [clean(line).strip(" ") for line in read_lines(path, encoding, ENTRIES)]
     guessed = {f"{path}:{number}" for number, line in enumerate(lines, 1) if _GUESSED.search(line)}
     lines = ["" if COMMENT.match(line) else _REMARK.sub("", _GUESSED.sub("", line)) for line in lines]
     return [entry._replace(guessed=entry.place in guessed) for entry in _entries(path, lines)]

@@ -17,6 +17,7 @@ _SPECIAL_WORD = re.compile(r"<eps>|</?s>|#[0-9]+|<unk>|!sil", re.IGNORECASE)
 VARIANT_NUMBER = re.compile(r"(?<=\S) ?\([0-9]+\)$")
 _ENCLOSED = re.compile(r"/([^/]*)/|\[([^\[\]]*)\]")
 _LONGEST_PHONE_NAME = 3
+LONGEST_TRANSCRIPTION = 1000
 
 
 def read_pronunciations(path: Path, encoding: str, alphabet: Alphabet) -> dict[str, list[Pronunciation]]:
@@ -83,6 +84,9 @@ def is_silent(entry: Entry, alphabet: Alphabet) -> bool:
 
 
 def respelt_variants(entry: Entry, alphabet: Alphabet) -> list[list[str]]:
+    if len(entry.transcription) > LONGEST_TRANSCRIPTION:
+        problem = f"the pronunciation is longer than the limit of {LONGEST_TRANSCRIPTION:,} characters"
+        raise InputError(entry.place, problem, "Give one word and one pronunciation a line")
     # Slashes and commas may be opaque names.
     variants = [entry.transcription.split()] if alphabet.convert is opaque else variants_on_line(entry.transcription)
     return [[alphabet.respell(token, entry.place) for token in tokens] for tokens in variants]

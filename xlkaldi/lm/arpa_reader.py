@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
-from xlkaldi.lm.ngrams import ABSENT, LOG10_ZERO, Floats, Integers, NgramTable, find_rows, pack
+from xlkaldi.lm.ngrams import ABSENT, HIGHEST_ORDER, LOG10_ZERO, Floats, Integers, NgramTable, find_rows, pack
 from xlkaldi.lm.symbols import MARKERS, SENTENCE_END, SENTENCE_START, check_word
 from xlkaldi.runtime.errors import InputError
 from xlkaldi.text import clean, read_lines
@@ -76,6 +76,8 @@ class _Parser:
             match = _COUNT.fullmatch(self.line)
             if not match or int(match[1]) != len(counts) + 1:
                 raise self._error(f"expected 'ngram {len(counts) + 1}=COUNT' but found '{self.line[:60]}'")
+            if len(counts) == HIGHEST_ORDER:
+                raise self._error(f"the order is over the limit of {HIGHEST_ORDER}", "Build a model of a lower order")
             counts.append(int(match[2]))
             self._advance()
         return counts

@@ -10,6 +10,7 @@ Integers = NDArray[np.int64]
 Floats = NDArray[np.float64]
 Flags = NDArray[np.bool_]
 
+HIGHEST_ORDER = 20
 ABSENT = -1
 # ARPA's stand-in for the logarithm of zero. It keeps the weights of a decoding graph finite.
 LOG10_ZERO = -99.0

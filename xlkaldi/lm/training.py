@@ -10,11 +10,10 @@ from xlkaldi.lm.counting import START_ID, NgramCounts, count_ngrams, encode
 from xlkaldi.lm.good_turing import good_turing
 from xlkaldi.lm.kneser_ney import kneser_ney
 from xlkaldi.lm.model import LanguageModel
-from xlkaldi.lm.ngrams import LOG10_ZERO, Flags, Floats, NgramTable, log10, select, sum_by, unpack
+from xlkaldi.lm.ngrams import HIGHEST_ORDER, LOG10_ZERO, Flags, Floats, NgramTable, log10, select, sum_by, unpack
 from xlkaldi.lm.normalizing import with_backoffs
 from xlkaldi.runtime.errors import InputError
 
-HIGHEST_ORDER = 20
 _PLACE = "language model"
 
 

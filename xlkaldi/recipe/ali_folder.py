@@ -14,9 +14,11 @@ from xlkaldi.kaldi.archives import read_integer_vectors
 from xlkaldi.kaldi.gmm import parse_model_file
 from xlkaldi.kaldi.hmm import Hmms
 from xlkaldi.lang.inventory import Inventory
-from xlkaldi.recipe.tables import read_rows, require_file
+from xlkaldi.recipe.programs import rewritten
+from xlkaldi.recipe.tables import is_count, read_rows, require_file
 from xlkaldi.runtime.errors import InputError, KaldiError
 from xlkaldi.runtime.progress import log
+from xlkaldi.text.sizes import ANY_TEXT
 
 _MAKER = "steps/align_si.sh"
 _REALIGN = f"Run {_MAKER} with this data and lang"
@@ -69,14 +71,15 @@ def normalizes_variance(folder: Path) -> bool:
 
 def _job_count(path: Path) -> int:
     count = " ".join(field for row in read_rows(path, _MAKER) for field in row)
-    if not count.isdecimal():
+    if not is_count(count):
         raise InputError(path, "this is not a number", _REALIGN)
     return int(count)
 
 
 def _read_hmms(path: Path, inventory: Inventory) -> Hmms:
+    ANY_TEXT.check_bytes(require_file(path, _MAKER).stat().st_size, path)
     try:
-        hmms = Hmms(b"", parse_model_file(require_file(path, _MAKER).read_bytes())[0])
+        hmms = Hmms(b"", parse_model_file(rewritten("gmm-copy", "-", path.read_bytes()))[0])
     except KaldiError:
         raise InputError(path, "this is not a whole GMM model", _REALIGN) from None
     states = np.zeros(hmms.table.unit.max() + 1, int)
@@ -88,7 +91,11 @@ def _read_hmms(path: Path, inventory: Inventory) -> Hmms:
 
 def _read_archive(path: Path, hmms: Hmms) -> dict[str, np.ndarray]:
     try:
-        transitions = read_integer_vectors(gzip.decompress(require_file(path, _MAKER).read_bytes()))
+        with gzip.GzipFile(require_file(path, _MAKER)) as file:
+            ANY_TEXT.check_file(file, path)
+            content = file.read()
+        # A job that aligned nothing leaves an empty archive, which the program counts as a failure.
+        transitions = read_integer_vectors(rewritten("copy-int-vector", "ark:-", content)) if content else {}
     except (EOFError, gzip.BadGzipFile, zlib.error, KaldiError):
         raise InputError(path, "this file is cut short or damaged", _REALIGN) from None
     if any(((ids < 1) | (ids >= len(hmms.table.leaf))).any() for ids in transitions.values()):

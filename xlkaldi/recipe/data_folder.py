@@ -12,7 +12,7 @@ from xlkaldi.features.recipe_features import RecipeFeatures
 from xlkaldi.features.speech import Item, Speech
 from xlkaldi.lang.lang import Lang
 from xlkaldi.recipe.listed_matrices import ListedMatrix, read_listing
-from xlkaldi.recipe.tables import read_table
+from xlkaldi.recipe.tables import is_count, read_table
 from xlkaldi.runtime.errors import InputError
 from xlkaldi.runtime.workspace import Workspace
 
@@ -89,7 +89,7 @@ def _frame_rate(folder: Path) -> int:
 def _lengths(folder: Path) -> dict[str, int]:
     path = folder / "utt2num_frames"
     table = read_table(path, PREPARATION) if path.exists() else {}
-    return {utterance: int(frames) for utterance, frames in table.items() if frames.isdecimal()}
+    return {utterance: int(frames) for utterance, frames in table.items() if is_count(frames)}
 
 
 def _cmvn(listed: ListedMatrix, front_end: RecipeFeatures) -> tuple[np.ndarray, np.ndarray]:

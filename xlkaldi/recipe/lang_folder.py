@@ -1,19 +1,21 @@
 """A `lang` folder as `utils/prepare_lang.sh` writes it, with its own ids and topology."""
 
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 from xlkaldi.decoding.acceptor import Acceptor
 from xlkaldi.decoding.grammar import Grammar
-from xlkaldi.kaldi.graphs import read_fst, symbols_of
+from xlkaldi.kaldi.graphs import symbols_of
 from xlkaldi.kaldi.hmm import count_states
 from xlkaldi.kaldi.native import pywrapfst
 from xlkaldi.lang.inventory import POSITIONS, Inventory, Unit
 from xlkaldi.lang.lang import Lang
 from xlkaldi.lexicon import Lexicon, Pronunciation
 from xlkaldi.phonology import Phone
-from xlkaldi.recipe.tables import read_rows, read_symbols, require_file
+from xlkaldi.recipe.programs import read_foreign_fst
+from xlkaldi.recipe.tables import is_count, read_rows, read_symbols, require_file
 from xlkaldi.runtime.errors import InputError, KaldiError
 from xlkaldi.runtime.progress import log, some_of
 from xlkaldi.text import clean
@@ -33,7 +35,7 @@ def read_lang(folder: Path) -> Lang:
         if unknown not in pronunciations:
             raise ValueError("this word has no pronunciation")
     with _checking(folder / "L_disambig.fst") as path:
-        fst = read_fst(require_file(path, _MAKER))
+        fst = read_foreign_fst(require_file(path, _MAKER))
         inputs, outputs = _labels(fst)
         if not inputs <= {*range(unit_count + 1), *disambiguators} or not pronunciations.keys() <= outputs:
             raise ValueError("its phones or words are not those of this folder")
@@ -55,7 +57,7 @@ def read_lexicon_and_grammar(folder: str | Path) -> tuple[Lexicon, Grammar | Non
             noises.add(lang.words[word])
     if not (path := folder / "G.fst").exists():
         return Lexicon(entries), None
-    fst, table = pywrapfst.Fst.read_from_string(read_fst(path)), symbols_of(lang.words)
+    fst, table = pywrapfst.Fst.read_from_string(read_foreign_fst(path)), symbols_of(lang.words)
     fst.set_input_symbols(table).set_output_symbols(table)
     return Lexicon(entries), Grammar(Acceptor.from_fst(fst, str(path), without=noises))
 
@@ -87,7 +89,7 @@ def _checking(path: Path) -> Iterator[Path]:
 def _read_integers(path: Path) -> list[list[int]]:
     rows = [row for row in read_rows(path, _MAKER) if row]
     with _checking(path):
-        if not rows or not all(field.isdecimal() for row in rows for field in row):
+        if not rows or not all(is_count(field) for row in rows for field in row):
             raise ValueError("this is not a list of ids")
     return [list(map(int, row)) for row in rows]
 
@@ -106,6 +108,9 @@ def _read_inventory(folder: Path, names: tuple[str, ...]) -> Inventory:
     nonspeech = frozenset([silence, *_read_ids(folder / "phones/silence.int", ids)])
     with _checking(folder / "topo") as path:
         topology = "".join(" ".join(row) + "\n" for row in read_rows(path, _MAKER))
+        # Kaldi indexes by a phone's id unchecked.
+        if re.search(r"\s(-|\+?0*[1-9][0-9]{5})", topology):
+            raise ValueError("it has a number that is negative or too large")
         try:
             modelled = count_states(topology)
         except KaldiError:

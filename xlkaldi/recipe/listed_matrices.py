@@ -1,5 +1,6 @@
 """The matrices that `feats.scp` and `cmvn.scp` point to."""
 
+import os
 import re
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,7 +12,10 @@ from xlkaldi.recipe.tables import read_table
 from xlkaldi.runtime.errors import InputError, KaldiError
 
 # A file, an offset and a range of rows and columns. Kaldi would run a location with a bar in it.
-_LOCATION = re.compile(r"(?P<file>[^|]+?)(:[0-9]+)?(\[[0-9:,]+\])?")
+_LOCATION = re.compile(r"(?P<file>[^|]+?)(:(?P<offset>[0-9]{1,18}))?(\[[0-9:,]+\])?")
+# The rows and columns of a binary matrix, plain or compressed.
+_SIZE = re.compile(rb"\0B(?:[FD]M \x04(.{4})\x04(.{4})|CM[23]? .{8}(.{4})(.{4}))", re.DOTALL)
+_HEADER_BYTES = 22
 
 
 @dataclass(frozen=True)
@@ -24,6 +28,8 @@ class ListedMatrix:
     made_by: str
 
     def read(self) -> np.ndarray:
+        if not _has_sound_size(self.location):
+            raise self.fault("is cut short or damaged")
         try:
             matrix = read_listed_matrix(self.location)
         except KaldiError:
@@ -37,6 +43,22 @@ class ListedMatrix:
         return InputError(self.listing, described, f"Run {self.made_by} again")
 
 
+def _has_sound_size(location: str) -> bool:
+    """Kaldi allocates whatever a header asks for, and crashes on a negative size."""
+    if not (parts := _LOCATION.fullmatch(location)):
+        return False
+    with Path(parts["file"]).open("rb") as file:
+        offset = int(parts["offset"] or 0)
+        if (left := os.fstat(file.fileno()).st_size - offset) <= 0:
+            return False
+        file.seek(offset)
+        header = file.read(_HEADER_BYTES)
+    if not (size := _SIZE.match(header)):
+        return not header.startswith(b"\0")
+    rows, columns = (int.from_bytes(field, "little") for field in size.groups() if field)
+    return max(rows, columns, rows * columns) <= left
+
+
 def read_listing(path: Path, made_by: str) -> dict[str, ListedMatrix]:
     locations = read_table(path, made_by)
     if not locations:
@@ -47,7 +69,7 @@ def read_listing(path: Path, made_by: str) -> dict[str, ListedMatrix]:
             raise InputError(path, f"{key} has a command or nothing in place of an archive", f"Make it with {made_by}")
         files[match["file"]] = key
     for file, key in files.items():
-        if file == "-" or not Path(file).is_file():
+        if file == "-" or not os.path.isfile(file):  # noqa: PTH113 (never raises)
             fix = f"Work from the recipe's folder, or run {made_by} again"
             raise InputError(path, f"{key} is in {file}, which is missing", fix)
     return {key: ListedMatrix(path, key, location, made_by) for key, location in locations.items()}

@@ -5,6 +5,8 @@ from pathlib import Path
 from xlkaldi.runtime.errors import InputError
 from xlkaldi.text import read_lines
 
+_MOST_DIGITS = 9
+
 
 def require_file(path: Path, made_by: str) -> Path:
     """`made_by` names the stage that writes the file."""
@@ -13,12 +15,19 @@ def require_file(path: Path, made_by: str) -> Path:
     return path
 
 
+def is_count(field: str) -> bool:
+    """Whether it is a whole number that Kaldi's 32 bits can hold."""
+    return field.isdecimal() and len(field) <= _MOST_DIGITS
+
+
 def read_rows(path: Path, made_by: str) -> list[list[str]]:
     """The fields of each line."""
     require_file(path, made_by)
     try:
         return [line.split() for line in read_lines(path)]
     except InputError as error:
+        if "--encoding" not in error.fix:
+            raise
         # The steps have no --encoding option.
         raise InputError(error.place, error.problem, "Make it a readable file in UTF-8") from None
 

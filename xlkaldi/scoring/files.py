@@ -16,6 +16,8 @@ from xlkaldi.scoring.spelling import spelt_like
 from xlkaldi.text import clean, read_lines
 from xlkaldi.text.tables import find_header
 
+LONGEST_TRANSCRIPT = 250_000  # letters, as in five hours of speech; comparing two takes quadratic time
+
 
 @dataclass(frozen=True)
 class _Transcript:
@@ -118,5 +120,8 @@ def _by_id(transcripts: Iterable[_Transcript]) -> dict[str, _Transcript]:
         if each.id in found:
             problem = f"the id {each.id!r} is also at {found[each.id].place}"
             raise InputError(each.place, problem, "Give each utterance its own id; in a line, write a space as %20")
+        if sum(map(len, each.words or ())) > LONGEST_TRANSCRIPT:
+            problem = f"this transcript is longer than the limit of {LONGEST_TRANSCRIPT:,} letters"
+            raise InputError(each.place, problem, "Score it in shorter utterances")
         found[each.id] = each
     return found

@@ -14,6 +14,7 @@ from xlkaldi.phonology.transcription import parse_tokens, spans_phones, split_un
 from xlkaldi.runtime.errors import InputError
 from xlkaldi.spelling.speller import Phones
 from xlkaldi.text import clean, read_lines
+from xlkaldi.text.sizes import ENTRIES
 from xlkaldi.text.tables import find_header, likeliest_delimiter, named_rows, split_rows
 
 _HEADINGS = {
@@ -30,6 +31,7 @@ _UNSPOKEN = "-=\u200c\u200d"
 _TONES = f"[{''.join(TONE_ACCENTS)}]*"
 _MOST_CONTEXT_PARTS = 6
 _MOST_RULES = 5000
+_LONGEST_CELL = 200  # of a rule; a class may list more
 
 
 @dataclass(frozen=True)
@@ -62,9 +64,10 @@ class Rules:
                 if first.tokens != rule.tokens:
                     problem = f"{row['letters']!r} has other phones in the same context at {first_place}"
                     raise InputError(place, problem, "Delete one, or give it a context")
-        if not 0 < len(rules) <= _MOST_RULES:
-            fix = f"Give from 1 to {_MOST_RULES}, one a line: letters, a tab, then their IPA"
-            raise InputError(path, f"there are {len(rules)} rules", fix)
+                if len(rules) > _MOST_RULES:
+                    raise InputError(place, f"there are over {_MOST_RULES} rules", "Give whole words in --lexicon")
+        if not rules:
+            raise InputError(path, "there are 0 rules", "Give one a line: letters, a tab, then their IPA")
         by_initial = dict[str, list[_Rule]]()
         for key in sorted(rules, key=lambda key: (-len(key[0]), not (key[1] or key[2]))):
             by_initial.setdefault(key[0][0], []).append(rules[key][1])
@@ -113,7 +116,7 @@ def _decomposed(text: str) -> str:
 
 
 def _rows(path: Path, encoding: str) -> list[tuple[str, dict[str, str]]]:
-    lines = ["" if _COMMENT.match(line) else clean(line) for line in read_lines(path, encoding)]
+    lines = ["" if _COMMENT.match(line) else clean(line) for line in read_lines(path, encoding, ENTRIES)]
     blank = dict.fromkeys(_HEADINGS, "")
     if header := find_header(path, lines, _HEADINGS, required=("letters", "phones")):
         return [(f"{path}:{number}", blank | row) for number, row in named_rows(path, lines, header)]
@@ -134,6 +137,8 @@ def _members(row: Mapping[str, str], place: str) -> list[str]:
 
 
 def _rule(row: Mapping[str, str], classes: Mapping[str, list[str]], place: str) -> _Rule:
+    if max(map(len, row.values())) > _LONGEST_CELL:
+        raise InputError(place, f"a cell is longer than the limit of {_LONGEST_CELL} characters", "Shorten it")
     if len(row["letters"].split()) != 1:
         raise InputError(place, f"{row['letters']!r} is not one run of letters", "Give letters, a tab, then their IPA")
     written = [] if row["phones"] in _SILENT else row["phones"].strip("/[]").split()

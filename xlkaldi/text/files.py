@@ -6,9 +6,11 @@ import io
 import os
 import zlib
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 
 from xlkaldi.runtime.errors import InputError
+from xlkaldi.text.sizes import ANY_TEXT, MOST_MARKS_IN_A_ROW, Limits
 
 _NAME_THE_ENCODING = "Save the file as UTF-8, or name its encoding with --encoding (such as utf-16 or cp1252)"
 _GZIP_MAGIC = b"\x1f\x8b"
@@ -17,22 +19,27 @@ _UNDECODABLE, _MARK_FAULTS = "\ud800", "xlkaldi-mark"
 codecs.register_error(_MARK_FAULTS, lambda error: (_UNDECODABLE, error.end))
 
 
-def read_lines(path: str | os.PathLike[str], encoding: str = "utf-8") -> list[str]:
+def read_lines(path: str | os.PathLike[str], encoding: str = "utf-8", limits: Limits = ANY_TEXT) -> list[str]:
     """The lines of a file, without their endings or a byte-order mark. Line n is at index n - 1."""
-    return list(stream_lines(path, encoding))
+    return list(stream_lines(path, encoding, limits))
 
 
-def stream_lines(path: str | os.PathLike[str], encoding: str = "utf-8") -> Iterator[str]:
+def stream_lines(path: str | os.PathLike[str], encoding: str = "utf-8", limits: Limits = ANY_TEXT) -> Iterator[str]:
     """`read_lines`, one line at a time. The file may be gzipped."""
     try:
         with Path(path).open("rb") as file:
             unpacked = gzip.GzipFile(fileobj=file) if file.peek(2).startswith(_GZIP_MAGIC) else file
-            with io.TextIOWrapper(unpacked, encoding, _MARK_FAULTS) as lines:
-                for number, line in enumerate(lines, 1):
+            if file.seekable():
+                limits.check_bytes(os.fstat(file.fileno()).st_size, path)
+                limits.check_file(unpacked, path)
+            with io.TextIOWrapper(unpacked, encoding, _MARK_FAULTS) as text:
+                for number, line in enumerate(iter(partial(text.readline, limits.longest_line + 1), ""), 1):
                     # UTF-16 without a byte-order mark is often valid UTF-8, with a NUL beside each letter.
                     if _UNDECODABLE in line or "\0" in line:
                         sign = "" if _UNDECODABLE in line else " (it has NUL bytes)"
                         raise InputError(f"{path}:{number}", f"the text is not {encoding}{sign}", _NAME_THE_ENCODING)
+                    if len(line) > MOST_MARKS_IN_A_ROW:
+                        limits.check_line(line, f"{path}:{number}")
                     # Files joined with cat carry a mark on later lines too.
                     if line := line.lstrip("\ufeff"):
                         yield line.removesuffix("\n")

@@ -7,7 +7,7 @@ UNKNOWN = "<unk>"
 
 _EVENTS = r"unk|[\w-]*noise|laugh\w*|cough\w*|breath\w*|music|inaudible|unintelligible|unclear|foreign|x+|\?+"
 EVENT_TAG = re.compile(rf"<[\w/-]+>|\[({_EVENTS})\]", re.IGNORECASE)
-_MARKED_WORD = re.compile(r"""[("«“]*(xxx+|yyy|\?{3,}|\(\?+\)|[^@]+@(s:)?[a-z]{1,3})[.,;!?)"»”]*""", re.IGNORECASE)
+_MARKED_WORD = re.compile(r"""([("«“]*(xxx+|yyy|\?{3}|\(\?+\))|[^@]+@(s:)?[a-z]{1,3})[.,;!?)"»”]*""", re.IGNORECASE)
 _STRETCH = re.compile(r"<foreign\b[^<>]*>([^<]*)</foreign>|\(\(([^()]*)\)\)|<foreign\b[^<>]*/>", re.IGNORECASE)
 
 

@@ -8,16 +8,17 @@ from xml.parsers import expat
 
 from xlkaldi.runtime.errors import InputError
 from xlkaldi.text import read_lines
+from xlkaldi.text.sizes import Limits
 
 MOST_BYTES = 200_000_000
+DEEPEST_XML = 100
+_LIMITS = Limits(MOST_BYTES, longest_line=MOST_BYTES)
 _DECLARATION = re.compile(rb"""<\?xml[^>]*encoding\s*=\s*["']([\w.-]+)""")
 
 
 def read_declared(path: Path, encoding: str) -> str:
     """The text in the encoding that the file declares, else in UTF-8. `encoding` serves where that fails."""
     try:
-        if path.stat().st_size > MOST_BYTES:
-            raise InputError(path, f"it is larger than the limit of {MOST_BYTES // 10**6} MB", "Split it")
         with path.open("rb") as file:
             opening = file.read(200)
     except OSError as error:
@@ -26,16 +27,22 @@ def read_declared(path: Path, encoding: str) -> str:
     declared = declaration[1].decode() if declaration else "utf-8"
     try:
         wide = opening.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-        return "\n".join(read_lines(path, "utf-16" if wide else declared))
+        return "\n".join(read_lines(path, "utf-16" if wide else declared, _LIMITS))
     except InputError:
         if encoding == "utf-8" and declared.lower() == encoding:
             raise
-        return "\n".join(read_lines(path, encoding))
+        return "\n".join(read_lines(path, encoding, _LIMITS))
 
 
 def read_xml(path: Path, root: str, encoding: str) -> Element:
     """Each element has its `line` as an attribute. Entities could fill the memory or read files, so none is allowed."""
     builder, parser = TreeBuilder(), expat.ParserCreate("utf-8")
+    fix, opened = "Open it in the program that made it, and save it again", list[Element]()
+
+    def start(tag: str, named: dict[str, str]) -> None:
+        opened.append(builder.start(tag, named | {"line": str(parser.CurrentLineNumber)}))
+        if len(opened) > DEEPEST_XML:
+            raise InputError(place_of(path, opened[-1]), f"elements are nested over {DEEPEST_XML} deep", fix)
 
     def refuse(*_: object) -> None:
         place = f"{path}:{parser.CurrentLineNumber}"
@@ -43,9 +50,8 @@ def read_xml(path: Path, root: str, encoding: str) -> Element:
 
     parser.StartDoctypeDeclHandler = lambda name, system, public, has_subset: refuse() if has_subset else None
     parser.SkippedEntityHandler = refuse
-    parser.StartElementHandler = lambda tag, named: builder.start(tag, named | {"line": str(parser.CurrentLineNumber)})
-    parser.EndElementHandler, parser.CharacterDataHandler = builder.end, builder.data
-    fix = "Open it in the program that made it, and save it again"
+    parser.StartElementHandler, parser.CharacterDataHandler = start, builder.data
+    parser.EndElementHandler = lambda _: builder.end(opened.pop().tag)
     try:
         parser.Parse(read_declared(path, encoding).encode(), True)
     except expat.ExpatError as error:

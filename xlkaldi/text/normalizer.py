@@ -59,9 +59,13 @@ class Normalizer:
 
     def token_words(self, token: str) -> tuple[str, ...]:
         """The words of one of the `joined` tokens, for callers that keep their own cache."""
-        return tuple(word for part in clean(token).split() for word in self._resolve(part))
+        words, waiting = list[str](), clean(token).split()[::-1]
+        while waiting:
+            words += self._resolve(waiting.pop(), waiting)
+        return tuple(words)
 
-    def _resolve(self, token: str) -> list[str]:
+    def _resolve(self, token: str, waiting: list[str]) -> list[str]:
+        """The pieces of a token that has several words go back on the stack `waiting`."""
         if token in self._exact:
             return [self._exact[token]]
         if is_marked_word(token):
@@ -81,8 +85,8 @@ class Normalizer:
                 return [word]
         for index in range(start, end):
             if self._separates_words(token, index):
-                pieces = re.split(f"{re.escape(token[index])}+", token)
-                return [word for piece in pieces for word in self._resolve(piece)]
+                waiting += filter(None, reversed(token.split(token[index])))
+                return []
         if parts := self._known_parts(token[start:end]) or self._spelt_out(token[start:end]):
             return parts
         if start and token[start - 1] in self._initials:

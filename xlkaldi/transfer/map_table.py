@@ -7,6 +7,7 @@ from pathlib import Path
 from xlkaldi.phonology import Phone
 from xlkaldi.runtime.errors import InputError
 from xlkaldi.text import read_lines
+from xlkaldi.text.sizes import ENTRIES
 from xlkaldi.text.tables import find_header, named_rows
 from xlkaldi.transfer.phone_map import PhoneMap, StandIn
 
@@ -36,7 +37,7 @@ def format_table(phone_map: PhoneMap) -> str:
 def read_table(path: str | Path, encoding: str = "utf-8") -> PhoneMap:
     """Only the columns `phone` and `maps_to` are read."""
     path = Path(path)
-    lines = read_lines(path, encoding)
+    lines = read_lines(path, encoding, ENTRIES)
     header = find_header(path, lines, _HEADINGS, required=tuple(_HEADINGS))
     if header is None:
         fix = "Start from the table that `xlkaldi map` prints"
