@@ -55,3 +55,13 @@ def test_an_encoder_is_guided_by_cepstra_of_the_sample_alone(sampling, toy, tmp_
     [cepstra] = guided
     assert {key for shard in cepstra.shards for key in shard.ids} == sampling["opening"] < sampling["enlarged"]
     assert sum(source.phone_seconds.values()) == pytest.approx(toy.corpus().seconds, rel=0.1)
+
+
+def test_a_language_that_the_sample_missed_is_heard_and_clustered(sampling, toy_source_languages, tmp_path):
+    north, south = toy_source_languages
+    few = xk.Corpus(south.corpus().utterances[:8], "south", south.folder)
+    languages = [(north.corpus(), north.lexicon), (few, south.lexicon)]
+    source = xk.build_source(languages, tmp_path, features="mfcc", pooling="tag", cluster="tree", clusters=8)
+    assert all(key.startswith("north") for key in sampling["opening"])
+    said = {phone.symbol for each in few for word in each.words for phone in south.lexicon[word][0].phones}
+    assert source.seconds_by_language["south"].keys() == said

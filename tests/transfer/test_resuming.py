@@ -11,8 +11,9 @@ import pytest
 import xlkaldi as xk
 from xlkaldi.features import extraction
 from xlkaldi.runtime.errors import InputError
+from xlkaldi.runtime.unfinished import remove_unfinished, unfinished_folder
 from xlkaldi.transfer import source_training
-from xlkaldi.transfer.source_checkpoints import Checkpoint, unfinished_folder
+from xlkaldi.transfer.source_checkpoints import Checkpoint
 
 
 class StoppedError(Exception):
@@ -108,9 +109,10 @@ def test_damaged_features_and_stages_are_made_again(north, stage_once, empty_cac
 
 
 def test_a_second_build_of_one_source_is_refused_and_harms_nothing(north, tmp_path):
-    with unfinished_folder(tmp_path / "out") as folder:
+    with unfinished_folder(tmp_path / "out", tmp_path) as folder:
         with pytest.raises(InputError, match="another command is building"):
             xk.build_source([north], tmp_path / "out", features="mfcc")
+        remove_unfinished()
         assert folder.is_dir()
 
 
@@ -119,6 +121,8 @@ def test_builds_that_were_given_up_long_ago_are_removed(tmp_path, empty_cache):
     for name, days in (("recent", 13), ("forgotten", 15)):
         (root / name).mkdir(parents=True)
         os.utime(root / name, (time.time() - days * 86400,) * 2)
-    with unfinished_folder(tmp_path / "out"):
+    with unfinished_folder(tmp_path / "out", tmp_path):
         pass
     assert [path.name for path in root.iterdir()] == ["recent"]
+    remove_unfinished()
+    assert not any(root.iterdir())

@@ -15,11 +15,12 @@ from xlkaldi.features.front_end import FrontEnd
 from xlkaldi.features.speech import Item, Shard, Speech
 from xlkaldi.lang.inventory import Inventory
 from xlkaldi.lexicon import Lexicon, Pronunciation
+from xlkaldi.runtime.unfinished import unfinished_folder
 from xlkaldi.runtime.workspace import Workspace
 from xlkaldi.transfer.language_statistics import LanguageStatistics
 from xlkaldi.transfer.pooling import Pooling
 from xlkaldi.transfer.source import SOURCE_FOLDER, AlignedFrames, Source
-from xlkaldi.transfer.source_checkpoints import Checkpoint, unfinished_folder
+from xlkaldi.transfer.source_checkpoints import Checkpoint
 from xlkaldi.transfer.source_training import following_steps, plan_steps
 
 _SEPARATOR = "\t"  # in no id, word or language name
@@ -57,7 +58,7 @@ def pool_languages(
             words = tuple(prefix + word for word in item.words)
             pooled.append(replace(item, id=prefix + item.id, speaker=prefix + item.speaker, words=words))
     names = tuple(dict.fromkeys(language.name for language in languages))
-    with unfinished_folder(out) as folder:
+    with unfinished_folder(out, workspace.folder) as folder:
         speech = Speech.gather(pooled, front_end, workspace, centre, lasting=folder)
         steps = plan_steps(speech, Lexicon(entries), seed, pooling, names, partial(_statistics, names=names))
         stages = steps[-1].stages

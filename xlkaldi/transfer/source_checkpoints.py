@@ -1,17 +1,12 @@
 """What a build keeps on disk, so that it can go on after being stopped."""
 
 import hashlib
-import shutil
-import time
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, fields, replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import scipy
-from filelock import FileLock, Timeout
 
 import xlkaldi
 from xlkaldi.acoustic.alignment import Alignment
@@ -22,46 +17,9 @@ from xlkaldi.acoustic.training import Trained
 from xlkaldi.acoustic.tree import Tree
 from xlkaldi.features.space import FeatureSpace
 from xlkaldi.kaldi.hmm import Hmms
-from xlkaldi.runtime.errors import InputError
-from xlkaldi.runtime.files import atomic_file, cache_folder
+from xlkaldi.runtime.files import atomic_file
 from xlkaldi.runtime.folders import checksum
 from xlkaldi.runtime.seals import is_sealed, seal
-
-KEPT_DAYS = 14
-
-
-@contextmanager
-def unfinished_folder(out: Path) -> Iterator[Path]:
-    """The same folder for every build of `out`. It goes when one succeeds, or finds its input bad."""
-    root = cache_folder() / "unfinished"
-    root.mkdir(parents=True, exist_ok=True)
-    folder = root / hashlib.sha256(bytes(out.resolve())).hexdigest()[:32]
-    with ExitStack() as stack:
-        try:
-            stack.enter_context(FileLock(folder.with_suffix(".lock"), timeout=0))
-        except Timeout:
-            raise InputError(out, "another command is building this", "Wait for it, or choose another --out") from None
-        folder.mkdir(exist_ok=True)
-        _remove_forgotten(root)
-        try:
-            yield folder
-        except InputError:
-            _remove(folder)
-            raise
-        _remove(folder)
-
-
-def _remove(folder: Path) -> None:
-    shutil.rmtree(folder, ignore_errors=True)
-    folder.with_suffix(".lock").unlink(missing_ok=True)
-
-
-def _remove_forgotten(root: Path) -> None:
-    for folder in root.iterdir():
-        with suppress(Timeout, FileNotFoundError):
-            if folder.is_dir() and time.time() - folder.stat().st_mtime > KEPT_DAYS * 86400:
-                with FileLock(folder.with_suffix(".lock"), timeout=0):
-                    _remove(folder)
 
 
 @dataclass(frozen=True)
