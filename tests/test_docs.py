@@ -1,4 +1,4 @@
-"""The manual's examples run, page by page, in a folder that has the files they name."""
+"""The manual's examples run, in a folder that has the files they name. Its links and its reference are current."""
 
 import os
 import re
@@ -10,9 +10,11 @@ from pathlib import Path
 import pytest
 
 import xlkaldi as xk
+from docs import generate
 from tests.field_day import accept_lines, write_field_folder
 
-CHECKOUT = Path(__file__).parents[1]
+CHECKOUT = Path(__file__).resolve().parents[1]
+MANUAL = sorted([*CHECKOUT.glob("*.md"), *CHECKOUT.glob("docs/*.md")])
 BLOCK = re.compile(r"^```(sh|python)\n(.*?)^```", re.MULTILINE | re.DOTALL)
 # The other pages' examples install software, download models or need a Kaldi checkout; the slow tests do those jobs.
 PAGES = [
@@ -86,7 +88,66 @@ def test_the_tutorials_day_ends_with_more_speech_learnt_and_aligned(toy, tmp_pat
     assert (tmp_path / "field/story.eaf").read_bytes() == mine
 
 
-def test_links_lead_to_pages():
-    for page in [CHECKOUT / "README.md", *CHECKOUT.glob("docs/*.md")]:
-        for target in re.findall(r"]\(([\w./-]+\.md)", page.read_text("utf-8")):
-            assert (page.parent / target).is_file(), f"{page.name} links to {target}"
+def test_the_examples_of_tiers_run(toy, tmp_path):
+    write_field_folder(tmp_path / "field", toy)
+    story = tmp_path / "field/story.eaf"
+    text = story.read_text("utf-8")
+    for speaker, name in zip(dict.fromkeys(re.findall(r'"tx@([^"]+)"', text)), ("Awa", "Moussa"), strict=False):
+        text = text.replace(f'{speaker}"', f'{name}"')
+    story.write_text(text, "utf-8")
+    assert list(run_examples("docs/annotations.md", tmp_path))
+
+
+def test_the_reference_is_current():
+    for page, text in generate.pages().items():
+        assert page.read_text("utf-8") == text, "Run python docs/generate.py"
+
+
+def test_examples_that_cant_run_here_still_use_real_commands_and_options():
+    options = {
+        name: {"--help", *(option for each in command.params for option in each.opts + each.secondary_opts)}
+        for name, command in generate.all_commands().items()
+    }
+    code = [code for page in MANUAL for _, code in BLOCK.findall(page.read_text("utf-8"))]
+    lines = re.findall(r"^(?:xlkaldi |steps_py/)[^#|\n]*", "".join(code), re.MULTILINE)
+    assert lines
+    for line in lines:
+        (name,) = [name for name in options if f"{line} ".startswith(f"{name} ")]
+        assert set(re.findall(r" (--[\w-]+)", line)) <= options[name], line
+
+
+def test_the_formats_page_has_each_stored_folders_version():
+    code = "".join(path.read_text("utf-8") for path in CHECKOUT.glob("xlkaldi/**/*.py"))
+    listed = re.findall(r"^\| `xlkaldi ([^`]+)` \| (\d+) \|", (CHECKOUT / "docs/formats.md").read_text("utf-8"), re.M)
+    assert listed
+    assert sorted(listed) == sorted(re.findall(r'FolderFormat\(\s*"([^"]+)",\s*(\d+)', code))
+
+
+def prose(page):
+    return re.sub(r"^```.*?^```", "", page.read_text("utf-8"), flags=re.MULTILINE | re.DOTALL)
+
+
+def anchors(page):
+    """As GitHub makes them."""
+    headings = re.findall(r"^#+ (.*)", prose(page), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+def links(page):
+    for target in re.findall(r"]\((?!\w+:)([^)\s]+)\)", re.sub(r"`[^`\n]*`", "", prose(page))):
+        path, _, anchor = target.partition("#")
+        yield (page.parent / path).resolve() if path else page, anchor
+
+
+def test_every_link_and_anchor_resolves():
+    broken = [
+        f"{page.name} links to {path.name}#{anchor}"
+        for page in MANUAL
+        for path, anchor in links(page)
+        if not path.exists() or (anchor and anchor not in anchors(path))
+    ]
+    assert not broken
+
+
+def test_the_readme_lists_every_page():
+    assert set(CHECKOUT.glob("docs/*.md")) <= {path for path, _ in links(CHECKOUT / "README.md")}
