@@ -6,9 +6,10 @@ from pathlib import Path
 from xlkaldi.acoustic.model import AcousticModel
 from xlkaldi.decoding.decoder import Decoder, default_search
 from xlkaldi.decoding.graph import Graph
-from xlkaldi.kaldi.graphs import highest_labels, read_fst
+from xlkaldi.kaldi.graphs import highest_labels
 from xlkaldi.recipe.data_folder import DataFolder
 from xlkaldi.recipe.exp_folder import EXP_FOLDER
+from xlkaldi.recipe.programs import read_foreign_fst
 from xlkaldi.recipe.tables import read_symbols, require_file
 from xlkaldi.runtime.errors import InputError
 from xlkaldi.runtime.folders import FolderFormat
@@ -40,7 +41,7 @@ def decode(graph: Path, data: Path, out: Path, lm_weight: float | None = None, w
 
 def _read_graph(folder: Path, model: AcousticModel, exp: Path) -> Graph:
     path, words = require_file(folder / "HCLG.fst", _GRAPH_MAKER), read_symbols(folder / "words.txt", _GRAPH_MAKER)
-    fst = read_fst(path)
+    fst = read_foreign_fst(path)
     transition, word = highest_labels(fst)
     # A graph holds no mark of its model, so its age counts, as it does for mkgraph.sh.
     stale = path.stat().st_mtime < (exp / "final.mdl").stat().st_mtime
