@@ -1,11 +1,11 @@
 """A real Dask scheduler and workers, as processes that listen on 127.0.0.1 alone."""
 
 import json
-import os
 import subprocess
 import sys
 import time
-from contextlib import ExitStack, contextmanager
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -13,9 +13,9 @@ PRIVATE = ("--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.
 
 
 @contextmanager
-def _dask(*arguments, cwd=None, **environment):
+def _dask(*arguments: object) -> Iterator[subprocess.Popen]:
     command = [sys.executable, "-m", "dask", *map(str, arguments), *PRIVATE]
-    with subprocess.Popen(command, cwd=cwd, env=os.environ | environment, stderr=subprocess.DEVNULL) as process:
+    with subprocess.Popen(command, stderr=subprocess.DEVNULL) as process:
         try:
             yield process
         finally:
@@ -28,13 +28,13 @@ class Scheduler:
     process: subprocess.Popen
     folder: Path
 
-    def worker(self, **surroundings):
+    def worker(self) -> AbstractContextManager[subprocess.Popen]:
         options = ("--no-nanny", "--nthreads", 1, "--memory-limit", 0, "--local-directory", self.folder)
-        return _dask("worker", self.address, *options, **surroundings)
+        return _dask("worker", self.address, *options)
 
 
 @contextmanager
-def scheduler(folder, workers=0):
+def scheduler(folder: Path, workers: int = 0) -> Iterator[Scheduler]:
     note = folder / "scheduler.json"
     with _dask("scheduler", "--port", 0, "--scheduler-file", note) as process, ExitStack() as stack:
         while not note.exists() or not note.read_text().rstrip().endswith("}"):
