@@ -43,7 +43,7 @@ COMMANDS = {
     "lattices": "transcribe train/first/out north/splits/test.txt --lattices",
     "align": "align train/first/out north/splits/test.txt --format textgrid --out",
 }
-NEVER_REPLACED = {"lang", "map", "pron"}
+NEVER_REPLACED = {"lang", "lattices", "map", "pron"}
 MOST_DISK_BYTES = 64 << 20
 
 

@@ -5,10 +5,10 @@ import os
 import re
 import shutil
 import tempfile
+import threading
 import time
 from collections.abc import Iterator
 from contextlib import suppress
-from functools import cache
 from pathlib import Path
 
 from filelock import FileLock
@@ -23,6 +23,7 @@ ABANDONED_SECONDS = 3600
 JOB_FOLDERS = "scratch", "unfinished"
 _OURS = re.compile(r"[0-9a-f]{32}\.npz|\.[0-9a-f]{32}\.npz\..*")
 _bytes_since_trim = 0
+_warning, _warned = threading.Lock(), set[str]()
 
 
 def feature_folder() -> Path:
@@ -134,6 +135,8 @@ def _free_bytes(folder: Path) -> int:
     return shutil.disk_usage(folder).free
 
 
-@cache
 def _warn_once(message: str) -> None:
-    log.warning("%s", message)
+    with _warning:
+        if message not in _warned:
+            _warned.add(message)
+            log.warning("%s", message)
