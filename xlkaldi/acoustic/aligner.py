@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -49,6 +50,14 @@ def in_topology(alignments: Sequence[Alignment], old: Inventory, new: Inventory)
     return [alignment.respaced(new.state_counts) for alignment in alignments]
 
 
+def leaving_out(ids: frozenset[str], speech: Speech, alignments: Sequence[Alignment]) -> tuple[Speech, list[Alignment]]:
+    """With those utterances unaligned, now and in every realignment."""
+    return replace(speech, left_out=ids), [
+        replace(each, units=each.units * np.repeat([key not in ids for key in shard.ids], np.diff(shard.offsets)))
+        for shard, each in zip(speech.shards, alignments, strict=True)
+    ]
+
+
 def report_unaligned(ids: Sequence[str]) -> None:
     if ids:
         log.warning("Left out %d whose transcript doesn't fit the audio: %s", len(ids), some_of(ids))
@@ -63,7 +72,8 @@ def unaligned_ids(speech: Speech, alignments: Sequence[Alignment]) -> list[str]:
 
 
 def require_most_aligned(speech: Speech, alignments: Sequence[Alignment]) -> None:
-    failed, total = unaligned_ids(speech, alignments), sum(len(shard.ids) for shard in speech.shards)
+    failed = [key for key in unaligned_ids(speech, alignments) if key not in speech.left_out]
+    total = sum(key not in speech.left_out for shard in speech.shards for key in shard.ids)
     if 2 * len(failed) > total:
         problem = f"{len(failed)} of {total} transcripts, this one among them, don't fit their audio"
         raise InputError(f"utterance {failed[0]}", problem, "Check that each transcript goes with its recording")

@@ -13,7 +13,7 @@ from typing import TypeVar
 
 import numpy as np
 
-from xlkaldi.acoustic.aligner import BEAMS, unaligned_ids
+from xlkaldi.acoustic.aligner import BEAMS, leaving_out, unaligned_ids
 from xlkaldi.acoustic.alignment import Alignment
 from xlkaldi.acoustic.estimation import single_gaussians
 from xlkaldi.acoustic.mixtures import Mixtures
@@ -47,11 +47,7 @@ def without_misfits(trained: Trained, lang: Lang) -> Trained:
     found = frozenset(unaligned_ids(speech, trained.alignments))
     if speech.active_seconds >= LEAST_SECONDS:
         found |= _misfits(trained, lang)
-    alignments = [
-        replace(each, units=each.units * np.repeat([key not in found for key in shard.ids], np.diff(shard.offsets)))
-        for shard, each in zip(speech.shards, trained.alignments, strict=True)
-    ]
-    return Trained(trained.model, replace(speech, left_out=found), alignments)
+    return Trained(trained.model, *leaving_out(found, speech, trained.alignments))
 
 
 def _misfits(trained: Trained, lang: Lang) -> set[str]:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from xlkaldi.acoustic.aligner import align, carried_over, in_topology
+from xlkaldi.acoustic.aligner import align, carried_over, in_topology, leaving_out
 from xlkaldi.acoustic.alignment import Alignment
 from xlkaldi.acoustic.fmllr import refit_fmllr
 from xlkaldi.acoustic.growth import Asking, growing, grown, single_gaussian_model, with_first_pass
@@ -33,6 +33,8 @@ from xlkaldi.lexicon import Lexicon
 
 MONOPHONE_SECONDS = 1800
 SCHEDULES = {"mono": "au" * 6 + "uau" * 5, "tri": "uuuuauuua", "lda": "utuutuautuuua", "sat": "uutuuautuuautuu"}
+FLAT_START_SECONDS = 4  # of speech for each phone: enough for the many realignments that first place them
+FLAT_START = "au" * 6 + "uau" * 2, "auuauua"  # on that much, where there is far more, and then on the rest too
 ENLARGING = "uuuuu", "uuatuu"  # on a sample, and then on all the speech
 
 
@@ -133,9 +135,18 @@ class Stages:
         speech = self.speech.in_space(FeatureSpace(self.speech.front_end))
         # More speech makes monophones slower, not better.
         sample = speech.sampled(MONOPHONE_SECONDS)
-        start = self.new_tree(sample, seed_alignments(sample, self.lang), leaves=0)
-        update = growing(self.settings.monophone_gaussians, self.settings)
-        trained = iterate(start, self.lang, SCHEDULES["mono"], update, "Monophones")
+        seeds, gaussians = seed_alignments(sample, self.lang), self.settings.monophone_gaussians
+        share = FLAT_START_SECONDS * len(self.lang.inventory.spoken_phones) / max(sample.active_seconds, 1)
+        if share > 0.5:
+            start, schedule = self.new_tree(sample, seeds, leaves=0), SCHEDULES["mono"]
+        else:
+            ids = [key for shard in sample.shards for key in shard.ids]
+            later = frozenset(key for n, key in enumerate(ids) if int((n + 1) * share) == int(n * share))
+            start = self.new_tree(*leaving_out(later, sample, seeds), leaves=0)
+            update = growing(round(gaussians * share**0.75), self.settings)
+            start = replace(iterate(start, self.lang, FLAT_START[0], update, "Flat start"), speech=sample)
+            schedule = FLAT_START[1]
+        trained = iterate(start, self.lang, schedule, growing(gaussians, self.settings), "Monophones")
         return trained if sample is speech else Trained(trained.model, speech, align(trained.model, self.lang, speech))
 
     def triphones(self, previous: Trained) -> Trained:

@@ -15,11 +15,12 @@ from xlkaldi.decoding.confidence import NO_EVIDENCE, evidence_for
 from xlkaldi.decoding.graph import Graph
 from xlkaldi.decoding.lattice import Lattice
 from xlkaldi.decoding.posteriors import word_posteriors
+from xlkaldi.decoding.shortened_pauses import frames_to_search, with_pauses_restored
 from xlkaldi.decoding.transcript import Transcript, Word, words_on_path
 from xlkaldi.features.speech import Shard, Speech
 from xlkaldi.kaldi.lattices import NOTHING_HEARD, LatticeArc
 from xlkaldi.kaldi.objects import Portable
-from xlkaldi.kaldi.search import Searcher, SearchSettings
+from xlkaldi.kaldi.search import Path, Searcher, SearchSettings
 from xlkaldi.lang.pieces import joined
 
 ADAPTATION_SECONDS = 120  # of each speaker; more hardly improves the transform
@@ -95,8 +96,14 @@ class Decoder(Portable):
         transitions, likelihoods = np.zeros(shard.offsets[-1], np.int32), _scorer(model, shard)
         for span, wanted in zip(shard.spans, chosen, strict=True):
             if wanted:
-                transitions[span] = self._searcher.best_path(likelihoods(span), settings).transitions
+                scores = likelihoods(span)
+                searched = frames_to_search(scores, shard.active[span], model)
+                transitions[span] = self._best_path(scores, searched, settings).transitions
         return Alignment.from_transitions(transitions, shard.offsets, self.model.hmms)
+
+    def _best_path(self, scores: np.ndarray, searched: np.ndarray, settings: SearchSettings) -> Path:
+        path = self._searcher.best_path(scores[searched], settings)
+        return path._replace(transitions=with_pauses_restored(path.transitions, searched, self.model.hmms))
 
     def _transcribe(self, shard: Shard, weigh: bool) -> list[tuple[Transcript, np.ndarray]]:
         model, likelihoods, results = self.model, _scorer(self.model, shard), []
@@ -104,14 +111,17 @@ class Decoder(Portable):
             if not shard.active[span].any():
                 results.append((Transcript(utterance, ()), NO_EVIDENCE))
                 continue
-            path = self._searcher.best_path(scores := likelihoods(span), self.settings)
+            searched = frames_to_search(scores := likelihoods(span), shard.active[span], model)
+            path = self._best_path(scores, searched, self.settings)
             words = words_on_path([self.graph.words[word] for word in path.words], path.transitions, model)
-            evidence = self._evidence(words, path.transitions, scores) if weigh and words else NO_EVIDENCE
+            evidence = self._evidence(words, path.transitions, scores, searched) if weigh and words else NO_EVIDENCE
             results.append((Transcript(utterance, words), evidence))
         return results
 
-    def _evidence(self, words: Sequence[Word], transitions: np.ndarray, scores: np.ndarray) -> np.ndarray:
-        arcs, weight = self._searcher.lattice(scores, self.settings), self.settings.lm_weight
+    def _evidence(
+        self, words: Sequence[Word], transitions: np.ndarray, scores: np.ndarray, searched: np.ndarray
+    ) -> np.ndarray:
+        arcs, weight = self._searcher.lattice(scores[searched], self.settings), self.settings.lm_weight
         posteriors = word_posteriors([word.text for word in words], arcs, self.graph.words, weight)
         on_path = scores[np.arange(len(scores)), self.model.hmms.table.leaf[transitions]]
         shortfalls = (scores.max(axis=1) - on_path) / weight
@@ -127,7 +137,8 @@ class Decoder(Portable):
     def _words_by_weight(self, shard: Shard, weights: Sequence[tuple[float, float]]) -> dict[str, list[list[str]]]:
         results, likelihoods = {}, _scorer(self.model, shard)
         for utterance, span in zip(shard.ids, shard.spans, strict=True):
-            paths = self._searcher.best_words_by_weight(likelihoods(span), self.settings, weights)
+            searched = frames_to_search(scores := likelihoods(span), shard.active[span], self.model)
+            paths = self._searcher.best_words_by_weight(scores[searched], self.settings, weights)
             results[utterance] = [joined(self.graph.words[word] for word in path) for path in paths]
         return results
 

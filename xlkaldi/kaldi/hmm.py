@@ -84,6 +84,13 @@ class Hmms(Portable):
         return TransitionTable(*np.array(rows).T)
 
     @cached_property
+    def self_loops(self) -> np.ndarray:
+        """By transition id, that of its state's self-loop, or itself if there is none."""
+        states = list(zip(*(column.tolist() for column in self.table[:3]), strict=True))
+        loops = {states[n]: n for n in np.flatnonzero(self.table.state == self.table.destination).tolist()}
+        return np.array([loops.get(state, n) for n, state in enumerate(states)], np.int32)
+
+    @cached_property
     def transition_of_leaf(self) -> np.ndarray:
         """Some transition id for each leaf: Kaldi's accumulators take no leaves."""
         ids = np.zeros(self.table.leaf.max() + 1, np.int32)

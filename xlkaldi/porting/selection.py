@@ -1,6 +1,7 @@
 """Trying methods on dev, and making a recogniser with the winner."""
 
 from collections.abc import Callable, Mapping
+from concurrent.futures import Future
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -125,7 +126,9 @@ class Contest:
     def _entry(self, name: str, method: Trainer) -> "_Entry":
         log.info("Training on %.1f min of speech: %s", self.job.training.seconds / 60, name)
         trained = method(self._training)
-        return _Entry(trained, Graph.compile(trained.model, self.job.lexicon, self.job.dev_lm), self._dev)
+        # A graph takes one core, so the other cores go on with dev's features or the next method.
+        compiling = self.workspace.started(Graph.compile, trained.model, self.job.lexicon, self.job.dev_lm)
+        return _Entry(trained, compiling, self._dev)
 
     def _finished(self, trained: Trained, stages: Stages) -> Trained:
         wanted = network_helps(self.front_end, self.job.corpus.seconds / 60) if self.network is None else self.network
@@ -156,8 +159,12 @@ class Contest:
 @dataclass(frozen=True, eq=False)
 class _Entry:
     trained: Trained
-    graph: Graph
+    compiling: Future[Graph]
     dev: Speech
+
+    @property
+    def graph(self) -> Graph:
+        return self.compiling.result()
 
     @cached_property
     def tuning(self) -> Tuning:

@@ -5,7 +5,7 @@ import shutil
 import uuid
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import Executor, ThreadPoolExecutor
+from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager, suppress
 from contextvars import ContextVar
 from dataclasses import dataclass, replace
@@ -82,6 +82,13 @@ class Workspace:
             finally:
                 for future in pending:
                     future.cancel()
+
+    def started(self, function: Callable[..., T], *arguments: Any) -> Future[T]:
+        """One task, which takes a worker while the caller goes on."""
+        waiter = ThreadPoolExecutor(1)
+        future = waiter.submit(lambda: list(self._in_order(function, iter([arguments])))[0])
+        waiter.shutdown(wait=False)
+        return future
 
     def new_path(self, suffix: str) -> Path:
         return self.folder / f"{uuid.uuid4().hex}{suffix}"
