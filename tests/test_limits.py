@@ -173,6 +173,7 @@ HUGE_VECTOR = gzip.compress(b"u \0B\4" + struct.pack("<i", 2**31 - 1))
         ("data/feats.scp", swap(b":2", b":" + b"9" * 19), "feats.scp: u is in .* missing"),
         ("data/feats.scp", swap(b"feats", b"x" * 300), "feats.scp: u is in .* missing"),
         ("ali/num_jobs", lambda _: b"9" * 5000, "num_jobs: this is not a number"),
+        ("ali/ali.1.gz", lambda _: gzip.compress(b"\xa1 2 1\n"), "ali.1.gz: this file is cut short or damaged"),
         ("ali/ali.1.gz", lambda _: HUGE_VECTOR, "ali.1.gz: this file is cut short"),
     ],
 )

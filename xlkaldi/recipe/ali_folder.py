@@ -96,7 +96,7 @@ def _read_archive(path: Path, hmms: Hmms) -> dict[str, np.ndarray]:
             content = file.read()
         # A job that aligned nothing leaves an empty archive, which the program counts as a failure.
         transitions = read_integer_vectors(rewritten("copy-int-vector", "ark:-", content)) if content else {}
-    except (EOFError, gzip.BadGzipFile, zlib.error, KaldiError):
+    except (EOFError, gzip.BadGzipFile, zlib.error, UnicodeDecodeError, KaldiError):
         raise InputError(path, "this file is cut short or damaged", _REALIGN) from None
     if any(((ids < 1) | (ids >= len(hmms.table.leaf))).any() for ids in transitions.values()):
         raise InputError(path, "these alignments are not of the final.mdl beside them", _REALIGN)
