@@ -2,7 +2,6 @@
 
 import argparse
 import os
-import resource
 import shutil
 import tempfile
 import threading
@@ -18,9 +17,8 @@ import soxr
 
 import xlkaldi as xk
 from benchmarks.markdown import table
-from benchmarks.processes import XLKALDI, run_logged
+from benchmarks.processes import XLKALDI, cold_cache, run_logged
 from xlkaldi.cli.running import run
-from xlkaldi.runtime.files import cache_folder
 
 RATE = 16000
 SPEEDS, GAINS, NOISE = (0.9, 1.1), (0.4, 1.0), 3e-4
@@ -83,17 +81,11 @@ def measure(corpora: Sequence[xk.Corpus], hours: float, features: str, work: Pat
     times, random = 3600 * hours / sum(corpus.seconds for corpus in corpora), np.random.default_rng(0)
     folders = [work / "corpora" / corpus.language for corpus in corpora]
     hours = sum(repeat(corpus, times, folder, random) for corpus, folder in zip(corpora, folders, strict=True)) / 3600
-    (cache := work / "cache").mkdir()
-    for name in ("kaldi", "encoders"):
-        (cache_folder() / name).mkdir(parents=True, exist_ok=True)
-        (cache / name).symlink_to(cache_folder() / name)
     command = [*XLKALDI, "source", "build", *folders, "--features", features, "--out", out]
-    before = resource.getrusage(resource.RUSAGE_CHILDREN)
-    with watched(cache) as sizes:
+    with cold_cache(work) as cache, watched(cache) as sizes:
         cost = run_logged(command, out.with_suffix(".txt"), {"XLKALDI_CACHE": str(cache)})
-    after = resource.getrusage(resource.RUSAGE_CHILDREN)
-    cpu = after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
-    seconds, space = (cost.seconds, cpu, cpu / hours), (cost.peak_bytes, max(sizes), folder_bytes(out))
+    seconds = cost.seconds, cost.cpu_seconds, cost.cpu_seconds / hours
+    space = cost.peak_bytes, max(sizes), folder_bytes(out)
     return [f"{hours:.1f}", *(f"{each:.0f}" for each in seconds), *(f"{each / 1e9:.2f}" for each in space)]
 
 

@@ -5,6 +5,7 @@ import pytest
 
 import xlkaldi as xk
 from tests.features.tiny_whisper import write_whisper
+from xlkaldi.acoustic import fmllr
 from xlkaldi.acoustic.stages import Stages
 from xlkaldi.transfer import source_training
 
@@ -61,7 +62,14 @@ def test_a_language_that_the_sample_missed_is_heard_and_clustered(sampling, toy_
     north, south = toy_source_languages
     few = xk.Corpus(south.corpus().utterances[:8], "south", south.folder)
     languages = [(north.corpus(), north.lexicon), (few, south.lexicon)]
-    source = xk.build_source(languages, tmp_path, features="mfcc", pooling="tag", cluster="tree", clusters=8)
+    source = xk.build_source(languages, tmp_path, features="mfcc", pooling="tag", cluster_by="tree", clusters=8)
     assert all(key.startswith("north") for key in sampling["opening"])
     said = {phone.symbol for each in few for word in each.words for phone in south.lexicon[word][0].phones}
     assert source.seconds_by_language["south"].keys() == said
+
+
+def test_speakers_solved_on_the_way_get_the_transforms_that_they_would_at_the_end(toy_aligned, monkeypatch):
+    arguments = toy_aligned.model, toy_aligned.speech, toy_aligned.alignments
+    at_the_end = fmllr.estimate_fmllr(*arguments)
+    monkeypatch.setattr(fmllr, "BATCH_SPEAKERS", 1)
+    np.testing.assert_equal(fmllr.estimate_fmllr(*arguments), at_the_end)
