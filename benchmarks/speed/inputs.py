@@ -1,4 +1,4 @@
-"""The features' inputs at one size. They are samples of corpora that no setting was chosen on, and are not timed."""
+"""The features' inputs at one size: samples of other corpora than the targets'. Making them is not timed."""
 
 import random
 import shutil
