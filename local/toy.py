@@ -36,7 +36,7 @@ def make_language(folder: Path, name: str, *, utterances: int, speakers: int, se
         samples = synthesise([*phones, PAUSE], voices[number % speakers], rate, random)
         speaker = f"{name}-s{number % speakers:02}"
         audio = Path("audio", f"{speaker}-{number:04}.wav")
-        with atomic_file(corpus / audio) as partial:
+        with atomic_file(corpus / audio, durable=False) as partial:
             soundfile.write(partial, samples, rate, "PCM_16", format="WAV")
         rows.append(Row(audio.stem, speaker, audio, len(samples) / rate, " ".join(sentence)))
     dev_start, test_start = utterances * 7 // 10, utterances * 8 // 10

@@ -13,8 +13,7 @@ from benchmarks.lid.folds import Fold
 from benchmarks.lid.scores import Scores
 from benchmarks.lid.tables import share
 from benchmarks.markdown import table
-from benchmarks.processes import XLKALDI, run_logged
-from benchmarks.speed import cold_cache
+from benchmarks.processes import XLKALDI, cold_cache, run_logged
 from xlkaldi.lid.evaluation import evaluate
 from xlkaldi.lid.identifier import NONE, Identifier
 from xlkaldi.lid.systems import DEFAULT_SYSTEMS

@@ -4,7 +4,6 @@ import pytest
 import typer
 from typer.testing import CliRunner
 
-import xlkaldi as xk
 from xlkaldi.cli import steps
 from xlkaldi.cli.groups import on_workers
 from xlkaldi.cli.main import app
@@ -35,7 +34,7 @@ def test_jobs_sets_the_threads_of_the_commands_work():
     [
         (app, "train corpus --out model --cluster nowhere", "not an address"),
         (app, "lid identify lid audio --cluster nowhere --jobs 2", "not both"),
-        (app, "source build corpus --out source --cluster tree --cluster no:where", "'no:where' is not an address"),
+        (app, "source build corpus --out source --cluster no:where", "'no:where' is not an address"),
         (steps.train, "data lang exp --nj 2 --cluster nowhere", "not an address"),
         (steps.decode, "graph data out --cluster nowhere", "not an address"),
     ],
@@ -43,8 +42,3 @@ def test_jobs_sets_the_threads_of_the_commands_work():
 def test_a_bad_cluster_is_refused_before_any_input_is_read(command, arguments, message):
     with pytest.raises(InputError, match=message):
         invoke(command, *arguments.split())
-
-
-def test_source_build_tells_a_way_to_cluster_phones_from_an_address(toy, monkeypatch):
-    monkeypatch.setitem(vars(xk), "build_source", lambda *_, cluster, **__: cluster)
-    assert invoke(app, "source", "build", toy.folder, "--out", "unused", "--cluster", "tree").stdout == "tree\n"

@@ -123,13 +123,6 @@ def test_audio_that_only_we_can_see_stops_the_job_and_is_not_left_out(client, to
             toy_recognizer.transcribe_corpus(xk.Corpus([private, *others], "toy", toy.folder), client)
 
 
-def test_a_changed_task_file_is_not_loaded(tmp_path):
-    stored = remote.StoredFunction.store(abs, tmp_path / "task")
-    stored.path.write_bytes(remote.pack(str)[0])
-    with pytest.raises(SetupError, match="changed"):
-        stored(*remote.pack((-1,)))
-
-
 def test_a_job_waits_for_its_first_worker_and_says_when_the_scheduler_goes(tmp_path, monkeypatch):
     with loopback.scheduler(tmp_path) as empty, ExitStack() as stack:
         monkeypatch.setattr(cluster_module.log, "warning", lambda *_: stack.enter_context(empty.worker()))

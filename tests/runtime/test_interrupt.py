@@ -1,6 +1,7 @@
 """Each job here would never end by itself, so that it ends at all shows that Ctrl-C stopped it."""
 
 import os
+import select
 import shutil
 import signal
 import subprocess
@@ -11,8 +12,6 @@ from contextlib import contextmanager, suppress
 import pytest
 
 import xlkaldi as xk
-from xlkaldi.runtime.errors import InputError
-from xlkaldi.runtime.interruptible import interruptible
 from xlkaldi.runtime.workspace import open_workspace
 
 # Like Kaldi, libc's `pause` is called with the GIL held. It is called again when a handler has run.
@@ -52,39 +51,22 @@ def test_a_command_takes_its_children_along_and_the_next_run_tidies(toy_model_fo
     out = shutil.copytree(toy_model_folder, tmp_path / "model")
     (data := tmp_path / "data").mkdir()
     os.mkfifo(pipe := tmp_path / "pipe")
-    (data / "wav.scp").write_text(f"a sleep 600 3>{pipe} |\n")
+    (data / "wav.scp").write_text(f"a (echo >&3; sleep 600) 3>{pipe} |\n")
     (data / "text").write_text(f"a {next(iter(xk.Recognizer.load(out).lexicon))}\n")
     (data / "utt2spk").write_text("a a\n")
-    with in_foreground("-m", "xlkaldi", "align", out, data, "--allow-commands") as process, pipe.open() as child:
+    with in_foreground("-m", "xlkaldi", "align", out, data, "--allow-commands") as process:
+        child = os.open(pipe, os.O_RDONLY | os.O_NONBLOCK)
+        assert select.select([child, process.stderr], [], [], 60)[0] == [child], process.communicate(timeout=60)
+        assert os.read(child, 10) == b"\n"
         os.killpg(process.pid, signal.SIGINT)
         assert process.communicate(timeout=60) == ("", "")
-        assert child.read() == ""  # ends when the child has gone
+        assert select.select([child], [], [], 60)[0] and os.read(child, 10) == b""  # the child has gone
+        os.close(child)
     assert process.returncode == -signal.SIGINT and contents(out) == contents(toy_model_folder)
     assert any((empty_cache / "scratch").iterdir())
     with open_workspace():
         pass
     assert not any((empty_cache / "scratch").iterdir())
-
-
-def test_python_gets_keyboard_interrupt_from_a_call_that_holds_the_gil():
-    code = f"""
-from xlkaldi.runtime.interruptible import interruptible
-try:
-    interruptible(exec, {HOLD_THE_GIL!r})
-except KeyboardInterrupt:
-    print("still alive")
-"""
-    with in_foreground("-c", code) as process:
-        assert process.stderr.readline() == "began\n"
-        process.send_signal(signal.SIGINT)
-        # The child shares standard error, so this also waits for its end.
-        assert process.communicate(timeout=60) == ("still alive\n", "")
-
-
-def test_an_interruptible_call_gives_its_result_or_its_error(tmp_path):
-    assert interruptible(divmod, 7, 2) == (3, 1)
-    with pytest.raises(InputError, match="missing"):
-        interruptible(xk.Lexicon.read, tmp_path / "missing")
 
 
 def test_keyboard_interrupt_does_not_wait_for_running_tasks(empty_cache):

@@ -28,7 +28,7 @@ def test_scratch_files_go_even_when_the_job_fails(empty_cache):
 
 def test_a_killed_jobs_folder_goes_and_a_running_jobs_stays(empty_cache):
     with open_workspace() as running:
-        (abandoned := running.folder.with_name("killed")).mkdir()
+        (abandoned := running.folder.with_name("0" * 32)).mkdir()
         with open_workspace():
             assert running.folder.exists() and not abandoned.exists()
 

@@ -31,7 +31,7 @@ def sources(languages, tmp_path_factory):
     options = {
         "tag": {"pooling": "tag"},
         "separate": {"pooling": "separate"},
-        "clustered": {"cluster": "agglomerative", "clusters": 16},
+        "clustered": {"cluster_by": "agglomerative", "clusters": 16},
     }
     return {
         name: xk.build_source(languages, tmp_path_factory.mktemp(name), features="mfcc", **chosen)
@@ -129,11 +129,11 @@ def test_a_rare_root_joins_its_own_language():
     ("options", "message"),
     [
         ({"pooling": "all"}, "mix, tag or separate"),
-        ({"cluster": "tree"}, "--clusters N"),
-        ({"clusters": 5}, "--cluster agglomerative"),
-        ({"cluster": "kmeans", "clusters": 5}, "agglomerative or tree"),
-        ({"cluster": "tree", "clusters": 0}, "1 or more"),
-        ({"cluster": "tree", "clusters": 5, "pooling": "separate"}, "mix or tag"),
+        ({"cluster_by": "tree"}, "--clusters N"),
+        ({"clusters": 5}, "--cluster-by agglomerative"),
+        ({"cluster_by": "kmeans", "clusters": 5}, "agglomerative or tree"),
+        ({"cluster_by": "tree", "clusters": 0}, "1 or more"),
+        ({"cluster_by": "tree", "clusters": 5, "pooling": "separate"}, "mix or tag"),
     ],
 )
 def test_bad_options_are_refused_before_the_corpora_are_read(options, message, tmp_path):

@@ -118,11 +118,11 @@ def test_a_second_build_of_one_source_is_refused_and_harms_nothing(north, tmp_pa
 
 def test_builds_that_were_given_up_long_ago_are_removed(tmp_path, empty_cache):
     root = empty_cache / "unfinished"
-    for name, days in (("recent", 13), ("forgotten", 15)):
+    for name, days in (("a" * 32, 13), ("b" * 32, 15)):
         (root / name).mkdir(parents=True)
         os.utime(root / name, (time.time() - days * 86400,) * 2)
     with unfinished_folder(tmp_path / "out", tmp_path):
         pass
-    assert [path.name for path in root.iterdir()] == ["recent"]
+    assert [path.name for path in root.iterdir()] == ["a" * 32]
     remove_unfinished()
     assert not any(root.iterdir())

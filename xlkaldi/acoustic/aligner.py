@@ -14,7 +14,7 @@ from xlkaldi.kaldi.hmm import Hmms
 from xlkaldi.kaldi.search import force_align
 from xlkaldi.lang.inventory import Inventory
 from xlkaldi.lang.lang import Lang
-from xlkaldi.runtime.arrays import read_array
+from xlkaldi.runtime.arrays import read_array, write_array
 from xlkaldi.runtime.errors import InputError
 from xlkaldi.runtime.files import atomic_file
 from xlkaldi.runtime.progress import log, some_of
@@ -102,6 +102,6 @@ def _graphs(shard: Shard, hmms: Hmms, lang: Lang) -> list[bytes]:
     transcripts = [lang.encode(words) for words in shard.transcripts]
     graphs = compile_transcripts(hmms, lang.fst, lang.disambiguators, transcripts)
     with atomic_file(path, durable=False) as partial, partial.open("wb") as file:
-        np.save(file, list(map(len, graphs)))
+        write_array(file, np.array(list(map(len, graphs))))
         file.writelines(graphs)
     return graphs

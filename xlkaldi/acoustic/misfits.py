@@ -6,7 +6,7 @@ order. A model learns even a wrong transcript by heart, so the judges are monoph
 """
 
 from collections.abc import Collection, Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import reduce
 from operator import add
 from typing import TypeVar

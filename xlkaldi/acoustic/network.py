@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from xlkaldi.runtime.arrays import read_array
+from xlkaldi.runtime.arrays import read_array, write_array
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,7 +32,7 @@ class Network:
     def write(self, path: Path) -> None:
         with path.open("wb") as file:
             for field in fields(self):
-                np.save(file, getattr(self, field.name))
+                write_array(file, getattr(self, field.name))
 
     @classmethod
     def read(cls, path: Path) -> "Network":

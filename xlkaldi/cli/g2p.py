@@ -62,15 +62,11 @@ def apply(
 
 def _read_words(path: Path, encoding: str) -> list[str]:
     from xlkaldi.g2p.alignment import LONGEST_ENTRY
-    from xlkaldi.text import clean, read_lines
+    from xlkaldi.lexicon.word_lists import read_headwords
 
-    words = []
-    for number, line in enumerate(read_lines(path, encoding), 1):
-        word = line.strip().partition("\t")[0].strip()
-        if len(word) > LONGEST_ENTRY:
-            raise InputError(f"{path}:{number}", f"this has over {LONGEST_ENTRY} letters", "Give one word a line")
-        if clean(word).strip():
-            words.append(word)
+    words = read_headwords(path, encoding)
+    if long := next((word for word in words if len(word) > LONGEST_ENTRY), None):
+        raise InputError(path, f"{long[:20]}... has over {LONGEST_ENTRY} letters", "Give one word a line")
     if not words:
         raise InputError(path, "there are no words in this file", "Give a list with a word on each line")
     return words

@@ -8,7 +8,7 @@ from typer import Argument, Option
 
 import xlkaldi as xk
 from xlkaldi.cli import options
-from xlkaldi.cli.groups import CorpusOptions, chosen_workers, grouped
+from xlkaldi.cli.groups import CorpusOptions, grouped, on_workers
 from xlkaldi.cli.inputs import read_inputs, split_languages
 from xlkaldi.cli.source_import import import_source
 from xlkaldi.runtime.errors import InputError
@@ -18,6 +18,7 @@ app.command("import")(import_source)
 
 
 @app.command("build")
+@on_workers()
 @grouped()
 def build_source(
     corpora: Annotated[list[Path], Argument(metavar="CORPUS...", help="Each with its lexicon.txt beside it.")],
@@ -25,44 +26,35 @@ def build_source(
     pooling: Annotated[
         str, Option(help="mix: one model a symbol; tag: the tree may ask the language; separate: one a language.")
     ] = "mix",
-    cluster: Annotated[
-        list[str] | None,
-        Option(
-            metavar="METHOD|ADDRESS",
-            help="agglomerative or tree: phones that sound alike share roots. "
-            "Or a Dask scheduler's HOST:PORT to work on; see docs/cluster.md. Repeat it to give both.",
-        ),
+    cluster_by: Annotated[
+        str | None, Option(help="agglomerative or tree: phones that sound alike share roots.")
     ] = None,
-    clusters: Annotated[int | None, Option(help="How many clusters --cluster makes.")] = None,
+    clusters: Annotated[int | None, Option(help="How many clusters --cluster-by makes.")] = None,
     frames: Annotated[bool, Option(help="Keep the aligned frames, or only parameters.")] = True,
     features: options.Features = None,
     layer: options.Layer = None,
     pitch: options.Pitch = False,
     band: options.Band = "auto",
     seed: options.Seed = 0,
-    jobs: options.Jobs = None,
     alphabet: options.Alphabet = "ipa",
     *,
     reading: CorpusOptions,
 ) -> None:
     """Pool languages into a source that `port` can borrow from."""
-    addresses = [each for each in cluster or () if ":" in each]
-    methods = [each for each in cluster or () if ":" not in each]
-    with chosen_workers(jobs, addresses[-1] if addresses else None):
-        read = [read_inputs(path, alphabet=alphabet, **vars(reading)) for path in corpora]
-        source = xk.build_source(
-            [(inputs["corpus"], inputs["lexicon"]) for inputs in read],
-            out,
-            pooling=pooling,
-            cluster=methods[-1] if methods else None,
-            clusters=clusters,
-            keep_frames=frames,
-            features=features,
-            layer=layer,
-            pitch=pitch,
-            band=band,
-            seed=seed,
-        )
+    read = [read_inputs(path, alphabet=alphabet, **vars(reading)) for path in corpora]
+    source = xk.build_source(
+        [(inputs["corpus"], inputs["lexicon"]) for inputs in read],
+        out,
+        pooling=pooling,
+        cluster_by=cluster_by,
+        clusters=clusters,
+        keep_frames=frames,
+        features=features,
+        layer=layer,
+        pitch=pitch,
+        band=band,
+        seed=seed,
+    )
     print(source)
 
 

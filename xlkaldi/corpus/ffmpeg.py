@@ -11,8 +11,8 @@ from functools import lru_cache
 from pathlib import Path
 from typing import IO
 
+from xlkaldi.runtime.cache import scratch_root
 from xlkaldi.runtime.errors import InputError
-from xlkaldi.runtime.files import cache_folder
 
 _SUFFIXES = ".m4a .aac .wma .amr .3gp .webm .mp4 .m4v .mov .mkv .avi .wmv .mpg .mpeg .mts"
 NEED_FFMPEG = frozenset(_SUFFIXES.split())
@@ -26,8 +26,7 @@ class _Decoded:
     """A file with no name, so that no copy of a restricted recording outlives the process."""
 
     def __init__(self) -> None:
-        cache_folder().mkdir(parents=True, exist_ok=True)
-        self.file: IO[bytes] = tempfile.TemporaryFile(dir=cache_folder())  # noqa: SIM115
+        self.file: IO[bytes] = tempfile.TemporaryFile(dir=scratch_root())  # noqa: SIM115
         weakref.finalize(self, self.file.close)
 
 

@@ -59,7 +59,7 @@ def hear(
         with path.open("ab") as file:
             for segment in segments:
                 if (frames := by_id.get(segment.id)) is not None:
-                    frames.tofile(file)
+                    file.write(frames.tobytes())
                     times.append(
                         segment.audio.start - recording.audio.start + np.arange(len(frames)) / front_end.frame_rate
                     )

@@ -3,7 +3,6 @@
 import functools
 import os
 from collections.abc import Iterable, Mapping, Sequence
-from concurrent.futures import Executor
 from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
@@ -39,9 +38,9 @@ from xlkaldi.lm import LanguageModel
 from xlkaldi.runtime.errors import InputError
 from xlkaldi.runtime.folders import FolderFormat, read_json, write_json
 from xlkaldi.runtime.progress import log
-from xlkaldi.runtime.workspace import Workspace, open_workspace
+from xlkaldi.runtime.workspace import Workers, Workspace, open_workspace
 
-MODEL_FOLDER = FolderFormat("model", 1, "xlkaldi port")
+MODEL_FOLDER = FolderFormat("model", 1, "xlkaldi port", ("final.mat", "final.alimdl", "network.bin", "mean.mat"))
 LONGEST_LATTICE_SECONDS = 3 * 3600
 
 
@@ -95,7 +94,7 @@ class Recognizer:
         return self.transcribe_corpus(corpus, confidences=confidences, phones=phones)[0]
 
     def transcribe_corpus(
-        self, corpus: Corpus, workers: int | Executor | None = None, *, confidences: bool = False, phones: bool = False
+        self, corpus: Corpus, workers: Workers = None, *, confidences: bool = False, phones: bool = False
     ) -> list[Transcript]:
         """In the corpus's order. Utterances whose audio can't be read are logged and left out.
 
@@ -104,9 +103,7 @@ class Recognizer:
         with open_workspace(workers) as workspace:
             return self._transcribe_any(corpus.readable().utterances, workspace, confidences, phones)
 
-    def lattices(
-        self, corpus: Corpus, workers: int | Executor | None = None, beam: float | None = None
-    ) -> list[Lattice]:
+    def lattices(self, corpus: Corpus, workers: Workers = None, beam: float | None = None) -> list[Lattice]:
         """As `transcribe_corpus`, with the sentences whose cost is within `beam` of the best one's. Nothing is cut."""
         corpus = corpus.readable()
         for each in corpus:
@@ -119,7 +116,7 @@ class Recognizer:
             by_id = {lattice.id: lattice for lattice in decoder.lattices(speech)}
         return [by_id[each.id] for each in corpus if each.id in by_id]
 
-    def calibrated(self, dev: Corpus, workers: int | Executor | None = None) -> "Recognizer":
+    def calibrated(self, dev: Corpus, workers: Workers = None) -> "Recognizer":
         """With confidences fitted to transcribed speech that it was not trained on."""
         dev = transcribed(dev, self.lexicon)
         with open_workspace(workers) as workspace:
@@ -176,7 +173,7 @@ class Recognizer:
         speech = decoder.prepare(extract(utterances, front_end, workspace, self.typical_mean, passing))
         return decoder if self.summary.training_minutes else self_adapted(decoder, speech), speech
 
-    def align(self, corpus: Corpus, workers: int | Executor | None = None) -> list[AlignedTranscript]:
+    def align(self, corpus: Corpus, workers: Workers = None) -> list[AlignedTranscript]:
         """Word and phone times for each transcript. Utterances that can't be aligned are logged and left out."""
         with open_workspace(workers) as workspace:
             return align_corpus(self.acoustic_model, self.lexicon, corpus, workspace, self.typical_mean)
@@ -228,16 +225,16 @@ class Recognizer:
     def load(cls, folder: str | Path, encoder: str | Path | None = None) -> "Recognizer":
         """`encoder` is a folder or name to take the encoder from, in place of the recorded one."""
         folder = Path(folder)
-        MODEL_FOLDER.open(folder)
-        model, search = AcousticModel.read(folder), read_json(folder / "search.json")
-        if isinstance(front_end := model.space.front_end, Encoder):
-            model = model.with_front_end(front_end.verified(encoder))
-        elif encoder:
-            raise InputError("--encoder", f"this model has {front_end} features", "Leave the option out")
-        graph = Graph.read(folder, model, search.pop("word_penalty"))
-        summary = Summary(**read_json(folder / "summary.json"))
-        mean = read_matrix(folder / "mean.mat")[0] if (folder / "mean.mat").exists() else None
-        calibration = Calibration(tuple(weights)) if (weights := search.pop("confidence_weights", None)) else None
-        lexicon = Lexicon.read(folder / "lexicon.txt")
-        report = page.read_text(encoding="utf-8") if (page := folder / "report.html").exists() else ""
-        return cls(model, lexicon, graph, SearchSettings(**search), summary, mean, calibration, report)
+        with MODEL_FOLDER.reading(folder):
+            model, search = AcousticModel.read(folder), read_json(folder / "search.json")
+            if isinstance(front_end := model.space.front_end, Encoder):
+                model = model.with_front_end(front_end.verified(encoder))
+            elif encoder:
+                raise InputError("--encoder", f"this model has {front_end} features", "Leave the option out")
+            graph = Graph.read(folder, model, search.pop("word_penalty"))
+            summary = Summary(**read_json(folder / "summary.json"))
+            mean = read_matrix(folder / "mean.mat")[0] if (folder / "mean.mat").exists() else None
+            calibration = Calibration(tuple(weights)) if (weights := search.pop("confidence_weights", None)) else None
+            lexicon = Lexicon.read(folder / "lexicon.txt")
+            report = page.read_text(encoding="utf-8") if (page := folder / "report.html").exists() else ""
+            return cls(model, lexicon, graph, SearchSettings(**search), summary, mean, calibration, report)

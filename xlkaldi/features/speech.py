@@ -15,7 +15,7 @@ from xlkaldi.features.cmvn import Cmvn
 from xlkaldi.features.front_end import FrontEnd
 from xlkaldi.features.imported_cepstra import ImportedCepstra
 from xlkaldi.features.space import FeatureSpace
-from xlkaldi.runtime.arrays import map_array, read_array
+from xlkaldi.runtime.arrays import map_array, read_array, write_array
 from xlkaldi.runtime.errors import InputError, XlkaldiError
 from xlkaldi.runtime.files import atomic_file
 from xlkaldi.runtime.progress import log
@@ -257,7 +257,7 @@ def _save(path: Path, *arrays: np.ndarray) -> None:
     """All at once, since a task that runs twice must not disturb a reader."""
     with atomic_file(path, durable=False) as partial_path, partial_path.open("wb") as file:
         for array in arrays:
-            np.save(file, array)
+            write_array(file, array)
 
 
 def _with_cmvn(shard: Shard, cmvn: Cmvn, statistics: Mapping[str, np.ndarray]) -> Shard:

@@ -131,11 +131,11 @@ class G2P:
 
     @classmethod
     def load(cls, folder: str | os.PathLike[str]) -> "G2P":
-        FORMAT.open(folder := Path(folder))
-        description = read_json(folder / "g2p.json")
-        graphones = Graphones([(letter, tuple(sound)) for letter, sound in description["graphones"]])
-        models = []
-        for index, (weight, kind) in enumerate(description["models"]):
-            with np.load(folder / f"model{index}.npz") as arrays:
-                models.append((weight, MODELS[kind](graphones, dict(arrays))))
-        return cls(graphones, description["ranking"], Notation(**description["notation"]), models)
+        with FORMAT.reading(folder := Path(folder)):
+            description = read_json(folder / "g2p.json")
+            graphones = Graphones([(letter, tuple(sound)) for letter, sound in description["graphones"]])
+            models = []
+            for index, (weight, kind) in enumerate(description["models"]):
+                with np.load(folder / f"model{index}.npz") as arrays:
+                    models.append((weight, MODELS[kind](graphones, dict(arrays))))
+            return cls(graphones, description["ranking"], Notation(**description["notation"]), models)

@@ -100,7 +100,7 @@ def add_word_penalty(graph: bytes, word_count: int, penalty: float) -> bytes:
 
 
 def read_fst(path: Path) -> bytes:
-    """Someone else's FST file. OpenFst's Python module refuses a damaged one, where Kaldi's bindings crash."""
+    """A file that a program of Kaldi's has read first, since a damaged size can make OpenFst abort."""
     try:
         fst = pywrapfst.convert(pywrapfst.Fst.read_from_string(path.read_bytes()), "vector")
     except pywrapfst.FstError:

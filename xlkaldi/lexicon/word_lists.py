@@ -40,11 +40,15 @@ def read_dictionary(path: str | os.PathLike[str], encoding: str = "utf-8", alpha
 
 def read_words(path: str | os.PathLike[str], encoding: str = "utf-8") -> list[str]:
     """The words of a list, of a table's word column or else its first, or of a LIFT file."""
-    if is_lift(path := Path(path)):
-        entries = [entry.word for entry in read_lift(path)]
-    else:
-        entries = [cell.partition("\t")[0] for cell in _word_cells(path, _lines(path, encoding))]
-    return _words(entries, path)
+    return _words(read_headwords(Path(path), encoding), Path(path))
+
+
+def read_headwords(path: Path, encoding: str) -> list[str]:
+    """As `read_words`, but in their order, and with each phrase whole."""
+    if is_lift(path):
+        return [entry.word for entry in read_lift(path)]
+    cells = (cell.partition("\t")[0].strip() for cell in _word_cells(path, _lines(path, encoding)))
+    return [cell for cell in cells if cell]
 
 
 def _word_cells(path: Path, lines: list[str]) -> list[str]:

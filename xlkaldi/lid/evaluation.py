@@ -1,7 +1,6 @@
 """An identifier's answers on speech whose languages are known."""
 
 from collections.abc import Sequence
-from concurrent.futures import Executor
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -15,6 +14,7 @@ from xlkaldi.lid import metrics
 from xlkaldi.lid.identifier import NONE, OTHERS, Identification, Identifier
 from xlkaldi.runtime.errors import InputError
 from xlkaldi.runtime.progress import log, some_of
+from xlkaldi.runtime.workspace import Workers
 
 _TITLES = {
     "accuracy": "Accuracy",
@@ -90,7 +90,7 @@ class Evaluation:
 
 
 def evaluate(
-    identifier: Identifier, corpora: Sequence[Corpus], workers: int | Executor | None = None, *, others: float = OTHERS
+    identifier: Identifier, corpora: Sequence[Corpus], workers: Workers = None, *, others: float = OTHERS
 ) -> Evaluation:
     """Each corpus is in its `language`. For one that the identifier lacks, the right answer is "none of these"."""
     if not corpora:

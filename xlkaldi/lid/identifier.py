@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Iterator, Mapping, Sequence
-from concurrent.futures import Executor
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
@@ -23,7 +22,7 @@ from xlkaldi.lid.system import Scorer
 from xlkaldi.lid.systems import SYSTEMS
 from xlkaldi.runtime.errors import InputError
 from xlkaldi.runtime.folders import FolderFormat, read_json, write_json
-from xlkaldi.runtime.workspace import Workspace, open_workspace
+from xlkaldi.runtime.workspace import Workers, Workspace, open_workspace
 
 IDENTIFIER_FOLDER = FolderFormat("language identifier", 1, "xlkaldi lid train")
 NONE = "none"  # how commands write "none of these"
@@ -77,7 +76,7 @@ class Identifier:
             return self._whole(utterance, Evidence.of(pieces, self.scorers, workspace) if pieces else None, others)
 
     def identify_corpus(
-        self, corpus: Corpus, workers: int | Executor | None = None, *, others: float = OTHERS, stretches: bool = False
+        self, corpus: Corpus, workers: Workers = None, *, others: float = OTHERS, stretches: bool = False
     ) -> list[Identification]:
         """In the corpus's order. Utterances whose audio can't be read are logged and left out.
 
@@ -86,7 +85,7 @@ class Identifier:
         return list(self.answers(corpus, workers, others=others, stretches=stretches))
 
     def answers(
-        self, corpus: Corpus, workers: int | Executor | None = None, *, others: float = OTHERS, stretches: bool = False
+        self, corpus: Corpus, workers: Workers = None, *, others: float = OTHERS, stretches: bool = False
     ) -> Iterator[Identification]:
         """As `identify_corpus`, but each as soon as it is known."""
         _check_share(others)
@@ -164,22 +163,22 @@ class Identifier:
     @classmethod
     def load(cls, folder: str | Path, encoder: str | Path | None = None) -> "Identifier":
         """`encoder` is a folder or name to take the encoder from, in place of the recorded one."""
-        IDENTIFIER_FOLDER.open(folder := Path(folder))
+        with IDENTIFIER_FOLDER.reading(folder := Path(folder)):
 
-        def arrays(name: str) -> dict[str, np.ndarray]:
-            with np.load(Path(folder, f"{name}.npz")) as stored:
-                return dict(stored)
+            def arrays(name: str) -> dict[str, np.ndarray]:
+                with np.load(Path(folder, f"{name}.npz")) as stored:
+                    return dict(stored)
 
-        contents = read_json(folder / "identifier.json")
-        if unknown := set(contents["systems"]) - SYSTEMS.keys():
-            raise InputError(folder, f"this xlkaldi has no system called {min(unknown)!r}", "Upgrade xlkaldi")
-        scorers = {name: SYSTEMS[name].restore(arrays(f"system-{name}")) for name in contents["systems"]}
-        if isinstance(scorer := scorers.get("encoder"), EncoderScorer) and isinstance(scorer.front_end, Encoder):
-            scorers["encoder"] = replace(scorer, front_end=scorer.front_end.verified(encoder))
-        elif encoder:
-            raise InputError("--encoder", "this identifier has no encoder", "Leave the option out")
-        novelty = Novelty.restore(arrays("novelty")) if "encoder" in scorers else None
-        return cls(tuple(contents["languages"]), scorers, Fusion(**arrays("fusion")), novelty)
+            contents = read_json(folder / "identifier.json")
+            if unknown := set(contents["systems"]) - SYSTEMS.keys():
+                raise InputError(folder, f"this xlkaldi has no system called {min(unknown)!r}", "Upgrade xlkaldi")
+            scorers = {name: SYSTEMS[name].restore(arrays(f"system-{name}")) for name in contents["systems"]}
+            if isinstance(scorer := scorers.get("encoder"), EncoderScorer) and isinstance(scorer.front_end, Encoder):
+                scorers["encoder"] = replace(scorer, front_end=scorer.front_end.verified(encoder))
+            elif encoder:
+                raise InputError("--encoder", "this identifier has no encoder", "Leave the option out")
+            novelty = Novelty.restore(arrays("novelty")) if "encoder" in scorers else None
+            return cls(tuple(contents["languages"]), scorers, Fusion(**arrays("fusion")), novelty)
 
 
 def decided(probabilities: np.ndarray) -> np.ndarray:

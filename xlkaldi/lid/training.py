@@ -1,7 +1,6 @@
 """Training an identifier from audio and a language for each file."""
 
 from collections.abc import Iterable, Sequence
-from concurrent.futures import Executor
 from pathlib import Path
 
 import numpy as np
@@ -18,7 +17,7 @@ from xlkaldi.lid.system import Setup
 from xlkaldi.lid.systems import DEFAULT_SYSTEMS, SYSTEMS
 from xlkaldi.runtime.errors import InputError
 from xlkaldi.runtime.progress import log
-from xlkaldi.runtime.workspace import open_workspace
+from xlkaldi.runtime.workspace import Workers, open_workspace
 from xlkaldi.transfer.source import Source
 
 POOR_RECALL = 0.7
@@ -32,7 +31,7 @@ def train(
     features: str | Path | None = None,
     layer: int | None = None,
     seed: int = 0,
-    workers: int | Executor | None = None,
+    workers: Workers = None,
 ) -> Identifier:
     """Corpora of one `language` are pooled. `source` lends phone recognisers to the systems that need them."""
     names = list(dict.fromkeys([systems] if isinstance(systems, str) else systems or DEFAULT_SYSTEMS))

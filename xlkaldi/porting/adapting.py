@@ -1,7 +1,6 @@
 """`adapt_recognizer`: fitting a finished recogniser to a new speaker, microphone or more speech."""
 
 from collections import Counter
-from concurrent.futures import Executor
 from dataclasses import replace
 
 from xlkaldi.adapt.methods import DEFAULT_ADAPTATION, Adaptation, adapt_to, choose_adaptation
@@ -17,7 +16,7 @@ from xlkaldi.porting import checks
 from xlkaldi.porting.held_out import hold_out
 from xlkaldi.porting.reporting import adaptation_report
 from xlkaldi.runtime.progress import log
-from xlkaldi.runtime.workspace import open_workspace
+from xlkaldi.runtime.workspace import Workers, open_workspace
 from xlkaldi.scoring import score
 from xlkaldi.scoring.scores import Transcripts
 from xlkaldi.spelling.guesser import with_guesses
@@ -31,7 +30,7 @@ def adapt_recognizer(
     dev: Corpus | None = None,
     lexicon: Lexicon | None = None,
     seed: int = 0,
-    workers: int | Executor | None = None,
+    workers: Workers = None,
 ) -> Recognizer:
     """With Gaussians adapted to `corpus`, and the same graph and search settings.
 
@@ -78,7 +77,7 @@ def adapt_recognizer(
 
 
 def _adapted(
-    recognizer: Recognizer, corpus: Corpus, lang: Lang, adaptation: Adaptation, workers: int | Executor | None
+    recognizer: Recognizer, corpus: Corpus, lang: Lang, adaptation: Adaptation, workers: Workers
 ) -> Recognizer:
     log.info("Adapting to %.1f min of speech", corpus.seconds / 60)
     prior = recognizer.acoustic_model
@@ -90,7 +89,7 @@ def _adapted(
     return replace(recognizer, acoustic_model=model, suspects=suspects_of(trained, corpus))
 
 
-def _tested(recognizer: Recognizer, dev: Corpus, workers: int | Executor | None) -> tuple[Transcripts, Transcripts]:
+def _tested(recognizer: Recognizer, dev: Corpus, workers: Workers) -> tuple[Transcripts, Transcripts]:
     """What was said, and what was recognised."""
     heard = {each.id: each.text.split() for each in recognizer.transcribe_corpus(dev, workers)}
     return {each.id: each.words or () for each in dev if each.id in heard}, heard

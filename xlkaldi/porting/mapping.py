@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from concurrent.futures import Executor
 from dataclasses import replace
 from pathlib import Path
 
@@ -16,7 +15,7 @@ from xlkaldi.lexicon import Lexicon
 from xlkaldi.porting import checks
 from xlkaldi.porting.lending import front_end_and_source
 from xlkaldi.porting.vocabulary import Vocabulary
-from xlkaldi.runtime.workspace import open_workspace
+from xlkaldi.runtime.workspace import Workers, open_workspace
 from xlkaldi.spelling.choice import Spelling
 from xlkaldi.transfer.maps.evidence import Evidence
 from xlkaldi.transfer.maps.request import MapRequest
@@ -38,7 +37,7 @@ def map_phones(
     features: str | Path | None = None,
     band: str = "auto",
     seed: int = 0,
-    workers: int | Executor | None = None,
+    workers: Workers = None,
 ) -> PhoneMap:
     """The source phones that stand in for those of `lexicon`: by default "combined", or "knowledge" with no corpus.
 

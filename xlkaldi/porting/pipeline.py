@@ -1,7 +1,6 @@
 """`train` and `port`: from a corpus to a recogniser."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from concurrent.futures import Executor
 from functools import cache
 from pathlib import Path
 
@@ -21,7 +20,7 @@ from xlkaldi.porting.text_only import port_without_speech
 from xlkaldi.porting.vocabulary import Vocabulary
 from xlkaldi.runtime.errors import InputError
 from xlkaldi.runtime.progress import log
-from xlkaldi.runtime.workspace import open_workspace
+from xlkaldi.runtime.workspace import Workers, open_workspace
 from xlkaldi.spelling.choice import Spelling
 from xlkaldi.transfer.maps.request import MapRequest
 from xlkaldi.transfer.methods import METHODS, Lent
@@ -47,7 +46,7 @@ def train(
     network: bool | None = None,
     pieces: bool = True,
     seed: int = 0,
-    workers: int | Executor | None = None,
+    workers: Workers = None,
 ) -> Recognizer:
     """A recogniser from `corpus` alone.
 
@@ -86,7 +85,7 @@ def port(
     network: bool | None = None,
     pieces: bool = True,
     seed: int = 0,
-    workers: int | Executor | None = None,
+    workers: Workers = None,
 ) -> Recognizer:
     """As `train`, but borrowing from `source`, or the built-in one, by `method`.
 
@@ -119,7 +118,7 @@ def port_each(
     network: bool | None = None,
     pieces: bool = True,
     seed: int = 0,
-    workers: int | Executor | None = None,
+    workers: Workers = None,
 ) -> Iterator[tuple[str, Recognizer]]:
     """As `port`, for each of `methods` in turn. They share the features, the phone map and the first alignments."""
     request, mapping = FeatureRequest(features, layer, pitch, band), MapRequest.parse(phone_map)

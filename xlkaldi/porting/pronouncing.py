@@ -1,7 +1,6 @@
 """Revising a lexicon by what the speech says of its syllables."""
 
 from collections.abc import Sequence
-from concurrent.futures import Executor
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -21,7 +20,7 @@ from xlkaldi.porting.held_out import hold_out
 from xlkaldi.porting.lending import front_end_and_source
 from xlkaldi.runtime.errors import InputError
 from xlkaldi.runtime.progress import log, some_of
-from xlkaldi.runtime.workspace import open_workspace
+from xlkaldi.runtime.workspace import Workers, open_workspace
 from xlkaldi.transfer.maps.request import MapRequest
 from xlkaldi.transfer.methods import bootstrap
 from xlkaldi.transfer.phone_map import PhoneMap
@@ -102,7 +101,7 @@ def search_pronunciations(
     features: str | Path | None = None,
     band: str = "auto",
     seed: int = 0,
-    workers: int | Executor | None = None,
+    workers: Workers = None,
 ) -> Revision:
     """`lexicon` with each common syllable in its most likely form, where `dev` bears that out.
 

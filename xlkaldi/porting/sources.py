@@ -1,7 +1,6 @@
 """`build_source`: from corpora of other languages to a source."""
 
 from collections.abc import Iterable
-from concurrent.futures import Executor
 from pathlib import Path
 
 from xlkaldi.corpus import Corpus
@@ -10,7 +9,7 @@ from xlkaldi.features.request import FeatureRequest
 from xlkaldi.lexicon import Lexicon
 from xlkaldi.porting import checks
 from xlkaldi.runtime.errors import InputError
-from xlkaldi.runtime.workspace import open_workspace
+from xlkaldi.runtime.workspace import Workers, open_workspace
 from xlkaldi.transfer.pooling import Pooling
 from xlkaldi.transfer.source import SOURCE_FOLDER, Source
 from xlkaldi.transfer.source_builder import Language, pool_languages
@@ -24,7 +23,7 @@ def build_source(
     out: str | Path,
     *,
     pooling: str = "mix",
-    cluster: str | None = None,
+    cluster_by: str | None = None,
     clusters: int | None = None,
     keep_frames: bool = True,
     features: str | Path | None = None,
@@ -32,21 +31,21 @@ def build_source(
     pitch: bool = False,
     band: str = "auto",
     seed: int = 0,
-    workers: int | Executor | None = None,
+    workers: Workers = None,
 ) -> Source:
     """Pool corpora, each with its lexicon, into a source in the folder `out`.
 
-    `pooling` is mix, tag or separate. With `cluster`, agglomerative or tree, the phones of all languages form
+    `pooling` is mix, tag or separate. With `cluster_by`, agglomerative or tree, the phones of all languages form
     `clusters` groups, each of which shares tree roots. A build that was stopped goes on when it is run again.
     """
-    sharing = Pooling(pooling, cluster, clusters)
+    sharing = Pooling(pooling, cluster_by, clusters)
     SOURCE_FOLDER.check_writable(Path(out))
     checked = [(checks.for_training(corpus, lexicon), lexicon) for corpus, lexicon in languages]
     if not checked:
         raise InputError(out, "a source needs at least one corpus", "Give one")
     checks.check_phones({phone for _, lexicon in checked for phone in lexicon.phones})
     if sharing.tags_phones:
-        _check_tagged_phones(checked, "--cluster" if cluster else "--pooling")
+        _check_tagged_phones(checked, "--cluster-by" if cluster_by else "--pooling")
     front_end = FeatureRequest(features, layer, pitch, band).resolve([each for corpus, _ in checked for each in corpus])
     cached = sum(corpus.seconds for corpus, _ in checked) <= MOST_CACHED_SECONDS
     pooled = [Language(corpus.language, items_of(corpus, cached), lexicon) for corpus, lexicon in checked]

@@ -1,7 +1,6 @@
 """`port` with no speech: from a lexicon and a language model to a recogniser."""
 
 from collections.abc import Iterator, Sequence
-from concurrent.futures import Executor
 from dataclasses import replace
 
 from xlkaldi.decoding.decoder import default_search
@@ -15,7 +14,7 @@ from xlkaldi.porting.lending import front_end_and_source
 from xlkaldi.porting.reporting import report_without_speech
 from xlkaldi.porting.vocabulary import Vocabulary
 from xlkaldi.runtime.errors import InputError
-from xlkaldi.runtime.workspace import open_workspace
+from xlkaldi.runtime.workspace import Workers, open_workspace
 from xlkaldi.transfer.maps.request import MapRequest
 from xlkaldi.transfer.source import Source
 from xlkaldi.transfer.without_speech import METHODS_WITHOUT_SPEECH, TextTransfer
@@ -31,7 +30,7 @@ def port_without_speech(
     request: FeatureRequest,
     mapping: MapRequest,
     seed: int,
-    workers: int | Executor | None,
+    workers: Workers,
 ) -> Iterator[tuple[str, Recognizer]]:
     if others := [name for name in methods if name not in ("auto", *METHODS_WITHOUT_SPEECH)]:
         fix = f"Give a corpus too, or use {' or '.join(METHODS_WITHOUT_SPEECH)}"

@@ -3,6 +3,7 @@
 import asyncio
 import re
 import uuid
+import warnings
 from collections.abc import Callable, Iterator
 from concurrent.futures import CancelledError
 from contextlib import contextmanager, suppress
@@ -17,7 +18,7 @@ try:
     from distributed import Client, KilledWorker
     from distributed.comm import CommClosedError
 
-    from xlkaldi.runtime.remote import StoredFunction, Surroundings, pack
+    from xlkaldi.runtime.remote import Surroundings, pack, run_packed
 except ImportError as error:
     raise SetupError(f"A cluster needs Dask ({error}). Run `pip install distributed`.") from None
 
@@ -61,19 +62,25 @@ class Cluster:
             return max(1, sum(self.client.nthreads().values()))
 
     @contextmanager
-    def submitting(self, function: Callable, path: Path) -> Iterator[Callable[..., "_Task"]]:
-        """Gives what starts `function` on some arguments. `path` is a new file that the workers can read."""
-        stored = StoredFunction.store(function, path)
+    def submitting(self, function: Callable) -> Iterator[Callable[..., "_Task"]]:
+        """Gives what starts `function` on some arguments."""
+        (content, needs), here = pack(function), Surroundings.here()
+        # As a task's result it reaches each worker once, and unlike scattered data it outlives any of them.
+        shared = self._submit(bytes, content)
 
         def submit(*arguments: Any) -> _Task:
-            packed = pack(arguments)
-            with self._explained():
-                return _Task(self, self.client.submit(stored, *packed, key=f"xlkaldi-{uuid.uuid4().hex}", pure=False))
+            packed, also = pack(arguments)
+            return _Task(self, self._submit(run_packed, here, shared, packed, [*needs, *also]))
 
         try:
             yield submit
         finally:
-            path.unlink(missing_ok=True)
+            shared.release()
+
+    def _submit(self, function: Callable, *arguments: Any) -> Any:
+        with self._explained(), warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "Sending large graph")
+            return self.client.submit(function, *arguments, key=f"xlkaldi-{uuid.uuid4().hex}", pure=False)
 
     def _wait_for_a_worker(self) -> None:
         if not self.client.nthreads():

@@ -24,4 +24,7 @@ def track(items: Iterable[T], description: str, total: int | None = None) -> Ite
     from rich.console import Console
     from rich.progress import track as track_with_bar
 
-    yield from track_with_bar(items, description, total=total, console=Console(stderr=True), transient=True)
+    console = Console(stderr=True)
+    # Ctrl-C ends a command at once, and would leave the cursor hidden.
+    console.show_cursor = lambda show=True: False  # type: ignore[method-assign]
+    yield from track_with_bar(items, description, total=total, console=console, transient=True)

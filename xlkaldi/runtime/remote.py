@@ -3,7 +3,6 @@
 Tasks travel as bytes, so that Dask neither takes their arguments apart nor loads Kaldi in its scheduler.
 """
 
-import hashlib
 import io
 import os
 import pickle
@@ -80,32 +79,15 @@ def pack(value: object) -> tuple[bytes, list[str]]:
     return content.getvalue(), sorted(path for path in packer.paths if os.access(path, os.R_OK))
 
 
-@dataclass(frozen=True)
-class StoredFunction:
-    """A function with its model or graph, which each worker reads once from the scratch folder."""
-
-    path: Path
-    digest: bytes
-    needs: tuple[str, ...]
-    surroundings: Surroundings
-
-    @classmethod
-    def store(cls, function: Callable, path: Path) -> "StoredFunction":
-        content, needs = pack(function)
-        path.write_bytes(content)
-        return cls(path, hashlib.sha256(content).digest(), (str(path), *needs), Surroundings.here())
-
-    def __call__(self, arguments: bytes, needs: list[str]) -> Any:
-        self.surroundings.check([*self.needs, *needs])
-        with _LOADING:
-            function, values = _load(self.path, self.digest), pickle.loads(arguments)
-        return on_one_blas_thread(function, *values)
+def run_packed(surroundings: Surroundings, function: bytes, arguments: bytes, needs: list[str]) -> Any:
+    """On a worker. `needs` are the files that the task names."""
+    surroundings.check(needs)
+    with _LOADING:
+        call, values = _unpacked(function), pickle.loads(arguments)
+    return on_one_blas_thread(call, *values)
 
 
 @lru_cache(2)
-def _load(path: Path, digest: bytes) -> Callable:
-    """The digest came with the task, so whoever can write to the disk still can't choose the code that runs."""
-    content = path.read_bytes()
-    if hashlib.sha256(content).digest() != digest:
-        raise _complaint(f"read a changed {path}", "Check the shared disk, and run the job again")
-    return pickle.loads(content)
+def _unpacked(function: bytes) -> Callable:
+    """A function holds its model or graph, which is slow to rebuild."""
+    return pickle.loads(function)

@@ -6,7 +6,7 @@ import uuid
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, replace
 from functools import partial
@@ -15,10 +15,10 @@ from numbers import Integral
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
 
-from filelock import FileLock, Timeout
+from filelock import FileLock
 
 from xlkaldi.runtime.blas import ONE_BLAS_THREAD, on_one_blas_thread
-from xlkaldi.runtime.cache import scratch_root, trim_features
+from xlkaldi.runtime.cache import remove_abandoned, remove_job_folder, scratch_root, trim_features
 from xlkaldi.runtime.errors import InputError
 from xlkaldi.runtime.progress import track
 
@@ -45,7 +45,7 @@ class _Pool:
         return getattr(self.executor, "_max_workers", None) or available_cores()
 
     @contextmanager
-    def submitting(self, function: Callable, _: Path) -> Iterator[Callable]:
+    def submitting(self, function: Callable) -> Iterator[Callable]:
         if not isinstance(self.executor, ThreadPoolExecutor):
             function = partial(on_one_blas_thread, function)
         yield partial(self.executor.submit, function)
@@ -69,7 +69,7 @@ class Workspace:
 
     def _in_order(self, function: Callable[..., T], tasks: Iterator[tuple]) -> Iterator[T]:
         pending = deque[Any]()
-        with self.workers.submitting(function, self.new_path(".task")) as submit:
+        with self.workers.submitting(function) as submit:
             try:
                 while True:
                     # Asked each time, because a cluster's workers come and go.
@@ -86,7 +86,7 @@ class Workspace:
     def started(self, function: Callable[..., T], *arguments: Any) -> Future[T]:
         """One task, which takes a worker while the caller goes on."""
         waiter = ThreadPoolExecutor(1)
-        future = waiter.submit(lambda: list(self._in_order(function, iter([arguments])))[0])
+        future = waiter.submit(lambda: next(self._in_order(function, iter([arguments]))))
         waiter.shutdown(wait=False)
         return future
 
@@ -125,11 +125,11 @@ def default_workers(workers: Workers) -> Iterator[None]:
 def open_workspace(workers: Workers = None) -> Iterator[Workspace]:
     """Without `workers` or `default_workers`, a thread a core."""
     root = scratch_root()
-    _remove_abandoned(root)
+    remove_abandoned(root)
     folder = root / uuid.uuid4().hex
     with ExitStack() as stack:
         stack.callback(trim_features)
-        stack.callback(_remove, folder)
+        stack.callback(remove_job_folder, folder)
         stack.enter_context(FileLock(folder.with_suffix(".lock")))
         folder.mkdir()
         stack.enter_context(ONE_BLAS_THREAD)
@@ -151,16 +151,3 @@ def _started(workers: Any, folder: Path, stack: ExitStack) -> "_Pool | Cluster":
     cluster = Cluster(stack.enter_context(connect(workers)) if isinstance(workers, str) else workers)
     cluster.check(folder)
     return cluster
-
-
-def _remove(folder: Path) -> None:
-    shutil.rmtree(folder, ignore_errors=True)
-    folder.with_suffix(".lock").unlink(missing_ok=True)
-
-
-def _remove_abandoned(root: Path) -> None:
-    """A killed job leaves its folder behind, unlocked."""
-    for folder in root.iterdir():
-        if folder.is_dir():
-            with suppress(Timeout), FileLock(folder.with_suffix(".lock"), timeout=0):
-                _remove(folder)

@@ -12,6 +12,7 @@ from xlkaldi.features.speech import Shard, Speech
 from xlkaldi.kaldi.hmm import Hmms
 from xlkaldi.lang.inventory import Inventory, Unit
 from xlkaldi.phonology import nearest
+from xlkaldi.runtime.arrays import save_array
 from xlkaldi.runtime.workspace import Workspace
 from xlkaldi.transfer.phone_map import PhoneMap
 from xlkaldi.transfer.source import AlignedFrames, Source
@@ -66,7 +67,7 @@ class BorrowedSpeech:
         shards, labels, random = [], [], np.random.default_rng(0)
         for part, (rows, events), state in zip(parts, chosen, states, strict=True):
             if count := len(kept := np.flatnonzero(random.random(len(rows)) < share[state])):
-                np.save(path := workspace.new_path(".npy"), part.frames[rows[kept]])
+                save_array(path := workspace.new_path(".npy"), part.frames[rows[kept]])
                 offsets, everywhere, (left, centre, right, own) = (
                     np.array([0, count]),
                     np.ones(count, bool),
@@ -80,7 +81,7 @@ class BorrowedSpeech:
         """With each shard's frames replaced by `change` of them and their labels."""
         shards = tuple(replace(shard, path=self.speech.workspace.new_path(".npy")) for shard in self.speech.shards)
         for old, new, labels in zip(self.speech.shards, shards, self.labels, strict=True):
-            np.save(new.path, change(old.frames(), labels))
+            save_array(new.path, change(old.frames(), labels))
         return replace(self, speech=replace(self.speech, shards=shards))
 
 

@@ -28,13 +28,13 @@ class Pooling:
             raise InputError("--pooling", f"there is no pooling called {self.kind!r}", "Use mix, tag or separate")
         if self.cluster is None:
             if self.clusters is not None:
-                raise InputError("--clusters", "this needs a way to cluster", "Add --cluster agglomerative or tree")
+                raise InputError("--clusters", "this needs a way to cluster", "Add --cluster-by agglomerative or tree")
             return
         if self.clusters is None:
-            raise InputError("--cluster", "this needs a number of clusters", "Add --clusters N")
-        check_clustering(self.cluster, self.clusters, "--cluster")
+            raise InputError("--cluster-by", "this needs a number of clusters", "Add --clusters N")
+        check_clustering(self.cluster, self.clusters, "--cluster-by")
         if self.kind == "separate":
-            raise InputError("--cluster", "separate languages share no phones", "Use --pooling mix or tag")
+            raise InputError("--cluster-by", "separate languages share no phones", "Use --pooling mix or tag")
 
     @property
     def tags_phones(self) -> bool:

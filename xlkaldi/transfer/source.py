@@ -14,6 +14,7 @@ from xlkaldi.acoustic.tree import Tree
 from xlkaldi.features.front_end import FrontEnd, restore_front_end
 from xlkaldi.features.space import FeatureSpace
 from xlkaldi.lang.inventory import Inventory
+from xlkaldi.runtime.arrays import save_array
 from xlkaldi.runtime.errors import InputError
 from xlkaldi.runtime.folders import FolderFormat, read_json, write_json
 from xlkaldi.transfer import source_files as files
@@ -35,7 +36,7 @@ class AlignedFrames:
 
     def write(self, stem: Path) -> None:
         fits_half_precision = np.abs(self.frames).max(initial=0) <= np.finfo(np.float16).max
-        np.save(stem.with_suffix(".npy"), self.frames.astype(np.float16 if fits_half_precision else np.float32))
+        save_array(stem.with_suffix(".npy"), self.frames.astype(np.float16 if fits_half_precision else np.float32))
         labels = {name: getattr(self.alignment, name) for name in ("units", "states", "starts", "offsets")}
         np.savez_compressed(stem.with_suffix(".npz"), languages=self.languages, **labels)
 
@@ -157,24 +158,24 @@ class Source:
     @classmethod
     def read(cls, folder: str | Path) -> "Source":
         folder = Path(folder)
-        SOURCE_FOLDER.open(folder)
-        stored = read_json(folder / "source.json")
-        with np.load(folder / "parameters.npz") as arrays:
-            model = AcousticModel.assemble(
-                FeatureSpace(restore_front_end(stored["front_end"]), arrays.get("projection"), stored["context"]),
-                Inventory.from_json(stored),
-                Tree.from_kaldi(arrays["tree"].tobytes()),
-                files.unpack_mixtures("mixture", arrays),
-                arrays["occupancy"],
-                files.unpack_mixtures("unadapted", arrays) if "unadapted_levels" in arrays else None,
-            )
-            return cls(
-                model,
-                tuple(stored["languages"]),
-                files.unpack_statistics(arrays),
-                files.unpack_scatter(arrays) if "scatter" in arrays else None,
-                folder,
-            )
+        with SOURCE_FOLDER.reading(folder):
+            stored = read_json(folder / "source.json")
+            with np.load(folder / "parameters.npz") as arrays:
+                model = AcousticModel.assemble(
+                    FeatureSpace(restore_front_end(stored["front_end"]), arrays.get("projection"), stored["context"]),
+                    Inventory.from_json(stored),
+                    Tree.from_kaldi(arrays["tree"].tobytes()),
+                    files.unpack_mixtures("mixture", arrays),
+                    arrays["occupancy"],
+                    files.unpack_mixtures("unadapted", arrays) if "unadapted_levels" in arrays else None,
+                )
+                return cls(
+                    model,
+                    tuple(stored["languages"]),
+                    files.unpack_statistics(arrays),
+                    files.unpack_scatter(arrays) if "scatter" in arrays else None,
+                    folder,
+                )
 
     @classmethod
     def read_default(cls) -> "Source":

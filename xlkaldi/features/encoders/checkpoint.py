@@ -47,7 +47,7 @@ class Checkpoint:
     def config(self) -> dict[str, Any]:
         try:
             return {**json.loads(self._read(CONFIG))}
-        except (ValueError, TypeError):
+        except (ValueError, TypeError, RecursionError):
             raise self.fault(CONFIG, "this is not a model's JSON") from None
 
     def tensors(self, wanted: Callable[[str], bool]) -> dict[str, np.ndarray]:
@@ -60,7 +60,7 @@ class Checkpoint:
             names = list(filter(wanted, header))
             title = f"{'Reading' if self.is_local else 'Downloading'} {self.name}"
             return {name: self._tensor(header[name], 8 + size) for name in track(names, title, len(names))}
-        except (struct.error, ValueError, KeyError, TypeError, OverflowError):
+        except (struct.error, ValueError, KeyError, TypeError, OverflowError, RecursionError):
             raise self.fault(WEIGHTS, "this file is damaged") from None
 
     def _tensor(self, entry: dict[str, Any], data_start: int) -> np.ndarray:
