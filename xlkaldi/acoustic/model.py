@@ -74,6 +74,7 @@ class AcousticModel:
         return self.inventory.is_speech[self.leaf_units]
 
     def with_front_end(self, front_end: FrontEnd) -> "AcousticModel":
+        """The same parameters, over the frames of `front_end`."""
         return replace(self, space=replace(self.space, front_end=front_end))
 
     def write_kaldi_files(self, folder: Path) -> None:
@@ -89,6 +90,7 @@ class AcousticModel:
             (folder / "splice_opts").write_text(f"--left-context={context} --right-context={context}\n")
 
     def write(self, folder: Path) -> None:
+        """Kaldi's files, the front end, the units and any network, into a folder that exists."""
         self.write_kaldi_files(folder)
         front_end = self.space.front_end
         (folder / "phones.txt").write_text(symbol_table(["<eps>", *self.inventory.units]), "utf-8")

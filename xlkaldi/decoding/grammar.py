@@ -85,6 +85,7 @@ class Grammar:
         return fst.arcsort("ilabel").write_to_string()
 
     def write(self, folder: Path) -> None:
+        """The language model or acceptor, with its slots and pieces, into a folder that exists."""
         if isinstance(self.main, LanguageModel):
             self.main.write(folder / LM_FILE)
         else:

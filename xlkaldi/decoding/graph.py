@@ -51,6 +51,7 @@ class Graph:
             return Grammar.read(Path(folder))
 
     def with_word_penalty(self, penalty: float) -> "Graph":
+        """The graph with this cost for each word, in place of its present one."""
         if penalty == self.word_penalty:
             return self
         if not abs(penalty) <= LARGEST_PENALTY:
@@ -59,10 +60,12 @@ class Graph:
         return replace(self, fst=fst, word_penalty=penalty)
 
     def check_fits(self, model: AcousticModel) -> None:
+        """Raises `XlkaldiError` if the graph was compiled for other HMMs."""
         if self.hmms_digest != model.hmms.digest:
             raise XlkaldiError("The graph was compiled for another acoustic model. Compile it again for this one.")
 
     def write(self, folder: Path) -> None:
+        """`HCLG.fst`, `words.txt` and what they were compiled from, into a folder that exists."""
         (folder / "HCLG.fst").write_bytes(self.fst)
         (folder / "words.txt").write_text(symbol_table(self.words), "utf-8")
         self._write_origin(folder)

@@ -14,5 +14,6 @@ def phone_lexicon(model: AcousticModel) -> Lexicon:
 
 
 def phone_loop(model: AcousticModel) -> Graph:
+    """A graph for any sequence of the model's phones, all equally likely."""
     lexicon = phone_lexicon(model)
     return Graph.compile(model, lexicon, lm.train([list(lexicon)], order=1))

@@ -208,6 +208,7 @@ class Recognizer:
         return replace(self, lexicon=words).with_graph(Graph.compile(self.acoustic_model, words, sentences))
 
     def save(self, folder: str | Path) -> None:
+        """Write a model folder, which `load` and the commands read."""
         with MODEL_FOLDER.writing(Path(folder)) as partial:
             self.acoustic_model.write(partial)
             self.graph.write(partial)

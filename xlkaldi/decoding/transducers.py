@@ -34,10 +34,12 @@ class Transducers:
 
     @cached_property
     def compiled_grammar(self) -> bytes:
+        """G in OpenFst's binary form."""
         return self.grammar.compile(self.lang.words)
 
     @cached_property
     def compiled_graph(self) -> bytes:
+        """HCLG in OpenFst's binary form."""
         scale = LEARNED_SELF_LOOP_SCALE if self.model.space.front_end.learned else SELF_LOOP_SCALE
         return compile_hclg(self.model.hmms, self.lang.fst, self.lang.disambiguators, self.compiled_grammar, scale)
 
@@ -53,6 +55,7 @@ class Transducers:
 
     @property
     def G(self) -> Any:
+        """The grammar, over `words`."""
         return self._labelled(self.compiled_grammar, self.words)
 
     @property

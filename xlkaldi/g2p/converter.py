@@ -118,6 +118,7 @@ class G2P:
         ]
 
     def save(self, folder: str | os.PathLike[str]) -> None:
+        """Write a folder that `load` reads."""
         with FORMAT.writing(Path(folder)) as partial:
             description = {
                 "models": [[weight, type(model).__name__] for weight, model in self._models],
@@ -131,6 +132,7 @@ class G2P:
 
     @classmethod
     def load(cls, folder: str | os.PathLike[str]) -> "G2P":
+        """From a folder that `save` or `xlkaldi g2p train` wrote."""
         with FORMAT.reading(folder := Path(folder)):
             description = read_json(folder / "g2p.json")
             graphones = Graphones([(letter, tuple(sound)) for letter, sound in description["graphones"]])

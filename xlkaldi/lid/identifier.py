@@ -153,6 +153,7 @@ class Identifier:
         return Identification(id, (*self.languages, None)[best], float(probabilities[best]), by_language, start, end)
 
     def save(self, folder: str | Path) -> None:
+        """Write a folder that `load` and the `xlkaldi lid` commands read."""
         parts = {f"system-{name}": scorer.arrays() for name, scorer in self.scorers.items()}
         parts |= {"fusion": asdict(self.fusion)} | ({"novelty": self.novelty.arrays()} if self.novelty else {})
         with IDENTIFIER_FOLDER.writing(Path(folder)) as partial:

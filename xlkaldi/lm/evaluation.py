@@ -13,6 +13,8 @@ from xlkaldi.runtime.errors import InputError
 
 @dataclass(frozen=True)
 class Perplexity:
+    """SRILM's counts for a text. `logprob` is to base 10, and leaves out `oovs` and `zeroprobs`."""
+
     sentences: int
     words: int  # with the OOVs, without `</s>`
     oovs: int

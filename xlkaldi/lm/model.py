@@ -39,6 +39,7 @@ class LanguageModel:
 
     @property
     def order(self) -> int:
+        """The length of the longest n-grams."""
         return len(self.tables)
 
     @cached_property

@@ -16,6 +16,8 @@ _PLACE = "vocabulary"
 
 @dataclass(frozen=True, eq=False)
 class SelectedVocabulary:
+    """The chosen `words`, likeliest first, and a weight for each corpus."""
+
     words: tuple[str, ...] = field(repr=False)  # the likeliest first
     weights: tuple[float, ...]  # one for each corpus
     oov_curve: Floats = field(repr=False)  # at [n], the share of dev that the first n words miss, up to all the words

@@ -40,9 +40,11 @@ class PhoneMap:
 
     @classmethod
     def of_phones(cls, phones: Mapping[str, str]) -> "PhoneMap":
+        """From one source phone for each target phone."""
         return cls({ours: (StandIn(theirs),) for ours, theirs in phones.items()})
 
     def changed(self, stand_ins: Mapping[str, tuple[StandIn, ...]]) -> "PhoneMap":
+        """A copy in which these phones have these stand-ins."""
         return replace(self, stand_ins={**self.stand_ins, **stand_ins})
 
     def states(self, phone: str, target: Inventory, source: Inventory) -> list[PhoneState]:

@@ -75,6 +75,7 @@ class Source:
 
     @property
     def phone_seconds(self) -> dict[str, float]:
+        """How long each phone was heard, silences included."""
         phones, statistics = self.model.inventory.by_phone, self.statistics
         frames = np.bincount(statistics.monophone_states[:, 1], statistics.monophones.occupancy, len(phones) + 1)
         return dict(zip(phones, (frames[1:] / self.model.space.front_end.frame_rate).tolist(), strict=True))
@@ -130,6 +131,7 @@ class Source:
 
     @property
     def has_frames(self) -> bool:
+        """Whether `folder` holds the speech's aligned frames."""
         return any(self.folder.glob("frames-*.npy"))
 
     def aligned_frames(self) -> list[AlignedFrames]:
@@ -141,6 +143,7 @@ class Source:
         return [part.of_languages(chosen) for part in parts if np.isin(part.languages, chosen).any()]
 
     def write_parameters(self) -> None:
+        """Write the model and its statistics, but no frames, into `folder`."""
         model, space = self.model, self.model.space
         arrays: dict[str, Any] = {
             "tree": np.frombuffer(model.hmms.tree, np.uint8),
@@ -157,6 +160,7 @@ class Source:
 
     @classmethod
     def read(cls, folder: str | Path) -> "Source":
+        """From a folder that `build_source` or `import_source` made."""
         folder = Path(folder)
         with SOURCE_FOLDER.reading(folder):
             stored = read_json(folder / "source.json")

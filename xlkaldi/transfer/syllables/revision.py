@@ -39,6 +39,7 @@ class Revision:
 
     @property
     def changed_words(self) -> list[str]:
+        """The words whose pronunciations differ from those in `before`."""
         return [word for word in self.lexicon if self.lexicon[word] != self.before[word]]
 
     def __str__(self) -> str:
