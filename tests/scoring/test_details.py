@@ -4,6 +4,7 @@ from itertools import product
 
 import pytest
 
+from xlkaldi.scoring import word_errors
 from xlkaldi.scoring.details import Alignments
 from xlkaldi.scoring.pairing import edit_counts, paired
 from xlkaldi.scoring.significance import sign_flip_test
@@ -45,3 +46,12 @@ def test_the_p_value_is_that_of_trying_every_sign(seed):
 def test_columns_line_up_with_accents_and_wide_characters():
     shown = str(Alignments.of({"u": ["ɛ́", "你好", "x"]}, {"u": ["ɛ́", "ab", "x", "y"]}))
     assert shown.splitlines() == ["u", "ref ɛ́ 你好 x ***", "hyp ɛ́ ab   x y", "      S      I"]
+
+
+def test_counts_agree_with_the_pairing_of_long_transcripts():
+    rng = random.Random(1)
+    for _ in range(20):
+        said, heard = (rng.choices(["a", "b", "ab", "ŋé", "𐐨"], k=rng.randrange(60, 300)) for _ in range(2))
+        kinds = ["I" if not a else "D" if not b else "S" for a, b in paired(said, heard) if a != b]
+        assert edit_counts(said, heard) == tuple(map(kinds.count, "SDI"))
+        assert word_errors(said, heard) == len(kinds)

@@ -5,7 +5,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass, fields
 from typing import Any
 
-import kaldialign
+from rapidfuzz.distance import Levenshtein
 
 from xlkaldi.scoring.pairing import edit_counts
 
@@ -48,7 +48,7 @@ class ErrorCounts:
 def word_errors(reference: Sequence[str], hypothesis: Sequence[str]) -> int:
     """The fewest substitutions, deletions and insertions that turn one sequence of words into the other."""
     _check_split(reference, hypothesis)
-    return _distance(reference, hypothesis)
+    return Levenshtein.distance(reference, hypothesis)
 
 
 def count_errors(reference: Sequence[str], hypothesis: Sequence[str]) -> ErrorCounts:
@@ -63,7 +63,7 @@ def count_errors(reference: Sequence[str], hypothesis: Sequence[str]) -> ErrorCo
         deletions=deletions,
         insertions=insertions,
         characters=len(characters),
-        character_errors=_distance(characters, "".join(hypothesis)),
+        character_errors=Levenshtein.distance(characters, "".join(hypothesis)),
     )
 
 
@@ -75,9 +75,3 @@ def summed(counts: Collection[ErrorCounts]) -> dict[str, int]:
 def _check_split(reference: Sequence[str], hypothesis: Sequence[str]) -> None:
     if isinstance(reference, str) or isinstance(hypothesis, str):
         raise TypeError("a transcript is a sequence of words, not a string: split it first")
-
-
-def _distance(reference: Sequence[str], hypothesis: Sequence[str]) -> int:
-    if not reference:  # kaldialign also gives a rate, which has no meaning here
-        return len(hypothesis)
-    return kaldialign.edit_distance(reference, hypothesis)["total"]

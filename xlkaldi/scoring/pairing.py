@@ -3,10 +3,10 @@
 Of the pairings with the fewest errors, the one with the fewest substitutions is taken, as in NIST's sclite.
 """
 
-from collections import deque
 from collections.abc import Iterator, Sequence
 
 import numpy as np
+from rapidfuzz.distance import Levenshtein
 
 Pair = tuple[str | None, str | None]  # None stands opposite an inserted or a deleted word
 
@@ -15,9 +15,10 @@ _PAIRED, _INSERTED, _DELETED = range(3)
 
 
 def edit_counts(reference: Sequence[str], hypothesis: Sequence[str]) -> tuple[int, int, int]:
-    """Substitutions, deletions and insertions, in memory that grows with the hypothesis alone."""
-    last = deque(_cost_rows(reference, hypothesis), maxlen=1)[0][0]
-    errors, substitutions = divmod(int(last[-1]), _error_cost(reference))
+    """Substitutions, deletions and insertions, in memory that grows with the lengths, not their product."""
+    error = _error_cost(reference)
+    cost = Levenshtein.distance(reference, hypothesis, weights=(error, error, error + 1))
+    errors, substitutions = divmod(cost, error)
     deletions = (errors - substitutions + len(reference) - len(hypothesis)) // 2
     return substitutions, deletions, errors - substitutions - deletions
 

@@ -21,13 +21,17 @@ def spelt_like(
         recognised = {word.lower() for word in vocabulary}
         vocabulary |= {token for token in tokens - recognised if token.islower() and _marks([token])}
     normalizer, numbers = Normalizer(vocabulary, language), Normalizer(None, language)
-
-    def spelt(word: str) -> tuple[str, ...]:
-        is_unheard_number = word[0].isdecimal() and word not in vocabulary and not any(map(str.isalpha, word))
-        return normalizer.words(numbers.token_words(word)) if is_unheard_number else (word,)
-
     spoken = {key: normalizer.words(words) for key, words in references.items()}
-    return {key: tuple(part for word in words for part in spelt(word)) for key, words in spoken.items()}
+    unheard_numbers = {
+        word: normalizer.words(numbers.token_words(word))
+        for word in set[str]().union(*spoken.values()) - vocabulary
+        if word[0].isdecimal() and not any(map(str.isalpha, word))
+    }
+    return spoken | {
+        key: tuple(part for word in words for part in unheard_numbers.get(word, [word]))
+        for key, words in spoken.items()
+        if not unheard_numbers.keys().isdisjoint(words)
+    }
 
 
 def _marks(words: Iterable[str]) -> set[tuple[str, bool, bool]]:
@@ -35,6 +39,7 @@ def _marks(words: Iterable[str]) -> set[tuple[str, bool, bool]]:
     return {
         (character, index == 0, index == len(word) - 1)
         for word in words
+        if not word.isalpha()
         for index, character in enumerate(word)
         if unicodedata.category(character)[0] in "PS"
     }
