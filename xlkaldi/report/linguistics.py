@@ -8,6 +8,7 @@ from xlkaldi.report.facts import Facts
 from xlkaldi.report.heat_map import heat_map_picture
 from xlkaldi.report.markup import Content, counted, table, tag, word
 from xlkaldi.scoring.pairing import Pair
+from xlkaldi.transfer.map_table import format_stand_ins
 from xlkaldi.transfer.phone_map import PhoneMap
 
 FIRST_ROWS, MOST_GUESSES, RUNNERS_UP = 12, 200, 3
@@ -89,8 +90,7 @@ def phone_map(facts: Facts) -> Iterator[Element]:
 
 def _map_row(found: PhoneMap, phone: str) -> Sequence[Content]:
     parts = found.stand_ins[phone]
-    stand_ins = (f"/{part.phone}/{'' if part.state is None else part.state + 1}" for part in parts)
-    cells: list[Content] = [word(f"/{phone}/"), word(" ".join(stand_ins))]
+    cells: list[Content] = [word(f"/{phone}/"), word(format_stand_ins(parts))]
     if found.scores:
         others = [other for other, _ in found.scores.ranked(phone) if all(other != part.phone for part in parts)]
         cells.append(word(" ".join(f"/{other}/" for other in others[:RUNNERS_UP])))

@@ -1,7 +1,7 @@
 """A phone map as a table that a linguist can edit and pass back."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from pathlib import Path
 
 from xlkaldi.phonology import Phone
@@ -17,6 +17,10 @@ _HEADINGS = {"phone": ("phone", "target"), "maps_to": ("maps_to", "source")}
 _STAND_IN = re.compile(r"/(?P<phone>\S+?)/(?P<state>[0-9]?)(?=[\s/]|$)|(?P<bare>\S+)")
 
 
+def format_stand_ins(parts: Iterable[StandIn]) -> str:
+    return " ".join(f"/{part.phone}/{'' if part.state is None else part.state + 1}" for part in parts)
+
+
 def format_table(phone_map: PhoneMap) -> str:
     """Phones stand between slashes, so that a spreadsheet takes none for a number or a formula."""
     lines = ["phone\tmaps_to\theard\tscore\trunners_up"]
@@ -25,7 +29,7 @@ def format_table(phone_map: PhoneMap) -> str:
         score = others.pop(parts[0].phone, None) if len({part.phone for part in parts}) == 1 else None
         cells = (
             f"/{phone}/",
-            " ".join(f"/{part.phone}/{'' if part.state is None else part.state + 1}" for part in parts),
+            format_stand_ins(parts),
             str(phone_map.counts.get(phone, "")),
             "" if score is None else f"{round(score, 3):g}",
             "  ".join(f"/{other}/ {round(value, 3):g}" for other, value in list(others.items())[:RUNNERS_UP]),
