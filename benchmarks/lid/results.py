@@ -10,7 +10,8 @@ from benchmarks.lid.folds import Fold
 from benchmarks.lid.scores import Scores
 from xlkaldi.lid.evidence import Evidence
 from xlkaldi.lid.fusion import Fusion
-from xlkaldi.lid.held_out import HeldOut, longer_clips, shared_scores
+from xlkaldi.lid.held_out import HeldOut, shared_scores
+from xlkaldi.lid.training import fit_fusion
 from xlkaldi.runtime.errors import InputError
 
 REPLICATES = 200
@@ -63,6 +64,4 @@ def _fitted(systems: Sequence[str], fold: Fold, scores: Scores) -> Fusion:
         raise InputError(scores.work / "scores", "the systems heard different pieces", "Delete the older ones' folders")
     shared, numbers = shared_scores([HeldOut(each["scores"], each["numbers"]) for each in stored])
     labels, folds, speakers, seconds = (first[key][numbers] for key in ("labels", "folds", "speakers", "seconds"))
-    groups = longer_clips(list(zip(labels, folds, speakers, strict=True)))
-    joined = Evidence(shared, np.zeros((len(numbers), 1)), seconds).joined(groups)
-    return Fusion.fit(joined.scores, labels[[group[0] for group in groups]], joined.seconds)
+    return fit_fusion(Evidence(shared, np.zeros((len(numbers), 1)), seconds), labels, folds, speakers)

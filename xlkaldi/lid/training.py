@@ -51,12 +51,17 @@ def train(
     if novelty is None:
         log.warning("Without the encoder system, all speech will be taken for one of these languages.")
     singles = Evidence(scores, vectors[numbers], seconds[numbers])
-    groups = longer_clips([(int(labels[n]), int(folds[n]), speakers[n]) for n in numbers])
-    joined = singles.joined(groups)
-    fusion = Fusion.fit(joined.scores, labels[numbers][[group[0] for group in groups]], joined.seconds)
+    fusion = fit_fusion(singles, labels[numbers], folds[numbers], [speakers[n] for n in numbers])
     identifier = Identifier(tuple(corpus.language for corpus in languages), scorers, fusion, novelty)
     _report(identifier, singles, labels[numbers])
     return identifier
+
+
+def fit_fusion(held_out: Evidence, labels: np.ndarray, folds: np.ndarray, speakers: Iterable[str]) -> Fusion:
+    """On each clip alone, and on runs of one voice."""
+    groups = longer_clips(list(zip(labels, folds, speakers, strict=True)))
+    joined = held_out.joined(groups)
+    return Fusion.fit(joined.scores, labels[[group[0] for group in groups]], joined.seconds)
 
 
 def _report(identifier: Identifier, held_out: Evidence, labels: np.ndarray) -> None:
