@@ -65,7 +65,7 @@ def test_a_lang_folder_goes_out_and_comes_back(run, said, toy):
     run("graph model --lang lang --out back")
     assert xk.Recognizer.load("back").lexicon == toy.lexicon
     corpus = toy.corpus("test").subset([said.id])
-    first, second = (xk.Recognizer.load(name).lattices(corpus)[0].best for name in ("model", "back"))
+    first, second = (xk.Recognizer.load(name).lattices(corpus)[0].nbest(1)[0] for name in ("model", "back"))
     assert first.text == second.text and first.cost == pytest.approx(second.cost, abs=0.05)
 
 

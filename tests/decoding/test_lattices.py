@@ -62,7 +62,7 @@ def test_lattices_and_nbest_lists_are_kaldis(small, speech, kaldi, workspace):
     assert_same_lists(lattices, kaldi_nbest(kaldi, "ark:lat", small, 4), 4)
     xk.write_lattices(lattices, kaldi.folder / "ours.gz")
     assert_same_lists(lattices, kaldi_nbest(kaldi, "ark:gunzip -c ours.gz|", small, 4), 4)
-    assert [each.best.words for each in lattices] == [each.words for each in decoder.transcribe(prepared)]
+    assert [each.nbest(1)[0].words for each in lattices] == [each.words for each in decoder.transcribe(prepared)]
 
 
 def test_rescoring_is_lattice_lmrescore(small, speech, large_lm, kaldi):
@@ -78,16 +78,22 @@ def test_rescoring_is_lattice_lmrescore(small, speech, large_lm, kaldi):
     xk.write_lattices(rescored, kaldi.folder / "ours")
     assert_same_lists(rescored, kaldi_nbest(kaldi, "ark:ours", small, 3), 3)
     restored = xk.rescore(rescored, small.graph.grammar.main)
-    assert [each.best.cost for each in restored] == pytest.approx([each.best.cost for each in lattices], abs=0.02)
+    assert [each.nbest(1)[0].cost for each in restored] == pytest.approx(
+        [each.nbest(1)[0].cost for each in lattices], abs=0.02
+    )
 
 
 def test_rescoring_a_wide_lattice_equals_decoding_with_the_larger_model(small, speech, large_lm, workspace):
     decoder = Decoder(small.acoustic_model, small.graph, replace(small.settings, lattice_beam=9))
     prepared = decoder.prepare(extract(speech, decoder.model.space.front_end, workspace))
     direct = Decoder(decoder.model, small.edited(grammar=large_lm).graph, small.settings)
-    expected, first = [each.best for each in direct.lattices(prepared)], list(decoder.lattices(prepared))
-    rescored = [each.best for each in xk.rescore(first, large_lm)]
-    assert [each.text for each in rescored] == [each.text for each in expected] != [each.best.text for each in first]
+    expected, first = [each.nbest(1)[0] for each in direct.lattices(prepared)], list(decoder.lattices(prepared))
+    rescored = [each.nbest(1)[0] for each in xk.rescore(first, large_lm)]
+    assert (
+        [each.text for each in rescored]
+        == [each.text for each in expected]
+        != [each.nbest(1)[0].text for each in first]
+    )
     assert [each.cost for each in rescored] == pytest.approx([each.cost for each in expected], abs=0.05)
 
 
@@ -97,7 +103,10 @@ def test_words_that_the_larger_model_lacks_and_slots_survive(toy, toy_recognizer
     recognizer = toy_recognizer.edited(grammar=xk.lm.train([["$x", *rest]]), slots={"$x": [first]})
     (before,) = recognizer.lattices(toy.corpus("test").subset([utterance.id]))
     (after,) = xk.rescore([before], xk.lm.train([rest[:1]]))
-    assert after.best.text.split() == list(utterance.words) and after.best.graph_cost > before.best.graph_cost + 1
+    assert (
+        after.nbest(1)[0].text.split() == list(utterance.words)
+        and after.nbest(1)[0].graph_cost > before.nbest(1)[0].graph_cost + 1
+    )
 
 
 def test_silence_and_a_single_sample_give_one_empty_sentence(toy_recognizer, large_lm, kaldi):

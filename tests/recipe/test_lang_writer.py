@@ -43,6 +43,6 @@ def test_kaldi_validates_the_folder_and_makes_our_graph_of_it(toy, toy_recognize
     done = subprocess.run(["bash", "-ec", commands], cwd=tmp_path, capture_output=True, encoding="utf-8")
     assert done.returncode == 0 and "SUCCESS [validating" in done.stdout, done.stdout + done.stderr
     stock = ours.with_graph(replace(ours.graph, fst=read_fst(tmp_path / "graph/HCLG.fst"), word_penalty=0))
-    expected, found = ([each.best for each in recognizer.lattices(corpus)] for recognizer in (ours, stock))
+    expected, found = ([each.nbest(1)[0] for each in recognizer.lattices(corpus)] for recognizer in (ours, stock))
     assert [each.words for each in found] == [each.words for each in expected]
     assert [each.cost for each in found] == pytest.approx([each.cost for each in expected], abs=0.05)

@@ -44,10 +44,6 @@ class Lattice:
     graph: Graph = field(repr=False)
     rescored_by: Grammar | None = field(default=None, repr=False)
 
-    @property
-    def best(self) -> Hypothesis:
-        return self.nbest(1)[0]
-
     def nbest(self, count: int) -> list[Hypothesis]:
         """Up to `count` different sentences, best first."""
         if not 1 <= count <= MOST_HYPOTHESES:
