@@ -14,9 +14,9 @@ from benchmarks.comparison import Difference, with_interval
 from benchmarks.markdown import table
 from benchmarks.processes import XLKALDI, run_logged
 from benchmarks.protocol import DEFAULT_FEATURES, NO_SPEECH, Target, Transcripts, read_hypotheses, system_options
-from xlkaldi.cli.running import run
 from xlkaldi.runtime.errors import XlkaldiError
 from xlkaldi.runtime.folders import MANIFEST, checksum
+from xlkaldi.runtime.running import run
 from xlkaldi.scoring import score
 
 COMMANDS = ("train", "port")

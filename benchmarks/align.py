@@ -16,9 +16,9 @@ import numpy as np
 from benchmarks.align_speech import Truth, write_corpora
 from benchmarks.markdown import table
 from benchmarks.processes import XLKALDI, cold_cache, run_logged
-from xlkaldi.cli.running import run
 from xlkaldi.corpus.reading import Reading
 from xlkaldi.corpus.textgrid import read_textgrid
+from xlkaldi.runtime.running import run
 from xlkaldi.runtime.workspace import available_cores
 
 OPTIONS = {"mfcc": ("--features", "mfcc"), "default": ()}
@@ -79,7 +79,8 @@ def read_textgrids(folder: Path) -> Truth:
 def boundary_errors(found: Truth, truth: Truth, tier: str, names: Sequence[str]) -> Iterator[np.ndarray]:
     """For each utterance, the seconds by which each start and each end is late."""
     for name in names:
-        yield np.subtract(*([each[1:] for each in tiers[name][tier]] for tiers in (found, truth))).ravel()
+        ours, true = ([each[1:] for each in tiers[name][tier]] for tiers in (found, truth))
+        yield np.subtract(ours, true).ravel()
 
 
 def comparable(by_system: Mapping[str, Truth], truth: Truth) -> list[str]:

@@ -14,8 +14,8 @@ import soundfile
 import xlkaldi as xk
 from benchmarks.markdown import table
 from benchmarks.processes import XLKALDI, run_logged
-from xlkaldi.cli.running import run
 from xlkaldi.decoding.transcript import AlignedTranscript, Word
+from xlkaldi.runtime.running import run
 
 RATE = 16000
 ODD_SHARE = 0.05

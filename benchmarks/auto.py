@@ -9,9 +9,9 @@ from benchmarks.comparison import Difference
 from benchmarks.markdown import table
 from benchmarks.material import Material, read_language
 from local.table_form import claim_folder
-from xlkaldi.cli.running import run
 from xlkaldi.features.request import FeatureRequest
 from xlkaldi.runtime.errors import XlkaldiError
+from xlkaldi.runtime.running import run
 from xlkaldi.transfer.methods import METHODS, Lent
 
 WITHOUT_FRAMES = [name for name, method in METHODS.items() if method.needs < Lent.FRAMES]

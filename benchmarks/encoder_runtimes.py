@@ -19,13 +19,13 @@ from threadpoolctl import threadpool_limits
 
 import xlkaldi as xk
 from benchmarks.markdown import table
-from xlkaldi.cli.running import run
 from xlkaldi.features.encoders import whisper
 from xlkaldi.features.encoders.checkpoint import Checkpoint
 from xlkaldi.features.encoders.encoder import WINDOW_SECONDS, Encoder
 from xlkaldi.features.encoders.log_mel import SAMPLE_RATE, log_mel
 from xlkaldi.features.encoders.whisper_graph import build_graph
 from xlkaldi.runtime.progress import log
+from xlkaldi.runtime.running import run
 
 Weights = Mapping[str, np.ndarray]
 Forward = Callable[[np.ndarray], np.ndarray]  # from (frames, bins) to (frames / 2, width)

@@ -24,7 +24,6 @@ from xlkaldi.adapt.maplr import most_probable_regression
 from xlkaldi.adapt.mce import ClassificationLoss
 from xlkaldi.adapt.methods import mce
 from xlkaldi.adapt.mllr import transformed_means
-from xlkaldi.cli.running import run
 from xlkaldi.features.extraction import extract
 from xlkaldi.features.request import FeatureRequest
 from xlkaldi.lang.inventory import Inventory
@@ -32,6 +31,7 @@ from xlkaldi.lang.lang import Lang
 from xlkaldi.porting.checks import for_training
 from xlkaldi.porting.lending import front_end_and_source
 from xlkaldi.runtime.errors import XlkaldiError
+from xlkaldi.runtime.running import run
 from xlkaldi.runtime.workspace import open_workspace
 from xlkaldi.transfer.maps.request import MapRequest
 

@@ -15,9 +15,9 @@ from typing import NamedTuple
 
 from benchmarks.markdown import table
 from xlkaldi.cli import g2p
-from xlkaldi.cli.running import run
 from xlkaldi.g2p.methods import METHODS
 from xlkaldi.runtime.errors import InputError
+from xlkaldi.runtime.running import run
 from xlkaldi.text import read_lines
 
 

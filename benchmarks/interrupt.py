@@ -24,8 +24,8 @@ from local.toy import make_language
 from tests import loopback
 from xlkaldi.cli.main import app
 from xlkaldi.cli.main import main as command
-from xlkaldi.cli.running import run
 from xlkaldi.runtime.files import cache_folder
+from xlkaldi.runtime.running import run
 
 WORDS, SENTENCES = 8000, 15_000
 REACHED, CAUGHT = "reached", "caught"

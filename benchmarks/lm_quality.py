@@ -13,7 +13,7 @@ import numpy as np
 from benchmarks import lm_peers
 from benchmarks.markdown import table
 from xlkaldi import lm
-from xlkaldi.cli.running import run
+from xlkaldi.runtime.running import run
 from xlkaldi.text import read_sentences
 
 Sentences = Sequence[Sequence[str]]

@@ -13,7 +13,7 @@ import numpy as np
 from benchmarks import lm_peers
 from benchmarks.markdown import table
 from benchmarks.processes import Cost
-from xlkaldi.cli.running import run
+from xlkaldi.runtime.running import run
 
 TOOLS: dict[str, Callable[[Path, Path], list[Cost]]] = {
     "xlkaldi": lm_peers.xlkaldi,

@@ -14,11 +14,11 @@ import soundfile
 import xlkaldi as xk
 from benchmarks.markdown import table
 from benchmarks.processes import XLKALDI, run_logged
-from xlkaldi.cli.running import run
 from xlkaldi.corpus import Audio, Utterance
 from xlkaldi.decoding.posteriors import matched
 from xlkaldi.decoding.transcript import Word
 from xlkaldi.features.activity import find_speech, frame_levels
+from xlkaldi.runtime.running import run
 from xlkaldi.scoring import paired_interval
 
 RATE = 16000

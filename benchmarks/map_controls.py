@@ -13,9 +13,9 @@ from pathlib import Path
 import xlkaldi as xk
 from benchmarks.markdown import table
 from benchmarks.protocol import Target, other_speakers
-from xlkaldi.cli.running import run
 from xlkaldi.lexicon import Pronunciation
 from xlkaldi.phonology import Phone
+from xlkaldi.runtime.running import run
 from xlkaldi.scoring import paired_interval
 
 OFTEN = 20

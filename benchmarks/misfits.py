@@ -9,7 +9,7 @@ import numpy as np
 import xlkaldi as xk
 from benchmarks.markdown import table
 from benchmarks.protocol import Target
-from xlkaldi.cli.running import run
+from xlkaldi.runtime.running import run
 
 
 def with_swaps(corpus: xk.Corpus, share: float, seed: int) -> tuple[xk.Corpus, set[str]]:

@@ -13,7 +13,7 @@ import xlkaldi as xk
 from benchmarks.markdown import table
 from benchmarks.material import Material, read_language
 from benchmarks.pron_corruption import Corruption, training_of
-from xlkaldi.cli.running import run
+from xlkaldi.runtime.running import run
 
 RESTORED_SHARE = 0.95  # a word may be held back by another syllable's mistake, as a homophone
 HEADINGS = (

@@ -18,7 +18,7 @@ import soxr
 import xlkaldi as xk
 from benchmarks.markdown import table
 from benchmarks.processes import XLKALDI, cold_cache, run_logged
-from xlkaldi.cli.running import run
+from xlkaldi.runtime.running import run
 
 RATE = 16000
 SPEEDS, GAINS, NOISE = (0.9, 1.1), (0.4, 1.0), 3e-4
@@ -31,7 +31,8 @@ def repeat(corpus: xk.Corpus, times: float, out: Path, random: np.random.Generat
     shutil.copy(corpus.folder / "lexicon.txt", out)
     speakers = sorted({each.speaker for each in corpus})
     ranks = dict(zip(speakers, random.permutation(len(speakers)), strict=True))
-    voices = {key: random.uniform(*zip(SPEEDS, GAINS, strict=True), (ceil(times), 2)) for key in speakers}
+    lows, highs = zip(SPEEDS, GAINS, strict=True)
+    voices = {key: random.uniform(lows, highs, (ceil(times), 2)) for key in speakers}
     rows, spare, seconds = ["id\tspeaker\taudio\ttext"], times % 1 * corpus.seconds, 0.0
     for each in sorted(corpus, key=lambda each: ranks[each.speaker]):
         samples = each.audio.read(RATE)

@@ -17,10 +17,10 @@ from benchmarks.material import Material, read_language
 from benchmarks.protocol import other_speakers
 from benchmarks.useless_questions import UselessPooling, context_gain
 from local.table_form import claim_folder
-from xlkaldi.cli.running import run
 from xlkaldi.features.extraction import items_of
 from xlkaldi.features.request import FeatureRequest
 from xlkaldi.runtime.errors import InputError, XlkaldiError
+from xlkaldi.runtime.running import run
 from xlkaldi.runtime.workspace import open_workspace
 from xlkaldi.transfer.methods import METHODS
 from xlkaldi.transfer.pooling import Pooling

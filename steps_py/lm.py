@@ -2,7 +2,7 @@
 """Usage: steps_py/lm.py train|mix|perplexity|select-vocab|prune [options] files"""
 
 from xlkaldi.cli.lm import app
-from xlkaldi.cli.running import run
+from xlkaldi.runtime.running import run
 
 if __name__ == "__main__":
     run(app)

@@ -12,13 +12,13 @@ from benchmarks.lid.folds import PARTS, Fold, build_source, read_groups
 from benchmarks.lid.results import fused
 from benchmarks.lid.scores import Scores
 from benchmarks.lid.whisper import read_answers
-from xlkaldi.cli.running import run
 from xlkaldi.lid.chapter.systems import CHAPTER_SYSTEMS
 from xlkaldi.lid.clips import Clips
 from xlkaldi.lid.system import Setup
 from xlkaldi.lid.systems import DEFAULT_SYSTEMS, SYSTEMS
 from xlkaldi.runtime.errors import InputError
 from xlkaldi.runtime.files import atomic_file
+from xlkaldi.runtime.running import run
 from xlkaldi.runtime.workspace import open_workspace
 
 CHAPTER, DEFAULT, EVERYTHING = "all the chapter's", "default", "everything"

@@ -1,9 +1,10 @@
 """Each system's scores of each fold, made when first asked for and kept in the work folder."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -84,7 +85,7 @@ class Scores:
     def _kept(self, system: str, fold: Fold, name: str, make: Callable[[], Arrays]) -> Arrays:
         if not (path := self.path(system, fold, f"{name}.npz")).exists():
             log.info("%s, group %d: %s", system, fold.group, name)
-            arrays = make()
+            arrays: Mapping[str, Any] = make()
             with atomic_file(path) as partial, partial.open("wb") as file:
                 np.savez(file, **arrays)
         with np.load(path) as stored:

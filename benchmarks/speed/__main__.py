@@ -16,7 +16,7 @@ from benchmarks.speed.decoding import decode
 from benchmarks.speed.features import FEATURES
 from benchmarks.speed.inputs import SIZES
 from local.table_form import claim_folder
-from xlkaldi.cli.running import run
+from xlkaldi.runtime.running import run
 from xlkaldi.runtime.workspace import available_cores
 
 TARGETS: dict[str, Callable[[Bench], str]] = {

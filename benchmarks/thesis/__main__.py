@@ -10,10 +10,10 @@ from benchmarks.material import Material, read_language
 from benchmarks.thesis import report
 from benchmarks.thesis.plan import MINUTES, methods_at
 from benchmarks.thesis.sources import band_of, other_languages, source_folder
-from xlkaldi.cli.running import run
 from xlkaldi.runtime.errors import InputError
 from xlkaldi.runtime.files import atomic_file
 from xlkaldi.runtime.progress import log
+from xlkaldi.runtime.running import run
 
 
 def build_sources(chosen: Namespace) -> None:

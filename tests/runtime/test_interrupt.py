@@ -40,7 +40,9 @@ def in_foreground(*arguments):
 
 
 def test_a_command_dies_inside_a_call_that_holds_the_gil():
-    with in_foreground("-c", f"from xlkaldi.cli.running import run; run(lambda: exec({HOLD_THE_GIL!r}))") as process:
+    with in_foreground(
+        "-c", f"from xlkaldi.runtime.running import run; run(lambda: exec({HOLD_THE_GIL!r}))"
+    ) as process:
         assert process.stderr.readline() == "began\n"
         process.send_signal(signal.SIGINT)
         assert process.communicate(timeout=60) == ("", "")

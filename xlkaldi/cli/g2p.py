@@ -3,21 +3,15 @@
 from pathlib import Path
 from typing import Annotated
 
-import typer
 from typer import Argument, Option
 
 import xlkaldi as xk
 from xlkaldi.cli import options
+from xlkaldi.cli.apps import command_group
 from xlkaldi.runtime.errors import InputError
 from xlkaldi.runtime.progress import log, some_of
 
-app = typer.Typer(
-    help="Guess pronunciations from spelling.",
-    no_args_is_help=True,
-    add_completion=False,
-    pretty_exceptions_enable=False,
-    rich_markup_mode=None,
-)
+app = command_group("Guess pronunciations from spelling.")
 
 
 @app.command()

@@ -5,17 +5,17 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated
 
-import typer
 from typer import Argument, Option
 
 import xlkaldi as xk
 from xlkaldi.cli import options
+from xlkaldi.cli.apps import command_group
 from xlkaldi.cli.groups import CorpusOptions, grouped, on_workers
 from xlkaldi.cli.inputs import read_each, read_languages
 from xlkaldi.cli.lid_evaluate import evaluate
 from xlkaldi.runtime.errors import XlkaldiError
 
-app = typer.Typer(help="Tell which language is spoken.", no_args_is_help=True)
+app = command_group("Tell which language is spoken.")
 
 
 @app.command()

@@ -5,11 +5,11 @@ from itertools import chain
 from pathlib import Path
 from typing import Annotated, TypeVar
 
-import typer
 from typer import Argument, Option
 
 import xlkaldi as xk
 from xlkaldi.cli import options
+from xlkaldi.cli.apps import command_group
 from xlkaldi.runtime.errors import InputError
 from xlkaldi.runtime.progress import log
 
@@ -27,13 +27,7 @@ RawLikeModel = Annotated[
 Units = Annotated[str, Option(help="words, characters, or phones through --lexicon.")]
 LexiconFile = Annotated[Path | None, Option("--lexicon", help="Words with their phones, for --units phones.")]
 
-app = typer.Typer(
-    help="N-gram language models.",
-    no_args_is_help=True,
-    add_completion=False,
-    pretty_exceptions_enable=False,
-    rich_markup_mode=None,
-)
+app = command_group("N-gram language models.")
 
 
 @app.command()

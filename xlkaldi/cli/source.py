@@ -3,17 +3,17 @@
 from pathlib import Path
 from typing import Annotated
 
-import typer
 from typer import Argument, Option
 
 import xlkaldi as xk
 from xlkaldi.cli import options
+from xlkaldi.cli.apps import command_group
 from xlkaldi.cli.groups import CorpusOptions, grouped, on_workers
 from xlkaldi.cli.inputs import read_inputs, split_languages
 from xlkaldi.cli.source_import import import_source
 from xlkaldi.runtime.errors import InputError
 
-app = typer.Typer(help="Models of other languages to borrow from.", no_args_is_help=True)
+app = command_group("Models of other languages to borrow from.")
 app.command("import")(import_source)
 
 

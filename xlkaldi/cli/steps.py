@@ -15,8 +15,8 @@ from xlkaldi.cli.groups import on_workers
 from xlkaldi.cli.inputs import split_languages
 from xlkaldi.cli.map import check_outputs, write_outputs
 from xlkaldi.cli.pron import Adaptation, Codas, MinCount, Onsets, SourcePhones, split_clusters
-from xlkaldi.cli.running import run
 from xlkaldi.runtime.errors import InputError
+from xlkaldi.runtime.running import run
 
 Jobs = Annotated[int, Option(min=1, help="How many parts the alignments are written in, for the next stage.")]
 NormVars = Annotated[

@@ -2,8 +2,8 @@
 
 from argparse import ArgumentParser
 
-from xlkaldi.cli.running import run
 from xlkaldi.features.request import DEFAULT_FEATURES, FeatureRequest
+from xlkaldi.runtime.running import run
 
 
 def main() -> None:
