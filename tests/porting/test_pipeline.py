@@ -1,6 +1,7 @@
 import multiprocessing
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import replace
+from inspect import signature
 
 import numpy as np
 import pytest
@@ -111,3 +112,11 @@ def test_a_few_faulty_utterances_are_named_and_do_no_harm(toy, little, caplog, w
     recognizer = train(toy, xk.Corpus(faulty + rest, "toy", toy.folder))
     assert all(name in caplog.text for name in (overlong.id, untranscribed.id, "zebra"))
     assert word_error_rate(recognizer, toy.corpus("test")) < USABLE_WER
+
+
+def test_train_port_and_port_each_have_the_same_keywords_and_defaults():
+    train, port, each = (
+        {parameter for parameter in signature(function).parameters.values() if parameter.kind is parameter.KEYWORD_ONLY}
+        for function in (xk.train, xk.port, port_each)
+    )
+    assert train < each < port and [parameter.name for parameter in port - each] == ["method"]
