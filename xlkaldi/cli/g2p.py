@@ -57,10 +57,12 @@ def apply(
 def _read_words(path: Path, encoding: str) -> list[str]:
     from xlkaldi.g2p.alignment import LONGEST_ENTRY
     from xlkaldi.lexicon.word_lists import read_headwords
+    from xlkaldi.text import clean, read_lines
 
     words = read_headwords(path, encoding)
     if long := next((word for word in words if len(word) > LONGEST_ENTRY), None):
-        raise InputError(path, f"{long[:20]}... has over {LONGEST_ENTRY} letters", "Give one word a line")
+        number = next((n for n, line in enumerate(read_lines(path, encoding), 1) if long in clean(line)), 1)
+        raise InputError(f"{path}:{number}", f"this has over {LONGEST_ENTRY} letters", "Give one word a line")
     if not words:
         raise InputError(path, "there are no words in this file", "Give a list with a word on each line")
     return words
