@@ -4,4 +4,4 @@
 . "$(dirname "$0")/egs/path.sh"
 use_environment test
 cd "$checkout"
-exec python3 -m pytest "$@"
+exec python3 -m pytest --numprocesses logical --maxprocesses 4 --dist loadfile "$@"
