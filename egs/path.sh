@@ -16,7 +16,7 @@ has_packages() {
 
 # use_environment [test] makes xlkaldi available, with the test tools if asked.
 use_environment() {
-  local venv=$checkout/.venv needed=(xlkaldi ${1:+pytest pytest-timeout pytest-xdist hypothesis build ruff mypy distributed})
+  local venv=$checkout/.venv needed=(xlkaldi ${1:+pytest pytest-timeout pytest-xdist hypothesis build ruff mypy distributed kaldialign pandas})
   if has_packages "${needed[@]}"; then return; fi
   if [ ! -x "$venv/bin/python3" ]; then
     python3 -c 'import sys; sys.exit(sys.version_info < (3, 10))' || die "python3 must be Python 3.10 or newer."

@@ -4,14 +4,13 @@ import random
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 
-import kaldialign
 import numpy as np
+from rapidfuzz.distance import Levenshtein
 
 from xlkaldi.kaldi.lattices import END, START, LatticeArc
 from xlkaldi.lang.pieces import joined
 
 DRAWS = 200
-_GAP = ""
 
 
 def word_posteriors(
@@ -29,8 +28,9 @@ def word_posteriors(
 
 def matched(words: Sequence[str], other: Sequence[str]) -> np.ndarray:
     """Which of `words` the fewest edits to `other` leave as they are."""
-    pairs = kaldialign.align(list(words), list(other), _GAP) if words and other else [(word, _GAP) for word in words]
-    return np.array([word == partner for word, partner in pairs if word != _GAP], bool)
+    kept = np.ones(len(words), bool)
+    kept[[edit.src_pos for edit in Levenshtein.editops(words, other) if edit.tag != "insert"]] = False
+    return kept
 
 
 def _drawn_sentences(arcs: Sequence[LatticeArc], lm_weight: float) -> Counter[tuple[int, ...]]:

@@ -5,6 +5,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from xlkaldi.runtime.errors import SetupError
+
 if TYPE_CHECKING:
     import pandas
 
@@ -27,7 +29,9 @@ class PhoneMatrix:
         return [(self.sources[n], float(row[n])) for n in order if usable[n]]
 
     def to_frame(self) -> "pandas.DataFrame":
-        import pandas
-
+        try:
+            import pandas
+        except ImportError:
+            raise SetupError("A data frame needs pandas. Run `pip install pandas`.") from None
         rows, columns = pandas.Index(self.targets, name="target"), pandas.Index(self.sources, name="source")
         return pandas.DataFrame(self.values, rows, columns)
