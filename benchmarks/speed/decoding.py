@@ -28,10 +28,11 @@ class Beams(NamedTuple):
     max_active: int = 2000
 
 
-def narrowest(dev_wer: Callable[[Beams], float | None]) -> Beams:
-    """Narrows one limit and then the other, each until it costs more than FREE_POINTS over the widest search."""
+def narrowest(dev_wer: Callable[[Beams], float | None], best: float | None = None) -> Beams:
+    """Narrows one limit and then the other, each until it costs more than FREE_POINTS over `best`, or the widest."""
     chosen = Beams()
     widest = dev_wer(chosen)
+    widest = best or widest
     for name, values in NARROWER.items():
         for value in values:
             tried = chosen._replace(**{name: value})
@@ -87,7 +88,9 @@ def decode(bench: Bench, adapted: bool = False) -> str:
         sweep.append([side, *map(str, beams), result.cells()[1 if result.whole else 0], result.wer_cell()])
         return result.wer
 
-    chosen = {side: narrowest(partial(dev_wer, side)) for side in (KALDI, OURS)}
+    # One bar for both sides, so that they are timed at the same WER.
+    best = min(filter(None, (decoding.measured(side, "dev", Beams()).wer for side in (KALDI, OURS))), default=None)
+    chosen = {side: narrowest(partial(dev_wer, side), best) for side in (KALDI, OURS)}
     results = {side: decoding.measured(side, bench.part, beams) for side, beams in chosen.items()}
     peer, headings = results[KALDI], ["decoder", "beam", "most active"]
     rows = [
@@ -99,7 +102,7 @@ def decode(bench: Bench, adapted: bool = False) -> str:
             f"{bench.target}, an MFCC model of {bench.split}, {'with fMLLR' if adapted else 'one pass'}, from WAV "
             "files. The target is twice as fast, at the same WER.",
             table([*headings, *COST_HEADINGS, f"{bench.part} WER", "times as fast", "in CPU time"], rows),
-            f"The beams are the narrowest within {FREE_POINTS} points of the widest on dev:",
+            f"The beams are the narrowest within {FREE_POINTS} points of the better widest search on dev:",
             table([*headings, "CPU (s)", "dev WER"], sweep),
         ]
     )

@@ -68,3 +68,10 @@ def test_an_outdated_list_goes_and_an_edited_one_stays(toy, tmp_path):
     for later in (suspects[:1], []):
         write_suspects(later, tmp_path / "model")
         assert listed.read_text() == "my notes"
+
+
+def test_audio_with_no_voice_is_refused(toy, altered):
+    random = np.random.default_rng(0)
+    hiss = altered(toy.corpus("train"), lambda samples: random.normal(0, 0.1, len(samples)) * np.hanning(len(samples)))
+    with pytest.raises(InputError, match="has a voice"):
+        xk.train(hiss, toy.lexicon, features="mfcc")

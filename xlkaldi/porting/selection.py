@@ -22,6 +22,7 @@ from xlkaldi.features.speech import Speech
 from xlkaldi.porting.job import Job
 from xlkaldi.porting.pronouncing import revised_lexicon
 from xlkaldi.porting.reporting import training_report
+from xlkaldi.runtime.errors import InputError
 from xlkaldi.runtime.progress import log
 from xlkaldi.runtime.workspace import Workspace
 from xlkaldi.scoring import paired_interval, score
@@ -30,6 +31,7 @@ from xlkaldi.transfer.shared_work import Transfer
 
 REVISED = "revised-lexicon"
 CALIBRATION_SECONDS = 120  # of dev: enough words for five weights with a prior
+LEAST_VOICED = 0.02  # of the training audio
 FEW_NEW_WORDS = 0.05  # a share of dev so small that pieces are not tried
 
 Trainer = Callable[[Stages], Trained]
@@ -135,7 +137,11 @@ class Contest:
         return with_network(trained, stages.speech, self.seed) if wanted else trained
 
     def _plan(self, corpus: Corpus) -> Stages:
-        return Stages.plan(extract(corpus, self.front_end, self.workspace), self.job.lexicon, self.seed)
+        speech = extract(corpus, self.front_end, self.workspace)
+        if speech.active_seconds < LEAST_VOICED * corpus.seconds:
+            fix = "Check the times and the --channel; whispered speech can't be recognised"
+            raise InputError(corpus.origin, "almost none of this audio has a voice in it", fix)
+        return Stages.plan(speech, self.job.lexicon, self.seed)
 
     @cached_property
     def _training(self) -> Stages:
