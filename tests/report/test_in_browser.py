@@ -68,6 +68,8 @@ def dumped(pages, profile):
             result = subprocess.run(command, capture_output=True, encoding="utf-8", timeout=120)
         finally:
             server.shutdown()
+    if "No usable sandbox" in result.stderr:
+        pytest.skip("Chromium can't start its sandbox here, as in a chroot")
     assert result.returncode == 0, result.stderr
     return result.stdout, requests
 
