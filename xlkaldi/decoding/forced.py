@@ -18,7 +18,7 @@ from xlkaldi.features.speech import Speech
 from xlkaldi.lang.lang import Lang
 from xlkaldi.lexicon import Lexicon
 from xlkaldi.runtime.errors import InputError
-from xlkaldi.runtime.progress import log
+from xlkaldi.runtime.progress import report_left_out
 from xlkaldi.runtime.workspace import Workspace
 from xlkaldi.spelling.guesser import with_guesses
 
@@ -44,10 +44,7 @@ def align_corpus(
             aligned += align_transcripts(model, lexicon, extract(short, model.space.front_end, workspace, typical_mean))
     except InputError as fault:
         faults.append(fault)
-    for error in faults if aligned else faults[:-1]:
-        log.warning("Left out %s", error)
-    if faults and not aligned:
-        raise faults[-1]
+    report_left_out(faults, anything_done=bool(aligned))
     by_id = {transcript.id: transcript for transcript in aligned}
     report_unaligned([each.id for each in short if each.id not in by_id])
     kept = [each for each in corpus if each.id in by_id]

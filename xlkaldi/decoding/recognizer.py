@@ -37,7 +37,7 @@ from xlkaldi.lexicon import Lexicon
 from xlkaldi.lm import LanguageModel
 from xlkaldi.runtime.errors import InputError
 from xlkaldi.runtime.folders import FolderFormat, read_json, write_json
-from xlkaldi.runtime.progress import log
+from xlkaldi.runtime.progress import report_left_out
 from xlkaldi.runtime.workspace import Workers, Workspace, open_workspace
 
 MODEL_FOLDER = FolderFormat("model", 1, "xlkaldi port", ("final.mat", "final.alimdl", "network.bin", "mean.mat"))
@@ -147,10 +147,7 @@ class Recognizer:
             heard += transcribe(short, workspace, passing=passing) if short else []
         except InputError as fault:
             faults.append(fault)
-        for each in faults if heard else faults[:-1]:
-            log.warning("Left out %s", each)
-        if not heard:
-            raise faults[-1]
+        report_left_out(faults, anything_done=bool(heard))
         by_id = {transcript.id: transcript for transcript in heard}
         return [by_id[each.id] for each in utterances if each.id in by_id]
 

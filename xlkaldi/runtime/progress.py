@@ -16,6 +16,14 @@ def some_of(names: Sequence[str], most: int = 20) -> str:
     return ", ".join(names[:most]) + (f" and {len(names) - most} more" if len(names) > most else "")
 
 
+def report_left_out(faults: Sequence[Exception], anything_done: bool) -> None:
+    """Log the faults of a batch. If nothing came of it, the last one is raised instead."""
+    for fault in faults if anything_done else faults[:-1]:
+        log.warning("Left out %s", fault)
+    if faults and not anything_done:
+        raise faults[-1]
+
+
 def track(items: Iterable[T], description: str, total: int | None = None) -> Iterator[T]:
     """Yield `items`, with a bar when a person is watching. The bars of several threads would clash."""
     if not sys.stderr.isatty() or threading.current_thread() is not threading.main_thread():
