@@ -32,22 +32,26 @@ def main() -> None:
     parser.add_argument("--shares", type=float, nargs="+", default=[0, 0.1])
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--keep", type=Path, help="a folder for the model of the clean split")
+    parser.add_argument("--closed", action="store_true", help="give the corpus's lexicon and bigram model")
     options = parser.parse_args()
     target, rows = Target(options.corpus), []
-    lexicon, lm = xk.Lexicon.read(target.lexicon), xk.LanguageModel.read(options.corpus / "bigram.arpa")
+    lexicon = xk.Lexicon.read(target.lexicon) if options.closed else None
+    lm = xk.LanguageModel.read(options.corpus / "bigram.arpa") if options.closed else None
     clean, dev, scored = (xk.Corpus.read(target.split(name)) for name in (options.split, "dev", options.part))
-    references = {each.id: each.words or () for each in scored.normalized(lexicon)}
     for share in options.shares:
         corpus, changed = with_swaps(clean, share, options.seed)
         recognizer = getattr(xk, options.command)(corpus, lexicon, dev=dev, lm=lm, features=options.features)
         if options.keep and not share:
             recognizer.save(options.keep)
+        references = {each.id: each.words or () for each in scored.normalized(recognizer.lexicon)}
         flagged = {each.id for each in recognizer.suspects}
         heard = {each.id: each.text.split() for each in recognizer.transcribe_corpus(scored)}
         found, others = f"{len(flagged & changed)} of {len(changed)}", len(corpus) - len(changed)
-        wer = xk.score(references, heard).wer
-        rows.append([f"{share:.0%}", found, f"{len(flagged - changed)} of {others}", f"{wer:.1f}"])
-    print(table(["swapped", "found", "others flagged", "WER"], rows))
+        result = xk.score(references, heard)
+        rows.append(
+            [f"{share:.0%}", found, f"{len(flagged - changed)} of {others}", f"{result.cer:.1f}", f"{result.wer:.1f}"]
+        )
+    print(table(["swapped", "found", "others flagged", "CER", "WER"], rows))
 
 
 if __name__ == "__main__":

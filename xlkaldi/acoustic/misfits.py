@@ -1,108 +1,186 @@
 """Finding the training utterances whose transcript doesn't fit their audio.
 
-A shortfall is how far the aligned state's log likelihood lies below the best state's, in the mean. A large one raises
-a doubt. It may only mean an unusual voice, so each doubtful utterance then goes on trial against its own audio out of
-order. A model learns even a wrong transcript by heart, so the judges are monophones made from the other utterances.
+A frame's shortfall is how far the log likelihood of its aligned state lies below that of the best state. Utterances
+with large shortfalls are aligned again by models made from the other utterances, since a model learns even a wrong
+transcript by heart. A sample with its own transcripts, and again with other ones, shows what right and wrong look like.
 """
 
-from collections.abc import Collection, Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from enum import Enum
 from functools import reduce
 from operator import add
 from typing import TypeVar
 
 import numpy as np
 
-from xlkaldi.acoustic.aligner import BEAMS, leaving_out, unaligned_ids
+from xlkaldi.acoustic.aligner import leaving_out, unaligned_ids
 from xlkaldi.acoustic.alignment import Alignment
 from xlkaldi.acoustic.estimation import single_gaussians
+from xlkaldi.acoustic.growth import grown, single_gaussian_model
 from xlkaldi.acoustic.mixtures import Mixtures
 from xlkaldi.acoustic.model import AcousticModel
-from xlkaldi.acoustic.statistics import Moments
+from xlkaldi.acoustic.settings import TrainingSettings
+from xlkaldi.acoustic.statistics import EventStatistics, Moments
 from xlkaldi.acoustic.training import Trained
 from xlkaldi.acoustic.tree import Tree
 from xlkaldi.acoustic.tree_builder import monophone_tree
 from xlkaldi.features.speech import Shard, Speech
 from xlkaldi.kaldi.graphs import compile_transcripts
-from xlkaldi.kaldi.hmm import Hmms
 from xlkaldi.kaldi.search import force_align
 from xlkaldi.lang.lang import Lang
 from xlkaldi.runtime.errors import InputError
 from xlkaldi.text.garbage import is_garbage
 
 T = TypeVar("T")
+Words = tuple[str, ...]
 
-FOLDS, VARIANCE_SMOOTHING = 5, 50
 STRIDE = 3  # of the frames that raise doubts
-DOUBTFUL = 4  # standard deviations, as the better half of the utterances shows them
-SAMPLE = 24  # utterances whose trials show the usual ratio of the two shortfalls
-WRONG = 0.42  # of the way from the usual ratio to 1
-LEAST_SECONDS = 60  # of speech; less makes judges that can't tell right from wrong
-HOPELESS = (LEAST_SECONDS, 150), (0.9, 0.8)  # by seconds of speech, the usual ratio of transcripts that say nothing
+DOUBTFUL = 1.5  # standard deviations, as the better half of the utterances shows them
+FOLDS, MOST_LEAVES, MOST_SECONDS = 10, 500, 1800  # of the cross-validated models
+PHONE_PRIOR_FRAMES, VARIANCE_SMOOTHING = 10, 300
+BEAMS = 60.0, 1e4
+SAMPLE = 24  # utterances
+HOPELESS = 0.65  # the usual misfit as a share of a wrong transcript's; transcripts give under 0.5, translations 0.8
+GOOD, FAIR, POOR, WRONG = 0.2, 0.4, 0.55, 0.85  # of the way from the usual misfit to a wrong transcript's
+RARE = 0.007  # a share of the utterances whose loss does no harm
+LEAST_SECONDS, FEWEST_UTTERANCES = 15, 5  # with less speech, the models can't tell right from wrong
+
+
+class Reason(str, Enum):
+    TOO_LONG = "the transcript is too long for the audio"
+    NO_SPEECH = "no speech is heard in the audio"
+    OTHER_WORDS = "the speech doesn't sound like the transcript"
+    UNALIGNED = "the transcript could not be lined up with the speech"
 
 
 def without_misfits(trained: Trained, lang: Lang) -> Trained:
     """With those utterances unaligned, and left out of its speech for good. Raises if most don't fit."""
     speech = trained.speech
-    found = frozenset(unaligned_ids(speech, trained.alignments))
-    if speech.active_seconds >= LEAST_SECONDS:
-        found |= _misfits(trained, lang)
-    return Trained(trained.model, *leaving_out(found, speech, trained.alignments))
+    found = _misfits(trained, lang) if speech.active_seconds >= LEAST_SECONDS else set()
+    return Trained(trained.model, *leaving_out(speech.left_out | found, speech, trained.alignments))
+
+
+def reasons_left_out(trained: Trained, lang: Lang) -> dict[str, Reason]:
+    """By id, why each utterance that is not aligned did not train the model."""
+    speech, reasons = trained.speech, {}
+    unaligned = set(unaligned_ids(speech, trained.alignments))
+    for shard in speech.shards:
+        for key, words, span in zip(shard.ids, shard.transcripts, shard.spans, strict=True):
+            if key not in unaligned:
+                continue
+            if _too_long(words, span, lang):
+                reasons[key] = Reason.TOO_LONG
+            elif not shard.active[span].any():
+                reasons[key] = Reason.NO_SPEECH
+            else:
+                reasons[key] = Reason.OTHER_WORDS if key in speech.left_out else Reason.UNALIGNED
+    return reasons
+
+
+def _too_long(words: Words, span: slice, lang: Lang) -> bool:
+    return lang.inventory.state_counts[lang.spell_out(words)].sum() > span.stop - span.start
 
 
 def _misfits(trained: Trained, lang: Lang) -> set[str]:
-    speech, judges = trained.speech, _Judges.train(trained.speech, trained.alignments, lang)
+    speech = trained.speech
     shortfalls = _merged(speech.map(_shortfalls, trained.alignments, model=trained.model))
-    if len(shortfalls) < FOLDS:
+    if len(shortfalls) < FEWEST_UTTERANCES:
         return set()
-    sample = judges.trials(speech, list(shortfalls)[:: max(len(shortfalls) // SAMPLE, 1)])
-    usual_ratio = np.median([own / control for own, control in sample.values()])
-    if usual_ratio > np.interp(speech.active_seconds, *HOPELESS):
-        worst = max(sample, key=lambda key: sample[key][0])
-        fix = "Check that each is of its own recording, and not a translation; --tier chooses another tier"
-        raise InputError(f"utterance {worst}", "most transcripts, this one among them, don't fit their audio", fix)
+    said = {key: words for shard in speech.shards for key, words in zip(shard.ids, shard.transcripts, strict=True)}
     low, usual = np.quantile(list(shortfalls.values()), [0.16, 0.5])
     doubtful = [key for key, shortfall in shortfalls.items() if shortfall > usual + DOUBTFUL * (usual - low)]
-    limit = usual_ratio + WRONG * (1 - usual_ratio)
-    return {key for key, (own, control) in judges.trials(speech, doubtful).items() if own > limit * control}
+    doubtful += [key for key in unaligned_ids(speech, trained.alignments) if key not in speech.left_out]
+    models = _CrossValidation.train(*leaving_out(frozenset(doubtful), speech, trained.alignments), lang)
+
+    by_length = sorted(shortfalls, key=lambda key: len(lang.spell_out(said[key])))
+    sample = by_length[:: max(len(by_length) // SAMPLE, 1)]
+    # Each takes the transcript of the next shorter one, for which its audio is long enough.
+    exchanged = {key: said[other] for key, other in zip(sample[1:], sample, strict=False) if said[other] != said[key]}
+    if not exchanged:
+        return set()
+    misfits = models.misfits(speech, {key: said[key] for key in (*sample, *doubtful)})
+    right = np.median([misfits[key] for key in sample])
+    wrong = np.median(list(models.misfits(speech, exchanged).values()))
+    if right > HOPELESS * wrong:
+        fix = "Check that each is of its own recording, and not a translation; --tier chooses another tier"
+        problem = "most transcripts, this one among them, don't fit their audio"
+        raise InputError(f"utterance {max(sample, key=misfits.__getitem__)}", problem, fix)
+    return _worst({key: (misfits[key] - right) / (wrong - right) for key in doubtful}, len(said))
+
+
+def _worst(scaled: Mapping[str, float], total: int) -> set[str]:
+    """Short of WRONG lie both hard speech and the better half of the wrong transcripts. So few of those go, unless
+    wrong transcripts are common.
+    """
+    has_hard_speech = sum(GOOD < value < FAIR for value in scaled.values()) > RARE * total
+    limit = POOR if has_hard_speech else FAIR
+    poor = sorted((key for key in scaled if scaled[key] > limit), key=scaled.__getitem__, reverse=True)
+    wrong = sum(scaled[key] > WRONG for key in poor)
+    return set(poor[: 2 * wrong if wrong > 2 * RARE * total else max(wrong, int(RARE * total))])
 
 
 @dataclass(frozen=True, eq=False)
-class _Judges:
+class _CrossValidation:
+    """Triphones with one Gaussian a leaf. No utterance trained the mixtures of its own fold."""
+
     lang: Lang
-    tree: Tree
-    hmms: Hmms
+    model: AcousticModel
+    folds: Mapping[str, int]  # by id
     by_fold: Sequence[Mixtures]
 
     @classmethod
-    def train(cls, speech: Speech, alignments: Sequence[Alignment], lang: Lang) -> "_Judges":
-        tree = monophone_tree(lang.inventory, {})
-        rows = reduce(add, speech.map(_moments_by_fold, alignments, tree=tree)).rows.reshape(FOLDS, tree.leaf_count, -1)
-        by_fold = [single_gaussians(Moments(np.delete(rows, n, 0).sum(0)), VARIANCE_SMOOTHING) for n in range(FOLDS)]
-        return cls(lang, tree, Hmms.untrained(tree.to_kaldi(), lang.inventory.topology), by_fold)
+    def train(cls, speech: Speech, alignments: Sequence[Alignment], lang: Lang) -> "_CrossValidation":
+        folds = {key: n % FOLDS for n, key in enumerate(key for shard in speech.shards for key in shard.ids)}
+        by_shard = dict(zip(speech.shards, alignments, strict=True))
+        speech = speech.sampled(MOST_SECONDS)
+        alignments = [by_shard[shard] for shard in speech.shards]
+        usual, statistics = TrainingSettings.for_speech(speech), EventStatistics.collect(speech, alignments)
+        settings = replace(usual, leaves=min(usual.leaves, MOST_LEAVES))
+        tree = grown(monophone_tree(lang.inventory, {}), statistics, lang.inventory, settings)
+        model = single_gaussian_model(tree, statistics, lang.inventory, speech, settings)
+        moments = reduce(add, speech.map(_moments_by_fold, alignments, tree=tree, folds=folds))
+        rows = moments.rows.reshape(FOLDS, tree.leaf_count, -1)
+        return cls(lang, model, folds, [_smoothed(Moments(rows.sum(0) - fold), model.phone_states) for fold in rows])
 
-    def trials(self, speech: Speech, ids: Collection[str]) -> dict[str, tuple[float, float]]:
-        """Each one's shortfall when aligned afresh, and that of its speech with the second half put first."""
-        return _merged(speech.map(self._trials, wanted=frozenset(ids)))
+    def misfits(self, speech: Speech, transcripts: Mapping[str, Words]) -> dict[str, float]:
+        return _merged(speech.map(self._misfits, transcripts=transcripts))
 
-    def _trials(self, shard: Shard, wanted: frozenset[str]) -> dict[str, tuple[float, float]]:
-        chosen = [n for n, key in enumerate(shard.ids) if key in wanted]
+    def _misfits(self, shard: Shard, transcripts: Mapping[str, Words]) -> dict[str, float]:
+        chosen, lang = [n for n, key in enumerate(shard.ids) if key in transcripts], self.lang
         if not chosen:
             return {}
-        transcripts = [self.lang.encode(shard.transcripts[n]) for n in chosen]
-        graphs = compile_transcripts(self.hmms, self.lang.fst, self.lang.disambiguators, transcripts)
-        utterances, spans, results = shard.utterances(), shard.spans, {}
-        for n, graph in zip(chosen, graphs, strict=True):
-            judge, frames, active = self.by_fold[n % FOLDS], utterances[n], shard.active[spans[n]]
-            swapped = frames.copy()
-            swapped[active] = np.roll(frames[active], active.sum() // 2, 0)
-            paths = (force_align(judge.native, self.hmms, graph, each, (BEAMS[1], 1e4)) for each in (frames, swapped))
-            own, control = (
-                _shortfall(judge, each, self.hmms.table.leaf[path], active)
-                for each, path in zip((frames, swapped), paths, strict=True)
-            )
-            results[shard.ids[n]] = own, control
-        return results
+        encoded = [lang.encode(transcripts[shard.ids[n]]) for n in chosen]
+        graphs = compile_transcripts(self.model.hmms, lang.fst, lang.disambiguators, encoded)
+        utterances, spans = shard.utterances(), shard.spans
+        return {
+            shard.ids[n]: self._misfit(shard.ids[n], graph, utterances[n], shard.active[spans[n]])
+            for n, graph in zip(chosen, graphs, strict=True)
+        }
+
+    def _misfit(self, key: str, graph: bytes, frames: np.ndarray, active: np.ndarray) -> float:
+        """The mean shortfall of the speech. It counts for less if the speech fits far worse when played backwards,
+        since an unusual voice or a noisy recording has large shortfalls in either direction.
+        """
+        hmms, mixtures = self.model.hmms, self.by_fold[self.folds[key]]
+        path = force_align(mixtures.native, hmms, graph, frames, BEAMS)
+        if not path.any():
+            return np.inf
+        spoken = active | self.model.spoken_leaves[hmms.table.leaf[path]]
+        order = np.arange(len(frames))
+        order[spoken] = order[spoken][::-1]
+        reverse_path = force_align(mixtures.native, hmms, graph, frames[order], BEAMS)
+        scores = mixtures.log_likelihoods(frames)
+        forwards = _shortfall(scores, hmms.table.leaf[path], spoken)
+        return forwards * (forwards / _shortfall(scores[order], hmms.table.leaf[reverse_path], spoken)) ** 0.5
+
+
+def _smoothed(by_leaf: Moments, phone_states: np.ndarray) -> Mixtures:
+    """Each leaf leans on its phone state, and an unheard phone state on all the speech."""
+    by_state = by_leaf.grouped(phone_states, phone_states.max() + 1).rows
+    by_state += 0.1 * by_state.sum(0) / by_leaf.occupancy.sum()
+    prior = PHONE_PRIOR_FRAMES * by_state / by_state[:, :1]
+    return single_gaussians(Moments(by_leaf.rows + prior[phone_states]), VARIANCE_SMOOTHING)
 
 
 def _merged(parts: Iterable[dict[str, T]]) -> dict[str, T]:
@@ -112,20 +190,21 @@ def _merged(parts: Iterable[dict[str, T]]) -> dict[str, T]:
 def _shortfalls(shard: Shard, alignment: Alignment, model: AcousticModel) -> dict[str, float]:
     """Of the utterances that are aligned and have words to judge."""
     frames, leaves, results = shard.frames(), alignment.leaves(model.tree), {}
+    spoken = shard.active | model.inventory.is_speech[alignment.units]
     for key, words, span in zip(shard.ids, shard.transcripts, shard.spans, strict=True):
         if alignment.aligned[span.start] and not all(map(is_garbage, words)):
             some = slice(span.start, span.stop, STRIDE)
-            results[key] = _shortfall(model.mixtures, frames[some], leaves[some], shard.active[some])
+            results[key] = _shortfall(model.mixtures.log_likelihoods(frames[some]), leaves[some], spoken[some])
     return results
 
 
-def _moments_by_fold(shard: Shard, alignment: Alignment, tree: Tree) -> Moments:
-    folds, kept = np.repeat(np.arange(len(shard.ids)) % FOLDS, np.diff(shard.offsets)), alignment.aligned
-    groups = (folds * tree.leaf_count + alignment.leaves(tree))[kept]
+def _moments_by_fold(shard: Shard, alignment: Alignment, tree: Tree, folds: Mapping[str, int]) -> Moments:
+    by_frame, kept = np.repeat([folds[key] for key in shard.ids], np.diff(shard.offsets)), alignment.aligned
+    groups = (by_frame * tree.leaf_count + alignment.leaves(tree))[kept]
     return Moments.of_frames(shard.frames()[kept]).grouped(groups, FOLDS * tree.leaf_count)
 
 
-def _shortfall(judge: Mixtures, frames: np.ndarray, leaves: np.ndarray, active: np.ndarray) -> float:
-    """Pauses fit any transcript, so their length must not dilute it."""
-    scores = judge.log_likelihoods(frames)
-    return float((scores.max(1) - scores[np.arange(len(scores)), leaves]).sum() + 1e-6) / max(active.sum(), 1)
+def _shortfall(scores: np.ndarray, leaves: np.ndarray, spoken: np.ndarray) -> float:
+    """The mean over the `spoken` frames. Pauses fit any transcript, so their length must not dilute it."""
+    by_frame = scores.max(1) - scores[np.arange(len(scores)), leaves]
+    return float(by_frame[spoken].sum() + 1e-6) / max(spoken.sum(), 1)

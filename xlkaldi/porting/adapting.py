@@ -86,7 +86,7 @@ def _adapted(
         trained = adapt_to(prior, speech, lang, adaptation)
     # The graph holds the old transition probabilities, and a large one takes minutes to compile again.
     model = replace(trained.model, hmms=prior.hmms)
-    return replace(recognizer, acoustic_model=model, suspects=suspects_of(trained, corpus))
+    return replace(recognizer, acoustic_model=model, suspects=suspects_of(trained, lang, corpus))
 
 
 def _tested(recognizer: Recognizer, dev: Corpus, workers: Workers) -> tuple[Transcripts, Transcripts]:

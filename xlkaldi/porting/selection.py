@@ -94,7 +94,7 @@ class Contest:
         if in_pieces or job.dev_is_held_out or job.lm is not job.dev_lm:
             graph = Graph.compile(trained.model, job.lexicon, job.pieces(for_dev=False) if in_pieces else job.lm)
             graph = graph.with_word_penalty(tuning.word_penalty)
-        suspects = suspects_of(trained, job.corpus)
+        suspects = suspects_of(trained, stages.lang, job.corpus)
         summary = job.summary(name, str(self.front_end), score(self._references, tuning.hypotheses), compared)
         summary = replace(summary, pieces=in_pieces is not None, notes=notes)
         lent = self.transfer(stages) if self.transfer else None
