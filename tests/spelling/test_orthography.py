@@ -6,7 +6,6 @@ from hypothesis import strategies as st
 
 from xlkaldi.lexicon import Lexicon
 from xlkaldi.spelling import Guesser, Orthography
-from xlkaldi.spelling.marks import marked_words
 from xlkaldi.text import Normalizer
 
 
@@ -74,13 +73,13 @@ def test_guesses_in_any_script_are_read_back_as_written(tmp_path_factory, tokens
         ("'Ata 'ono ma'i", "'ata 'ono ma'i"),
         ("a 'big' red 'old dog'", "a big red old dog"),
         ("ku= nukar e= kor", "ku= nukar e= kor"),
-        ("the wa- water", "the wa water"),
+        ("the wa- water", "the [fragment] water"),
         ("ba? ta?a mi?o", "ba? ta?a mi?o"),
         ("IsiZulu nesiXhosa Yebo", "isiZulu nesiXhosa yebo"),
     ],
 )
 def test_marks_are_letters_where_the_corpus_spells_with_them(text, expected):
-    assert Normalizer(marked_words([text.split()], (), ())).words(text.split()) == tuple(expected.split())
+    assert Normalizer(sample=[text.split()]).words(text.split()) == tuple(expected.split())
 
 
 @pytest.mark.parametrize(

@@ -39,7 +39,8 @@ def test_text_is_cut_into_sentences(tmp_path, typed, options, expected):
 @given(st.text("aB10 .,?!-。'", max_size=30), st.sampled_from([None, ["a.", "b?", "un"]]))
 def test_a_text_has_the_words_that_a_transcript_would(tmp_path_factory, typed, vocabulary):
     found = read(tmp_path_factory.getbasetemp(), typed, vocabulary=vocabulary, language="fr")
-    assert tuple(found.replace("|", "").split()) == Normalizer(vocabulary, "fr").words(typed.split())
+    words = Normalizer(vocabulary, "fr", [typed.split()]).words(typed.split())
+    assert tuple(found.replace("|", "").split()) == tuple(word for word in words if word != "[fragment]")
 
 
 def test_forgetting_tokens_changes_nothing(tmp_path, monkeypatch):

@@ -110,13 +110,16 @@ class Corpus:
             wanted |= names
         return self._with(utterance for utterance in self if utterance.speaker in wanted)
 
-    def normalized(self, vocabulary: Collection[str]) -> "Corpus":
-        """The corpus with its words and numbers spelled as `vocabulary` spells them; see `Normalizer`."""
-        normalizer = Normalizer(vocabulary, self.language)
-        return self._with(
-            replace(utterance, words=normalizer.words(utterance.words)) if utterance.words else utterance
-            for utterance in self
-        )
+    def normalized(self, vocabulary: Collection[str], tell: bool = False) -> "Corpus":
+        """The corpus with its words and numbers spelled as `vocabulary` spells them; see `Normalizer`.
+
+        With `tell`, what that drops or changes is logged.
+        """
+        normalizer = Normalizer(vocabulary, self.language, self.sentences)
+        spelt = [replace(each, words=normalizer.words(each.words)) if each.words else each for each in self]
+        if tell and normalizer.changes:
+            log.warning("%s: %s", self.origin, normalizer.changes)
+        return self._with(spelt)
 
     def readable(self) -> "Corpus":
         """The utterances whose audio has a sound header. The rest are logged, unless they are most of the corpus."""

@@ -3,10 +3,11 @@
 import re
 
 from xlkaldi.corpus.generated import human_text
-from xlkaldi.text.garbage import UNKNOWN, is_garbage, is_marked_word, without_stretches
+from xlkaldi.text.garbage import NOISE, UNKNOWN, is_garbage, is_marked_word, without_stretches
 
-NOISE = "[noise]"
 _PAUSES = frozenset({"sil", "sp", "spn", "<p:>", "<p>", "[sil]", "[silence]", "!sil", "silent", "sounding"})
+# Square and round brackets may hold speech, which only the whole corpus can show.
+_NOTE = re.compile(r"\{[^{}]*\}")
 _ENCLOSED = re.compile(r"\(\((\w+)\)\)|\((\w+)\)|\{(\w+)\}|\*(\w+)\*")
 
 
@@ -32,7 +33,7 @@ def has_words(text: str) -> bool:
     """Whether an annotation is more than a pause, punctuation or marks."""
     if text.strip().lower() in _PAUSES:
         return False
-    tokens = without_stretches(with_plain_marks(text).split())
+    tokens = without_stretches(_NOTE.sub(" ", with_plain_marks(text)).split())
     return any(
         any(map(str.isalnum, token)) and not is_garbage(token.rstrip(".,;!?")) and not is_marked_word(token)
         for token in tokens

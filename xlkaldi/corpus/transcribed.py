@@ -6,6 +6,7 @@ from xlkaldi.corpus.corpus import Corpus
 from xlkaldi.corpus.utterance import Utterance
 from xlkaldi.runtime.errors import InputError
 from xlkaldi.runtime.progress import log, some_of
+from xlkaldi.text.garbage import is_no_word
 
 LONGEST_UTTERANCE_SECONDS = 300
 
@@ -13,6 +14,11 @@ LONGEST_UTTERANCE_SECONDS = 300
 def transcribed(corpus: Corpus, vocabulary: Collection[str]) -> Corpus:
     """As `with_audio_and_words`, for training, which takes each utterance whole."""
     corpus = with_audio_and_words(corpus, vocabulary)
+    # A note such as [sings a song] may well cover speech.
+    notes = [each.id for each in corpus if all(map(is_no_word, each.words or ()))]
+    if 0 < len(notes) < len(corpus):
+        log.warning("%s: left out %d with only notes or noise: %s", corpus.origin, len(notes), some_of(notes))
+        corpus = corpus.subset({each.id for each in corpus}.difference(notes))
     for each in corpus:
         check_length(each)
     return corpus
@@ -20,7 +26,7 @@ def transcribed(corpus: Corpus, vocabulary: Collection[str]) -> Corpus:
 
 def with_audio_and_words(corpus: Corpus, vocabulary: Collection[str]) -> Corpus:
     """The utterances that have both, spelt as in `vocabulary`. The rest are listed."""
-    corpus = corpus.normalized(vocabulary)
+    corpus = corpus.normalized(vocabulary, tell=True)
     check_transcripts(corpus)
     if silent := [each.id for each in corpus if not each.words]:
         log.warning("%s: left out %d with no transcript: %s", corpus.origin, len(silent), some_of(silent))

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import filterfalse
 
 from xlkaldi import lm
 from xlkaldi.corpus import Corpus
@@ -11,6 +12,7 @@ from xlkaldi.porting.checks import spelt_as
 from xlkaldi.runtime.errors import InputError
 from xlkaldi.runtime.progress import log
 from xlkaldi.text import Normalizer, read_sentences
+from xlkaldi.text.garbage import is_no_word
 
 MOST_WORDS = 50_000
 MOST_NGRAMS = 300_000
@@ -34,8 +36,8 @@ def sentences_of(text: Iterable[Sequence[str]], vocabulary: Collection[str], lan
     """Spelt as in `vocabulary`."""
     if isinstance(text, TextFile):
         return list(read_sentences(text.path, encoding=text.encoding, vocabulary=vocabulary, language=language))
-    normalizer = Normalizer(vocabulary, language)
-    spelt = map(normalizer.words, text)
+    normalizer = Normalizer(vocabulary, language, text, prose=True)
+    spelt = [tuple(filterfalse(is_no_word, normalizer.words(each))) for each in text]
     return [sentence for sentence in spelt if sentence]
 
 

@@ -16,7 +16,6 @@ from xlkaldi.runtime.errors import InputError
 from xlkaldi.runtime.progress import log, some_of
 from xlkaldi.spelling import Guesser, Rules, Speller
 from xlkaldi.spelling.choice import Spelling, choose_spelling
-from xlkaldi.spelling.marks import marked_words
 from xlkaldi.text import Normalizer
 from xlkaldi.text.garbage import is_garbage
 
@@ -56,8 +55,8 @@ class Vocabulary:
         tokens = words_in([*(corpus.sentences for corpus in speech), *typed, modelled])
         listed = _listed(words, lexicon)
         spellings = {*lexicon, *listed}
-        spellings |= _unknown(marked_words(evidence, tokens, lexicon), spellings)
         language = language or (speech[0].language if speech else None)
+        spellings |= _unknown(_spelt_as_in(evidence, tokens, lexicon), spellings)
         spellings |= _number_words(tokens - spellings, language) if spellings else set()
         read = [sentences_of(text, spellings, language) for text in typed]
         return cls(lexicon, frozenset(spellings), listed, read, lm, spelling)
@@ -129,6 +128,14 @@ def _listed(entries: Iterable[str], lexicon: Lexicon) -> list[str]:
     capitals = {word.lower(): word for word in lexicon}
     words = (word for entry in entries for word in split_entry(entry))
     return sorted({word if word in lexicon else capitals.get(word.lower(), word) for word in words})
+
+
+def _spelt_as_in(evidence: Iterable[Sequence[str]], tokens: Iterable[str], lexicon: Lexicon) -> set[str]:
+    """The words of `tokens` whose marks or capitals it takes `evidence` to read, so that all inputs spell them alike."""
+    informed, plain = Normalizer(lexicon, sample=evidence), Normalizer(lexicon)
+    doubtful = (token for token in tokens if not (token.isalpha() and token.islower()))
+    words = (set(informed.token_words(token)).difference(plain.token_words(token)) for token in doubtful)
+    return {word for each in words for word in each if not is_garbage(word)}
 
 
 def _unknown(words: set[str], known: Collection[str]) -> set[str]:

@@ -3,8 +3,10 @@
 import unicodedata
 from collections.abc import Iterable
 
+from xlkaldi.runtime.progress import log
 from xlkaldi.scoring.scores import Transcripts
 from xlkaldi.text import Normalizer
+from xlkaldi.text.garbage import is_no_word
 
 
 def spelt_like(
@@ -12,6 +14,7 @@ def spelt_like(
 ) -> dict[str, tuple[str, ...]]:
     """`references` without capitals and punctuation, except where the recogniser uses these as letters.
 
+    Notes, noises and fragments are no words, unless the recogniser writes them.
     Numbers are spelt out if `language` is known, in the recogniser's words where it has a way to say them.
     """
     vocabulary = {word for words in hypotheses.values() for word in words}
@@ -20,8 +23,13 @@ def spelt_like(
         # Such a reference has no punctuation: "ka:" is a word, even if the recogniser only ever wrote "ka".
         recognised = {word.lower() for word in vocabulary}
         vocabulary |= {token for token in tokens - recognised if token.islower() and _marks([token])}
-    normalizer, numbers = Normalizer(vocabulary, language), Normalizer(None, language)
-    spoken = {key: normalizer.words(words) for key, words in references.items()}
+    normalizer, numbers = Normalizer(vocabulary, language, references.values()), Normalizer(None, language)
+    spoken = {
+        key: tuple(word for word in normalizer.words(words) if word in vocabulary or not is_no_word(word))
+        for key, words in references.items()
+    }
+    if normalizer.changes:
+        log.info("In the reference, %s", normalizer.changes)
     unheard_numbers = {
         word: normalizer.words(numbers.token_words(word))
         for word in set[str]().union(*spoken.values()) - vocabulary

@@ -1,48 +1,85 @@
 """From tokens as people type them to the words of a vocabulary."""
 
-import re
 import unicodedata
-from collections.abc import Collection, Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator, Sequence
 
-from xlkaldi.text.characters import clean
-from xlkaldi.text.garbage import EVENT_TAG, UNKNOWN, is_marked_word, without_stretches
+import regex
+
+from xlkaldi.runtime.progress import some_of
+from xlkaldi.text import garbage
+from xlkaldi.text.characters import ZERO_WIDTH_SPACE, clean
+from xlkaldi.text.conventions import LETTER_LIKE, Conventions, has_inner_capital
+from xlkaldi.text.garbage import EVENT_TAG, FRAGMENT, NOISE, UNKNOWN, is_garbage, is_marked_word
 from xlkaldi.text.languages import find_language
 from xlkaldi.text.numerals import Numerals
 
-# Orthographies write glottal stops, length, tone and clitics with these.
-_LETTER_LIKE = "':-=?"
 _NEVER_LETTERS = '.,;"()[]'
-# Accents typed as quotes, and the style and skin tones that follow an emoji.
-_OTHER_MARKS = "`´\ufe0e\ufe0f" + "".join(map(chr, range(0x1F3FB, 0x1F400)))
-_JOINERS = "\u200c\u200d"
+# Sk is left out because it holds the tone letters. Accents are typed as quotes, and the rest follow an emoji.
+_MARK = r"[\pP\p{Sm}\p{Sc}\p{So}\p{Cc}\p{Cf}`´\ufe0e\ufe0f\p{Emoji_Modifier}]"
+_LETTERS = regex.compile(rf"(?!{_MARK}).(?:.*(?!{_MARK}).)?")
+_LETTER = r"[\p{WB=ALetter}\p{WB=Hebrew_Letter}]"
+# Unicode's rules for word breaks (UAX 29: WB4 to WB7c, and WB13), except that a full stop ends a word.
+_JOINING = regex.compile(
+    r"[\p{WB=ALetter}\p{WB=Format}\p{WB=ZWJ}\u200c\p{WB=ExtendNumLet}]"
+    rf"|(?<={_LETTER}\pM*)[\p{{WB=MidLetter}}`´](?={_LETTER})"
+    r'|(?<=\p{WB=Hebrew_Letter}\pM*)"(?=\p{WB=Hebrew_Letter})'
+    r"|(?<=\d).(?=\d)"
+)
+# A geresh, the raised dot for length, and the joiner of Malayalam's final consonants. Greek's raised dot is a pause.
+_FINAL_LETTERS = regex.compile(r"(?:\p{WB=ALetter}|(?<!\p{Greek}{2}\pM*)·|(?<=\p{ccc=Virama})\u200d)*")
+_BETWEEN_PARTS = regex.compile(rf"([{regex.escape(LETTER_LIKE)}`´\p{{WB=ExtendNumLet}}])")
+# Armenian's marks of intonation, and the stroke that stretches Arabic, stand inside words and spell nothing.
+_ORNAMENTS = dict.fromkeys(map(ord, "՛՜՞ـ"))
+_LOOSE_SPELLING = str.maketrans("ʼʻꞌ`´׳״ς‧", "''''''\"σ·", f"\u200c\u200d{ZERO_WIDTH_SPACE}") | _ORNAMENTS
 _SILENCE = frozenset({"<s>", "</s>", "<eps>", "<sil>", "[sil]", "[silence]", "!sil"})
-_LOOSE_SPELLING = str.maketrans("ʼʻꞌ`´", "'''''", _JOINERS)
+_CHAT_CODE = regex.compile(r"&[+=-]\pL")
+_SIGNED_NUMBER = regex.compile(r"(?<!\S)(?:\p{Sc} ?(\d[\d.,]*\b)(?!\S\w)|(\d[\d.,]*+) ?[%‰°\p{Sc}](?!\w))")
+_PUNCTUATED = regex.compile(r"""[\p{Ps}\p{Pi}\p{Pf}"¿¡….—–]*+(.*[^\p{Term}\p{Pe}\p{Pi}\p{Pf}"…—–]:?)?""")
+_UNSPACED = regex.compile(r"[\p{Line_Break=Complex_Context}\p{Line_Break=Ideographic}]{25}")
 # No word has more marks than this at one edge; the limit keeps a row of dashes cheap.
 _MOST_EDGE_MARKS = 3
+_MOST_PARTS = 8  # of a word that is spelt with zero-width spaces
+_EXAMPLES, _LONGEST_EXAMPLE = 3, 40
 
 
 class Normalizer:
-    """Drops capitals and punctuation, except where the vocabulary spells words with them.
+    """Drops capitals, punctuation and notes, except where the vocabulary spells words with them.
 
     If `language` is the code or English name of one that we know, numerals that the vocabulary lacks are spelt out.
     With a vocabulary, that needs all of the number's words to be in it, since the language may be just a folder's name.
+    `sample` is sentences as typed, which show what marks are letters. In `prose`, round brackets hold words.
     """
 
-    def __init__(self, vocabulary: Collection[str] | None = None, language: str | None = None) -> None:
+    def __init__(
+        self,
+        vocabulary: Collection[str] | None = None,
+        language: str | None = None,
+        sample: Iterable[Sequence[str]] = (),
+        prose: bool = False,
+    ) -> None:
         vocabulary = vocabulary or ()
         known_language = find_language(language or "")
         self._numerals = Numerals(known_language) if known_language else None
+        self._prose = prose
         self._exact = {clean(word): word for word in sorted(vocabulary)} | {word: word for word in vocabulary}
+        spellings = [word for word in self._exact if any(map(str.isalpha, word)) and not is_garbage(word)]
+        self._conventions = Conventions(sample, spellings, known_language.code if known_language else None)
         # Lower-case spellings come last, so that they win over names.
         by_case = sorted(self._exact, key=lambda word: (word == word.lower(), word))
-        self._by_lower_case = {_loose(word): self._exact[word] for word in by_case}
-        self._by_upper_case = {_loose(word).upper(): self._exact[word] for word in by_case}
-        spellings = [word for word in self._exact if any(map(str.isalpha, word)) and not EVENT_TAG.fullmatch(word)]
+        self._by_lower_case = {self._loose(word): self._exact[word] for word in by_case}
+        self._by_upper_case = {_in_capitals(loose): word for loose, word in self._by_lower_case.items()}
         self._initials = {word[0] for word in spellings} - set(_NEVER_LETTERS)
         self._finals = {word[-1] for word in spellings} - set(_NEVER_LETTERS)
         self._medials = {letter for word in spellings for letter in word[1:-1]} - set(_NEVER_LETTERS)
-        self._has_inner_capitals = any(_has_inner_capital(word) for word in spellings)
+        self._medials |= self._conventions.medials
         self._seen: dict[str, tuple[str, ...]] = {}
+        self._changes: dict[str, dict[str, None]] = defaultdict(dict)
+
+    @property
+    def changes(self) -> str:
+        """What has been done so far, besides dropping capitals and sentence punctuation, with examples. May be empty."""
+        return "; ".join(f"{kind}: {some_of(list(examples), _EXAMPLES)}" for kind, examples in self._changes.items())
 
     def words(self, tokens: Sequence[str]) -> tuple[str, ...]:
         """The words of `tokens`, in the vocabulary's own spelling. Unknown words stay, in lower case."""
@@ -53,22 +90,94 @@ class Normalizer:
         return tuple(word for token in tokens for word in self._seen[token])
 
     def joined(self, tokens: Sequence[str]) -> Sequence[str]:
-        """`tokens`, with the parts of each numeral in one, and with stretches marked as garbage made unknown."""
-        tokens = without_stretches(tokens)
-        return self._numerals.joined(tokens) if self._numerals else tokens
+        """`tokens`, with the parts of each numeral in one, and with a mark for each note and each marked stretch."""
+        if garbage.MAY_HAVE_NOTES.search(line := " ".join(tokens)):
+            line = " ".join(garbage.without_stretches(self._conventions.unbracketed(clean(line)).split()))
+            tokens = garbage.without_notes(line, self._was_said, self._exact, self._tell).split()
+        tokens = self._numerals.joined(tokens) if self._numerals else tokens
+        if not self._prose and _SIGNED_NUMBER.search(line):
+            return _SIGNED_NUMBER.sub(self._with_unknown_sign, " ".join(tokens)).split()
+        return tokens
 
     def token_words(self, token: str) -> tuple[str, ...]:
         """The words of one of the `joined` tokens, for callers that keep their own cache."""
-        words, waiting = list[str](), clean(token).split()[::-1]
+        return tuple(word for each in clean(token).split() for part in self._parted(each) for word in self._read(part))
+
+    def _tell(self, kind: str, example: str) -> None:
+        self._changes[kind][example if len(example) <= _LONGEST_EXAMPLE else f"{example[:_LONGEST_EXAMPLE]}…"] = None
+
+    def _was_said(self, aside: str) -> bool:
+        """Round brackets hold notes and spoken words alike. Only the latter occur elsewhere too."""
+        if self._prose:
+            return True
+        parts = aside.replace(ZERO_WIDTH_SPACE, " ").split()
+        words = [found[0] for part in parts if (found := _LETTERS.search(part)) and not found[0].isdecimal()]
+        known = [
+            word for word in words if self._known(word) or self._conventions.lower(word) in self._conventions.spoken
+        ]
+        return not words or 2 * len(known) > len(words)
+
+    def _with_unknown_sign(self, number: regex.Match[str]) -> str:
+        """The sign of `50%` was said, but we don't know how."""
+        if self._known(number[0]) or not self._numerals:
+            return number[0]
+        self._tell("signs taken for unknown words", number[0])
+        return f"{number[1] or number[2]} {UNKNOWN} "
+
+    def _parted(self, token: str) -> Iterator[str]:
+        """A zero-width space parts words, unless a word of the vocabulary has it, or its parts alone are no words."""
+        if ZERO_WIDTH_SPACE not in token:
+            yield token
+            return
+        parts, start = token.split(ZERO_WIDTH_SPACE), 0
+        while start < len(parts):
+            ends = range(min(len(parts), start + _MOST_PARTS), start + 1, -1)
+            end = next((end for end in ends if self._is_one_word(parts[start:end])), start + 1)
+            if start:
+                self._changes["words parted at"]["zero-width spaces"] = None
+            yield ZERO_WIDTH_SPACE.join(parts[start:end])
+            start = end
+
+    def _is_one_word(self, parts: Sequence[str]) -> bool:
+        word = self._known_within(ZERO_WIDTH_SPACE.join(parts))
+        return word is not None and (ZERO_WIDTH_SPACE in word or not all(map(self._known_within, parts)))
+
+    def _known_within(self, token: str) -> str | None:
+        letters = _LETTERS.search(token)
+        return letters and next(filter(None, map(self._known, _trimmings(token, *letters.span()))), None)
+
+    def _read(self, token: str) -> list[str]:
+        if token in self._exact:
+            return [self._exact[token]]
+        if (untagged := self._conventions.untagged(token)) != token and not self._known_within(token):
+            self._tell("tags removed", token)
+            token = untagged
+        words = self._words(token)
+        if _UNSPACED.search(token) and len(words) == 1:
+            self._tell("text with no spaces taken for one word", token)
+        bare = token if token.isalpha() else (found := _PUNCTUATED.match(token)) and found[1] or ""
+        if FRAGMENT in words and bare != FRAGMENT:
+            self._tell("broken-off words taken for noise", bare)
+        elif len(words) > 1 or (words and bare[:1].isdecimal() and words[0][0].isalpha()):
+            self._tell("numbers spelt out" if bare[:1].isdecimal() else "words split", f"{bare} → {' '.join(words)}")
+        elif words and not is_garbage(words[0]) and _marks_in(bare) > _marks_in(words[0]):
+            self._tell("marks removed from words", f"{bare} → {words[0]}")
+        elif not words and any(unicodedata.category(each)[0] == "S" or each in "%&#@" for each in bare[-1:]):
+            if bare.lower() not in _SILENCE:
+                self._tell("signs left out", bare)
+        return words
+
+    def _words(self, text: str) -> list[str]:
+        words, waiting = list[str](), text.split()[::-1]
         while waiting:
-            words += self._resolve(waiting.pop(), waiting)
-        return tuple(words)
+            words += filter(None, self._resolve(waiting.pop(), waiting))
+        return words
 
     def _resolve(self, token: str, waiting: list[str]) -> list[str]:
         """The pieces of a token that has several words go back on the stack `waiting`."""
         if token in self._exact:
             return [self._exact[token]]
-        if is_marked_word(token):
+        if is_marked_word(token) and "@" not in self._conventions.medials.intersection(token):
             return [self._known(token.strip(_NEVER_LETTERS)) or UNKNOWN]
         if token.isalpha():
             return [self._known(token) or self._without_capitals(token)]
@@ -76,48 +185,67 @@ class Normalizer:
             return []
         if tag := EVENT_TAG.fullmatch(token.rstrip(".,;!?")):
             return [self._known(tag[0]) or tag[0]]
-        letters = [index for index, character in enumerate(token) if not _is_punctuation(character)]
-        if not letters:
+        if _CHAT_CODE.match(token):
+            return [NOISE if token[1] == "=" else FRAGMENT]
+        if not (letters := _LETTERS.search(token)):
             return []
-        start, end = letters[0], letters[-1] + 1
-        for spelling in _trimmings(token, start, end):
+        start, end = self._with_edge_letters(token, *letters.span())
+        is_broken_off = token[end : end + 2].count("-") == 1 and token[end] == "-" and not token[end - 1].isdecimal()
+        for spelling in _trimmings(token, start, end + is_broken_off):
             if word := self._known(spelling):
                 return [word]
-        for index in range(start, end):
+        for index in range(*letters.span()):
             if self._separates_words(token, index):
-                waiting += filter(None, reversed(token.split(token[index])))
+                waiting += filter(None, reversed(token.split("--" if token[index] == "-" else token[index])))
                 return []
+        if is_broken_off:
+            return [FRAGMENT]
         if parts := self._known_parts(token[start:end]) or self._spelt_out(token[start:end]):
             return parts
-        if start and token[start - 1] in self._initials:
+        if start == letters.start() > 0 and token[start - 1] in self._initials:
             start -= 1
-        if token[end : end + 1] in self._finals:
+        if end == letters.end() and token[end : end + 1] in self._finals:
             end += 1
         return [self._without_capitals(token[start:end])]
+
+    def _with_edge_letters(self, token: str, start: int, end: int) -> tuple[int, int]:
+        """The span, widened over the marks that are surely letters."""
+        if token[start:end].isdecimal():
+            return start, end
+        earliest = max(0, start - _MOST_EDGE_MARKS)
+        initials = self._conventions.initials
+        # A click may have a glottal stop after it, and one is typed ||.
+        if token[start - 1 : start] == "'" and start > 1 and token[start - 2] in self._conventions.medials & initials:
+            start -= 1
+        while start > earliest and token[start - 1] in self._conventions.medials & initials:
+            start -= 1
+        if start and token[start - 1] in initials and token[start] not in initials:
+            start -= 1
+        end = found.end() if (found := _FINAL_LETTERS.match(token, end)) else end
+        return start, end + (token[end : end + 1] in self._conventions.finals)
 
     def _known(self, spelling: str) -> str | None:
         word = (
             self._exact.get(spelling)
-            or self._exact.get(_lower(spelling[:1]) + spelling[1:])
-            or self._by_lower_case.get(_loose(spelling))
+            or self._exact.get(self._without_first_capital(spelling))
+            or self._by_lower_case.get(self._loose(spelling))
         )
-        if word is None and spelling != spelling.lower():
-            # A capital can stand for several letters: I for Turkish ı, SS for German ß.
-            return self._by_upper_case.get(_loose(spelling).upper())
+        if word is None and spelling != spelling.lower() and not self._conventions.has_dotless_i:
+            # Capitals can stand for several spellings: SS for German ß, and Greek ones have no accents.
+            return self._by_upper_case.get(self._loose(spelling).upper())
         return word
 
     def _separates_words(self, token: str, index: int) -> bool:
         mark = token[index]
-        if not _is_punctuation(mark) or mark in _JOINERS:
-            return False
         if token[index : index + 2] == "--":
             return True
-        in_number = token[index - 1].isdigit() and token[index + 1].isdigit()
-        return not (in_number or mark in _LETTER_LIKE or mark in self._medials)
+        return not (
+            _LETTERS.match(mark) or mark in LETTER_LIKE or mark in self._medials or _JOINING.match(token, index)
+        )
 
     def _known_parts(self, spelling: str) -> list[str]:
         """The known words that a compound or a contraction consists of, or nothing."""
-        pieces = re.split(f"([{re.escape(_LETTER_LIKE)}])", spelling)
+        pieces = _BETWEEN_PARTS.split(spelling)
         parts, marks = pieces[::2], pieces[1::2]
         # A mark that the vocabulary spells with tells words apart, so dropping it could give another word.
         if not self._medials.intersection(marks) and (word := self._known("".join(parts))):
@@ -136,15 +264,23 @@ class Normalizer:
         """The first reading of `numeral` that the vocabulary allows, or nothing."""
         if self._numerals and numeral[0].isdecimal():
             for reading in self._numerals.readings(numeral):
-                words = self.token_words(reading)
+                words = self._words(clean(reading).replace(ZERO_WIDTH_SPACE, " "))
                 if not self._exact or all(word in self._exact for word in words):
-                    return list(words)
+                    return words
         return []
 
     def _without_capitals(self, word: str) -> str:
-        if self._has_inner_capitals and _has_inner_capital(word):
-            return _lower(word[0]) + word[1:]
-        return _lower(word)
+        word = word.translate(_ORNAMENTS)
+        if self._conventions.has_inner_capitals and has_inner_capital(word):
+            return self._without_first_capital(word)
+        return self._conventions.lower(word)
+
+    def _without_first_capital(self, word: str) -> str:
+        first = next((index for index, each in enumerate(word, 1) if each.lower() != each.upper()), 0)
+        return self._conventions.lower(word[:first]) + word[first:]
+
+    def _loose(self, word: str) -> str:
+        return self._conventions.lower(word).translate(_LOOSE_SPELLING)
 
 
 def _trimmings(token: str, start: int, end: int) -> Iterator[str]:
@@ -154,19 +290,13 @@ def _trimmings(token: str, start: int, end: int) -> Iterator[str]:
     yield from sorted((token[first:last] for first in firsts for last in lasts), key=len, reverse=True)
 
 
-def _is_punctuation(character: str) -> bool:
-    category = unicodedata.category(character)
-    # Sk is left out because it holds the tone letters.
-    return category[0] == "P" or category in ("Sm", "Sc", "So", "Cc", "Cf") or character in _OTHER_MARKS
+def _marks_in(word: str) -> int:
+    return (
+        0 if word.isascii() and word.isalpha() else len(regex.findall(rf"(?![\u200b-\u200d])(?:{_MARK}|[ʼʻꞌـ])", word))
+    )
 
 
-def _has_inner_capital(word: str) -> bool:
-    return not word.isupper() and any(map(str.isupper, word[1:]))
-
-
-def _lower(word: str) -> str:
-    return unicodedata.normalize("NFC", word.replace("İ", "i").lower())
-
-
-def _loose(word: str) -> str:
-    return _lower(word).translate(_LOOSE_SPELLING)
+def _in_capitals(word: str) -> str:
+    if word.isascii() or not regex.fullmatch(r"\p{Greek}{2,}", word):
+        return word.upper()
+    return unicodedata.normalize("NFC", unicodedata.normalize("NFD", word).replace("\u0301", "").upper())

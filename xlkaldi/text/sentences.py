@@ -1,25 +1,23 @@
 """Running text as sentences of words."""
 
 import os
-import re
-import unicodedata
 from collections.abc import Collection, Iterator
-from functools import cache
 from itertools import chain, pairwise
 
+import regex
+
+from xlkaldi.runtime.progress import log
 from xlkaldi.text.characters import clean
 from xlkaldi.text.files import stream_lines
+from xlkaldi.text.garbage import is_no_word
 from xlkaldi.text.normalizer import Normalizer
 
 _END = ""  # stands among the words where a sentence ends
 _MOST_REMEMBERED_TOKENS = 500_000
-_ENDING_NAMES = re.compile(
-    r"FULL STOP|(QUESTION|EXCLAMATION) MARK|DANDA|HORIZONTAL ELLIPSIS|TIBETAN MARK \w* ?SHAD|KHMER SIGN KHAN"
-    r"|MYANMAR SIGN SECTION|MUCAAD|CHEIKHEI"
-)
-# These open a sentence, or stand inside a word.
-_OTHER_NAMES = re.compile(r"INVERTED|INITIAL|ARMENIAN (QUESTION|EXCLAMATION)")
-_INITIALS = re.compile(r"\W*((?:[^\W\d]\.)+)\W*")
+_SAMPLE_TOKENS = 100_000
+# Unicode's list lacks the ellipsis, Tibetan's shad, and the semicolon with which Greek asks.
+_SENTENCE_END = regex.compile(r"(?!(?<=\d)\.\d)[\p{Sentence_Terminal}…︙༈།༎༏]+|(?<=\p{Greek});")
+_INITIALS = regex.compile(r"\W*((?:[^\W\d]\.)+)\W*")
 
 
 def read_sentences(
@@ -32,16 +30,18 @@ def read_sentences(
 ) -> Iterator[tuple[str, ...]]:
     """The sentences of a text file, which may be gzipped, with their words as `Normalizer` gives them.
 
-    A sentence ends at a line's end or at the sentence punctuation of any script, and none is empty. Without
-    `normalize`, each line is one sentence and its tokens stay as they are. The file is read as the result is used.
+    A sentence ends at a line's end or at the sentence punctuation of any script, and none is empty. Noises and
+    fragments are left out. Without `normalize`, each line is one sentence and its tokens stay as they are. The file is
+    read as the result is used.
     """
     lines = map(str.split, stream_lines(path, encoding))
     if not normalize:
         yield from map(tuple, filter(None, lines))
         return
-    normalizer = Normalizer(vocabulary, language)
-    words_of = _WordsAndEnds(normalizer).__getitem__
-    for tokens in lines:
+    sample = _opening(lines)
+    normalizer = Normalizer(vocabulary, language, sample, prose=True)
+    words_of = _WordsAndEnds(normalizer, vocabulary or ()).__getitem__
+    for tokens in chain(sample, lines):
         words = (*chain.from_iterable(map(words_of, normalizer.joined(tokens))), _END)
         start = 0
         while start < len(words):
@@ -49,23 +49,36 @@ def read_sentences(
             if end > start:
                 yield words[start:end]
             start = end + 1
+    if normalizer.changes:
+        log.info("%s: %s", path, normalizer.changes)
+
+
+def _opening(lines: Iterator[list[str]]) -> list[list[str]]:
+    """Enough lines to show how the text is written. They are kept, since a pipe can't be read twice."""
+    opening, size = [], 0
+    while size < _SAMPLE_TOKENS and (line := next(lines, None)) is not None:
+        opening.append(line)
+        size += len(line) + 1
+    return opening
 
 
 class _WordsAndEnds(dict[str, tuple[str, ...]]):
     """Each token's words, with `_END` after any that ends a sentence."""
 
-    def __init__(self, normalizer: Normalizer) -> None:
+    def __init__(self, normalizer: Normalizer, vocabulary: Collection[str]) -> None:
         self._words = normalizer.token_words
+        self._kept = set(filter(is_no_word, vocabulary))
 
     def __missing__(self, token: str) -> tuple[str, ...]:
         if len(self) >= _MOST_REMEMBERED_TOKENS:
             self.clear()
-        self[token] = words = self._words(token) if token.isalnum() else self._with_ends(clean(token))
+        words = self._words(token) if token.isalnum() else self._with_ends(clean(token))
+        self[token] = words = tuple(word for word in words if word in self._kept or not is_no_word(word))
         return words
 
     def _with_ends(self, token: str) -> tuple[str, ...]:
         words = self._words(token)
-        ends = list(_sentence_ends().finditer(token))
+        ends = list(_SENTENCE_END.finditer(token))
         if not ends or _is_initials(token):
             return words
         cuts = [0, *(end.end() for end in ends), len(token)]
@@ -83,13 +96,3 @@ def _is_initials(token: str) -> bool:
     """Whether `token` is like `J.` or `e.g.`."""
     initials = _INITIALS.fullmatch(token)
     return bool(initials and (initials[1].isupper() or initials[1].count(".") > 1))
-
-
-@cache
-def _sentence_ends() -> re.Pattern[str]:
-    names = {mark: unicodedata.name(mark) for mark in map(chr, range(0x20000)) if unicodedata.category(mark) == "Po"}
-    marks = "".join(
-        mark for mark, name in names.items() if _ENDING_NAMES.search(name) and not _OTHER_NAMES.search(name)
-    )
-    # Greek asks with a semicolon.
-    return re.compile(rf"(?!(?<=\d)\.\d)[{marks}]+|(?<=[\u0370-\u03ff]);")
