@@ -48,7 +48,7 @@ NOTES = [
     ("merci:fra, bon :fra ok_eng <i>ba</i> <lang:fr>oui</lang>", "merci bon ok ba oui"),
     ("bank:wol ndox:wol ba:wol", "bank ndox ba"),
     ("puli- pulisi ka-, kama &+ba ko - ko--ba", "[fragment] pulisi [fragment] kama [fragment] ko ko ba"),
-    ("(be)cause [T]he", "because the"),
+    ("(be)cause [T]he ba</name>", "because the ba"),
     ("ba 「ko」 《ma》 1 < 2 > 0", "ba ko ma 1 2 0"),
 ]
 
@@ -138,8 +138,8 @@ def test_changes_are_told_in_one_line(caplog):
         corpus_of('"Ba, ko!" [noise] ¿Ma? — Ta.').normalized([], tell=True)
         corpus_of("Ինչո՞ւ [baby crying] puli- bon:fra a/b ka\u200bta").normalized([], tell=True)
     assert caplog.messages == [
-        "corpus: notes taken for noise: [baby crying]; marks removed from words: Ինչո՞ւ → ինչու; "
-        "broken-off words taken for noise: puli-; tags removed: bon:fra; words split: a/b → a b; "
+        "corpus: notes set aside: [baby crying]; marks removed: Ինչո՞ւ → ինչու; "
+        "broken-off words set aside: puli-; tags removed: bon:fra; words split: a/b → a b; "
         "words parted at: zero-width spaces"
     ]
 

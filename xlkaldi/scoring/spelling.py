@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from xlkaldi.runtime.progress import log
 from xlkaldi.scoring.scores import Transcripts
 from xlkaldi.text import Normalizer
+from xlkaldi.text.characters import split_at_breaks
 from xlkaldi.text.garbage import is_no_word
 
 
@@ -17,6 +18,7 @@ def spelt_like(
     Notes, noises and fragments are no words, unless the recogniser writes them.
     Numbers are spelt out if `language` is known, in the recogniser's words where it has a way to say them.
     """
+    references = {key: split_at_breaks(words) for key, words in references.items()}
     vocabulary = {word for words in hypotheses.values() for word in words}
     tokens = {token for words in references.values() for token in words}
     if _marks(tokens) <= _marks(vocabulary):

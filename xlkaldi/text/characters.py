@@ -1,6 +1,7 @@
 """One spelling for characters that look alike."""
 
 import unicodedata
+from collections.abc import Iterable
 
 import regex
 
@@ -25,3 +26,8 @@ def clean(text: str) -> str:
     """
     text = text.translate(_PLAIN)
     return unicodedata.normalize("NFC", _PARTING_NOTHING.sub("", text) if ZERO_WIDTH_SPACE in text else text)
+
+
+def split_at_breaks(tokens: Iterable[str]) -> list[str]:
+    """`tokens` parted at each zero-width space, for where no lexicon can tell which words are spelt with one."""
+    return " ".join(tokens).replace(ZERO_WIDTH_SPACE, " ").split()

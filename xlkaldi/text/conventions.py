@@ -7,7 +7,7 @@ from functools import cached_property
 
 import regex
 
-from xlkaldi.text.characters import ZERO_WIDTH_SPACE, clean
+from xlkaldi.text.characters import clean, split_at_breaks
 from xlkaldi.text.garbage import MAY_HAVE_NOTES, is_garbage, without_brackets
 
 # Orthographies write glottal stops, length, tone and clitics with these.
@@ -18,7 +18,7 @@ _CLICK_ONSET = regex.compile(rf"(?:[gnGN](?=[!|]'?\p{{Ll}}))?([{_CLICKS}]{{1,2}}
 _SYMBOL_INSIDE = regex.compile(r"(?<=\pL\pM*)[+@$%&*~°](?=\pL)")
 _STOP_INSIDE = regex.compile(r"\pL\pM*\.[\p{Ll}\p{Lm}]")
 _INNER_CAPITAL = regex.compile(r"\p{LC}.*\p{Lu}")
-_BARE = regex.compile(r"""[.,;"(\[«»“”„¿¡…]*+(.*[^.,;!"()\[\]«»“”„¿¡…])?""")
+_BARE = regex.compile(r"""[^.,;"(\[«»“”„¿¡…](?:.*[^.,;!"()\[\]«»“”„¿¡…])?""")
 _WHOLLY_BRACKETED = regex.compile(r"(?:\[[^\[\]]++\][ .,;?!]*+)+")
 # The languages that speakers most often switch to, where their codes are unlike the end of a word.
 _COMMON_TAGS = frozenset({"eng", "fra", "spa", "por", "deu", "nld", "rus"})
@@ -143,8 +143,8 @@ def has_inner_capital(word: str) -> bool:
 
 
 def _bare_words(line: str) -> list[str]:
-    tokens = (without_brackets(line) if MAY_HAVE_NOTES.search(line) else line).replace(ZERO_WIDTH_SPACE, " ").split()
-    return [token if token.isalpha() else (bare := _BARE.match(token)) and bare[1] or "" for token in tokens]
+    tokens = split_at_breaks([without_brackets(line) if MAY_HAVE_NOTES.search(line) else line])
+    return [word for token in tokens for word in ([token] if token.isalpha() else _BARE.findall(token)[:1])]
 
 
 def _language_tags(words: Iterable[str]) -> set[str]:

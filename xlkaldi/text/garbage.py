@@ -27,8 +27,8 @@ _BRACKETED = regex.compile(
     rf"(?V1)(?!<[\s\d]){_OPEN}(?:{_INSIDE}++|{_OPEN}{_INSIDE}*+{_CLOSE})*+{_CLOSE}|(?<!\S)\*\pL[^*]*+(?<! )\*(?!\w)"
 )
 MAY_HAVE_NOTES = regex.compile(r"[\p{Ps}<*]")
-# Brackets around some letters of a word, as in (be)cause and [T]he.
-_LETTERS = r"(?:\((?<letters>[\p{LC}\pM']++)\)|\[(?<letters>(?:\p{LC}\pM*){1,2})\])"
+# Brackets around a letter or two of a word, as in (be)cause and [T]he.
+_LETTERS = r"[(\[](?<letters>(?:\p{LC}\pM*){1,2})[)\]]"
 _WITHIN_WORD = regex.compile(rf"(?<=\p{{LC}}\pM*){_LETTERS}|{_LETTERS}(?=\p{{LC}})")
 _PAUSES = frozenset({"sil", "silence", "sp", "pause", "p:"})
 _TIMED_PAUSE = regex.compile(r"\d?\.\d")
@@ -84,18 +84,15 @@ def without_notes(
 
     def marked(found: regex.Match[str]) -> str:
         note, inside = found[0], found[0][1:-1].strip()
-        if is_garbage(note) or is_marked_word(note) or note in vocabulary:
+        if note == "</s>" or note in vocabulary or is_marked_word(note) or (is_garbage(note) and inside[0] != "/"):
             return f" {note} "
         if is_garbage(f"[{inside}]"):
             return f" [{inside}] "
         if note[0] in _ASIDES and not _TIMED_PAUSE.fullmatch(inside) and was_said(inside):
             return f"{note[0]}{_BRACKETED.sub(marked, inside)}{note[-1]}"
+        tell("notes set aside", note)
         # CHAT's codes and glosses, such as [/] and [: went], take no time, and neither does a footnote's number.
-        if inside.lower() in _PAUSES or not inside[:1].isalpha():
-            tell("notes left out", note)
-            return " "
-        tell("notes taken for noise", note)
-        return f" {NOISE} "
+        return f" {NOISE} " if inside[:1].isalpha() and inside.lower() not in _PAUSES else " "
 
     line = _AROUND_WORDS.sub(unwrapped, line)
     return _BRACKETED.sub(marked, _WITHIN_WORD.sub(mended, line))

@@ -8,7 +8,7 @@ import regex
 
 from xlkaldi.runtime.progress import some_of
 from xlkaldi.text import garbage
-from xlkaldi.text.characters import ZERO_WIDTH_SPACE, clean
+from xlkaldi.text.characters import ZERO_WIDTH_SPACE, clean, split_at_breaks
 from xlkaldi.text.conventions import LETTER_LIKE, Conventions, has_inner_capital
 from xlkaldi.text.garbage import EVENT_TAG, FRAGMENT, NOISE, UNKNOWN, is_garbage, is_marked_word
 from xlkaldi.text.languages import find_language
@@ -35,12 +35,12 @@ _LOOSE_SPELLING = str.maketrans("ʼʻꞌ`´׳״ς‧", "''''''\"σ·", f"\u200c\
 _SILENCE = frozenset({"<s>", "</s>", "<eps>", "<sil>", "[sil]", "[silence]", "!sil"})
 _CHAT_CODE = regex.compile(r"&[+=-]\pL")
 _SIGNED_NUMBER = regex.compile(r"(?<!\S)(?:\p{Sc} ?(\d[\d.,]*\b)(?!\S\w)|(\d[\d.,]*+) ?[%‰°\p{Sc}](?!\w))")
-_PUNCTUATED = regex.compile(r"""[\p{Ps}\p{Pi}\p{Pf}"¿¡….—–]*+(.*[^\p{Term}\p{Pe}\p{Pi}\p{Pf}"…—–]:?)?""")
+_SENTENCE_PUNCTUATION = regex.compile(r'^[\p{Ps}\p{Pi}\p{Pf}"¿¡.,…—–]+|(?!:)[\p{Term}\p{Pe}\p{Pi}\p{Pf}"…—–]{1,5}$')
 _UNSPACED = regex.compile(r"[\p{Line_Break=Complex_Context}\p{Line_Break=Ideographic}]{25}")
 # No word has more marks than this at one edge; the limit keeps a row of dashes cheap.
 _MOST_EDGE_MARKS = 3
 _MOST_PARTS = 8  # of a word that is spelt with zero-width spaces
-_EXAMPLES, _LONGEST_EXAMPLE = 3, 40
+_EXAMPLES, _LONGEST_EXAMPLE = 2, 30
 
 
 class Normalizer:
@@ -78,7 +78,7 @@ class Normalizer:
 
     @property
     def changes(self) -> str:
-        """What has been done so far, besides dropping capitals and sentence punctuation, with examples. May be empty."""
+        """What was changed so far, besides capitals and sentence punctuation, with examples. It may be empty."""
         return "; ".join(f"{kind}: {some_of(list(examples), _EXAMPLES)}" for kind, examples in self._changes.items())
 
     def words(self, tokens: Sequence[str]) -> tuple[str, ...]:
@@ -110,7 +110,7 @@ class Normalizer:
         """Round brackets hold notes and spoken words alike. Only the latter occur elsewhere too."""
         if self._prose:
             return True
-        parts = aside.replace(ZERO_WIDTH_SPACE, " ").split()
+        parts = split_at_breaks([aside])
         words = [found[0] for part in parts if (found := _LETTERS.search(part)) and not found[0].isdecimal()]
         known = [
             word for word in words if self._known(word) or self._conventions.lower(word) in self._conventions.spoken
@@ -152,23 +152,28 @@ class Normalizer:
         if (untagged := self._conventions.untagged(token)) != token and not self._known_within(token):
             self._tell("tags removed", token)
             token = untagged
-        words = self._words(token)
-        if _UNSPACED.search(token) and len(words) == 1:
-            self._tell("text with no spaces taken for one word", token)
-        bare = token if token.isalpha() else (found := _PUNCTUATED.match(token)) and found[1] or ""
-        if FRAGMENT in words and bare != FRAGMENT:
-            self._tell("broken-off words taken for noise", bare)
-        elif len(words) > 1 or (words and bare[:1].isdecimal() and words[0][0].isalpha()):
-            self._tell("numbers spelt out" if bare[:1].isdecimal() else "words split", f"{bare} → {' '.join(words)}")
-        elif words and not is_garbage(words[0]) and _marks_in(bare) > _marks_in(words[0]):
-            self._tell("marks removed from words", f"{bare} → {words[0]}")
-        elif not words and any(unicodedata.category(each)[0] == "S" or each in "%&#@" for each in bare[-1:]):
-            if bare.lower() not in _SILENCE:
-                self._tell("signs left out", bare)
+        words = self._words([token])
+        self._tell_change(token if token.isalpha() else _SENTENCE_PUNCTUATION.sub("", token), words)
         return words
 
-    def _words(self, text: str) -> list[str]:
-        words, waiting = list[str](), text.split()[::-1]
+    def _tell_change(self, typed: str, words: Sequence[str]) -> None:
+        change = f"{typed} → {' '.join(words)}"
+        if not words:
+            if regex.fullmatch(r"[\pS%&#@]+", typed):
+                self._tell("signs left out", typed)
+        elif FRAGMENT in words and typed != FRAGMENT:
+            self._tell("broken-off words set aside", typed)
+        elif words[0].isalpha() and not any(map(str.isalpha, typed)):
+            self._tell("numbers spelt out", change)
+        elif len(words) > 1:
+            self._tell("words split", change)
+        elif not is_garbage(words[0]) and _marks_in(typed) > _marks_in(words[0]):
+            self._tell("marks removed", change)
+        elif _UNSPACED.search(typed):
+            self._tell("text with no spaces taken for one word", typed)
+
+    def _words(self, tokens: Sequence[str]) -> list[str]:
+        words, waiting = list[str](), list(reversed(tokens))
         while waiting:
             words += filter(None, self._resolve(waiting.pop(), waiting))
         return words
@@ -264,7 +269,7 @@ class Normalizer:
         """The first reading of `numeral` that the vocabulary allows, or nothing."""
         if self._numerals and numeral[0].isdecimal():
             for reading in self._numerals.readings(numeral):
-                words = self._words(clean(reading).replace(ZERO_WIDTH_SPACE, " "))
+                words = self._words(split_at_breaks([clean(reading)]))
                 if not self._exact or all(word in self._exact for word in words):
                     return words
         return []
