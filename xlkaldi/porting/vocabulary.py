@@ -131,7 +131,7 @@ def _listed(entries: Iterable[str], lexicon: Lexicon) -> list[str]:
 
 
 def _spelt_as_in(evidence: Iterable[Sequence[str]], tokens: Iterable[str], lexicon: Lexicon) -> set[str]:
-    """The words of `tokens` whose marks or capitals it takes `evidence` to read, so that all inputs spell them alike."""
+    """The words of `tokens` that only `evidence` shows how to read, so that all inputs spell them alike."""
     informed, plain = Normalizer(lexicon, sample=evidence), Normalizer(lexicon)
     doubtful = (token for token in tokens if not (token.isalpha() and token.islower()))
     words = (set(informed.token_words(token)).difference(plain.token_words(token)) for token in doubtful)
