@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 
 from xlkaldi.corpus import Corpus
 from xlkaldi.corpus.audio import Audio
+from xlkaldi.corpus.transcribed import transcribed
 from xlkaldi.corpus.utterance import Utterance, split_words
 from xlkaldi.lexicon import Lexicon
 from xlkaldi.porting.vocabulary import Vocabulary
@@ -28,6 +29,7 @@ LETTERS = [
     ("don´t les‿amis", "don´t les‿amis"),
     ("!Gam |gam ||gam #gam gam! Khoe|ui !'an", "!gam |gam ||gam #gam gam khoe|ui !'an"),
     ("/gam //gam ≠gam", "/gam //gam ≠gam"),
+    ("ta!a mi||i ko#o", "ta!a mi||i ko#o"),
     ("n!ore g|ui", "n!ore g|ui"),
     ("ǃGam ǀGam ǂHoa", "ǃgam ǀgam ǂhoa"),
     ("/ka/ /ta/ #one #two", "ka ta one two"),
@@ -46,6 +48,7 @@ NOTES = [
     ("ba (laughs) {cough} *noise*", "ba [laughs] [cough] [noise]"),
     ("goed [: went] [*] <ba ko> [/] ba [1] (0.5) {sp}", "goed ba ko ba"),
     ("merci:fra, bon :fra ok_eng <i>ba</i> <lang:fr>oui</lang>", "merci bon ok ba oui"),
+    ("Bonjour:FRA merci:fr", "bonjour merci"),
     ("bank:wol ndox:wol ba:wol", "bank ndox ba"),
     ("puli- pulisi ka-, kama &+ba ko - ko--ba", "[fragment] pulisi [fragment] kama [fragment] ko ko ba"),
     ("(be)cause [T]he ba</name>", "because the ba"),
@@ -142,6 +145,17 @@ def test_changes_are_told_in_one_line(caplog):
         "broken-off words set aside: puli-; tags removed: bon:fra; words split: a/b → a b; "
         "words parted at: zero-width spaces"
     ]
+
+
+def test_a_note_that_is_never_closed_is_told():
+    normalizer = Normalizer()
+    assert normalizer.words(["ba", "[baby", "crying"]) == ("ba", "baby", "crying")
+    assert normalizer.changes == "read as words, since a bracket has no partner: [baby"
+
+
+def test_training_leaves_out_an_utterance_of_only_notes(monkeypatch):
+    monkeypatch.setattr(Audio, "seconds", 1.0)
+    assert transcribed(corpus_of("ba {LG}", "[sings a song]", "xxx"), []).sentences == [("ba", "[noise]"), ("<unk>",)]
 
 
 @settings(derandomize=True, max_examples=300, deadline=None, database=None)

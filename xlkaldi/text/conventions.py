@@ -15,6 +15,7 @@ LETTER_LIKE = "':-=?"
 _CLICKS = "!|#/≠‡"
 # Juǀʼhoan writes a click's voice or nasality before it.
 _CLICK_ONSET = regex.compile(rf"(?:[gnGN](?=[!|]'?\p{{Ll}}))?([{_CLICKS}]{{1,2}})'?\pL(?!.*[|/]$)")
+_CLICK_INSIDE = regex.compile(r"(?<=\p{Ll}\pM*)[!|#]{1,2}(?=\p{Ll})")
 _SYMBOL_INSIDE = regex.compile(r"(?<=\pL\pM*)[+@$%&*~°](?=\pL)")
 _STOP_INSIDE = regex.compile(r"\pL\pM*\.[\p{Ll}\p{Lm}]")
 _INNER_CAPITAL = regex.compile(r"\p{LC}.*\p{Lu}")
@@ -22,7 +23,9 @@ _BARE = regex.compile(r"""[^.,;"(\[«»“”„¿¡…](?:.*[^.,;!"()\[\]«»�
 _WHOLLY_BRACKETED = regex.compile(r"(?:\[[^\[\]]++\][ .,;?!]*+)+")
 # The languages that speakers most often switch to, where their codes are unlike the end of a word.
 _COMMON_TAGS = frozenset({"eng", "fra", "spa", "por", "deu", "nld", "rus"})
-_TAG = regex.compile(r"([:_/#])([a-z]{2,3})(?=\W*$)")
+_TAG = regex.compile(r"([:_/#])([a-z]{2,3}|[A-Z]{2,3})(?=\W*$)")
+# A colon for length follows a vowel.
+_LIKELY_TAG = regex.compile("[b-df-hj-np-tv-z]?:[a-z]{2,3}|.:(en|es|fr|pt)")
 _CHEROKEE = regex.compile(r"\p{Cherokee}+")
 
 _FEWEST_WORDS = 2
@@ -85,7 +88,7 @@ class Conventions:
     def untagged(self, token: str) -> str:
         """`token` less the code of a language at its end, as in `merci:fra`."""
         tag = None if token.isalpha() else _TAG.search(token)
-        if tag and tag[2] in self._tags and (tag[1] == ":" or (tag.start() and tag[2] in _COMMON_TAGS)):
+        if tag and tag[2].lower() in (self._tags if tag[1] == ":" else _COMMON_TAGS if tag.start() else ()):
             return token[: tag.start()] + token[tag.end() :]
         return token
 
@@ -123,6 +126,8 @@ class Conventions:
     def _clicks(self) -> set[str]:
         """A language with clicks has several, so a rare one counts too. Alone, `#` marks a topic."""
         onsets = {word: onset[1] for word in self._marked if (onset := _CLICK_ONSET.match(word))}
+        inside = {word: click[0] for word in self._marked if (click := _CLICK_INSIDE.search(word))}
+        onsets |= inside if self._are_many(inside) else {}
         listed = {word[0] for word in self._vocabulary if word[0] in _CLICKS and word.lower() != "!sil"}
         typed = set("".join(onsets.values()))
         has_clicks = (self._are_common(onsets, _CLICK_SHARE) and typed != {"#"}) or listed - {"#"}
@@ -148,11 +153,11 @@ def _bare_words(line: str) -> list[str]:
 
 
 def _language_tags(words: Iterable[str]) -> set[str]:
-    """A colon for length follows vowels, and all sorts of letters follow it."""
-    endings = [found for word in words if ":" in word and (found := regex.search(r"(^|[\pL\pM]):(\pL.*?)\W*$", word))]
-    tags = {found[2] for found in endings if regex.fullmatch("[b-df-hj-np-tv-z]?:[a-z]{2,3}", f"{found[1]}:{found[2]}")}
-    tagged = sum(found[2] in tags or found[2] in _COMMON_TAGS for found in endings)
-    return tags if tagged >= _LEAST_TAGGED * len(endings) else set()
+    """The codes that follow colons, if hardly anything else does."""
+    endings = (regex.search(r"(?:^|[\pL\pM]):(\pL[\w']*)", word.lower()) for word in words if ":" in word)
+    found = list(filter(None, endings))
+    tags = {each[1] for each in found if _LIKELY_TAG.fullmatch(each[0])} | _COMMON_TAGS
+    return tags if sum(each[1] in tags for each in found) >= _LEAST_TAGGED * len(found) else set()
 
 
 def _has_dotless_i(letters: str, language: str | None) -> bool:

@@ -26,7 +26,8 @@ _INSIDE = rf"[^{_OPEN}{_CLOSE}]"
 _BRACKETED = regex.compile(
     rf"(?V1)(?!<[\s\d]){_OPEN}(?:{_INSIDE}++|{_OPEN}{_INSIDE}*+{_CLOSE})*+{_CLOSE}|(?<!\S)\*\pL[^*]*+(?<! )\*(?!\w)"
 )
-MAY_HAVE_NOTES = regex.compile(r"[\p{Ps}<*]")
+_LONE_BRACKET = regex.compile(r"[\[{]\pL\S*|(?<!\S)\pL++[\]}]")
+MAY_HAVE_NOTES = regex.compile(r"[\p{Ps}<*\]}]")
 # Brackets around a letter or two of a word, as in (be)cause and [T]he.
 _LETTERS = r"[(\[](?<letters>(?:\p{LC}\pM*){1,2})[)\]]"
 _WITHIN_WORD = regex.compile(rf"(?<=\p{{LC}}\pM*){_LETTERS}|{_LETTERS}(?=\p{{LC}})")
@@ -95,4 +96,6 @@ def without_notes(
         return f" {NOISE} " if inside[:1].isalpha() and inside.lower() not in _PAUSES else " "
 
     line = _AROUND_WORDS.sub(unwrapped, line)
+    if lone := _LONE_BRACKET.search(without_brackets(line)):
+        tell("read as words, since a bracket has no partner", lone[0])
     return _BRACKETED.sub(marked, _WITHIN_WORD.sub(mended, line))
