@@ -1,3 +1,5 @@
+import shutil
+
 import pytest
 
 from xlkaldi.phonology import Phone
@@ -10,15 +12,52 @@ from xlkaldi.spelling.espeak import espeak_lexicon, parse_phones
     ("ipa", "phones"),
     [
         ("ˌu β e  ð ˈo β l e", "u β e ð o β l e"),
-        ("l ə-", "l ə"),
-        ('tʃʲ ˈu" t ʲ ɪ^', "tʃʲ u tʲ ɪ"),
-        ("m ˈaː2", "m aː"),
+        ("tʃʲ ˈu t ʲ", "tʃʲ u tʲ"),
         ("(en) b l ˈuː (fr)", ""),
         ("d ?? k", ""),
     ],
 )
 def test_only_phones_are_kept(ipa, phones):
     assert parse_phones(ipa) == phones.split()
+
+
+@pytest.mark.parametrize(
+    ("voice", "ipa", "names", "phones"),
+    [
+        ("am", "tʃ` ˈə k`", "tS` '@ k`", "tʃʼ ə kʼ"),
+        ("hi", "l ˈʌ r. k ˌaː", "l 'V r. k ,a:", "l ʌ ɽ k aː"),
+        ("ky", "dZ ˈɑ: t[ oe N", "dZ 'a: t O N", "dʒ ɑː t̪ ø ŋ"),
+        ("fr-fr", "l ə-", "l @-", "l ə"),
+        ("is", "h n# ˈiː", "h n# 'i:", "h n̥ iː"),
+        ("et", "k ˈo t^ː", "k 'o t^:", "k o tʲː"),
+        ("si", "ˈɐ ᵐ b ə", "'a m# b @", "ɐ ᵐb ə"),
+        ("ko", "tɕ ˈɐ t- ɐ", "tS;- 'a t- a", "tɕ͈ ɐ t͈ ɐ"),
+        ("vi", "m ˈaːɜ ", "m 'a:3 _|", "m aː3"),
+        ("cmn", "ts. ˈonɡ5 s. ˈi.5 ", "ts. 'ong55 _| s. 'i.51 _|", "ʈʂ ʊ55 ŋ ʂ ɻ̩51"),
+    ],
+)
+def test_espeaks_own_marks_become_ipa(voice, ipa, names, phones):
+    assert parse_phones(ipa, names, voice) == phones.split()
+
+
+@pytest.mark.skipif(not shutil.which("espeak-ng"), reason="needs eSpeak NG")
+@pytest.mark.parametrize(
+    ("voice", "words"),
+    [
+        ("am", "ቃል ካል ጠላ ተላ"),
+        ("hi", "बड़ा बरा टाल ताल"),
+        ("ky", "тоо то төө"),
+        ("hy", "առ ար"),
+        ("ko", "자 짜 사 싸"),
+        ("ar", "ظِلّ ذِلّ"),
+        ("vi", "ma má mà mả mã mạ"),
+        ("cmn-latn-pinyin", "ma1 ma2 ma3 ma4"),
+    ],
+)
+def test_minimal_pairs_stay_apart(voice, words):
+    said = choose_spelling(f"espeak:{voice}").say(words.split())
+    assert len(set(said.values())) == len(words.split())
+    assert all(phone.is_ipa for phones in said.values() for phone in phones)
 
 
 def test_words_keep_their_own_pronunciations(mock_espeak):

@@ -95,3 +95,9 @@ def test_marked_stretches_get_no_pronunciation(text, expected):
     words = Normalizer().words(text.split())
     assert words == tuple(expected.split())
     assert set(Guesser(Lexicon({}), words).completed(words)) == {"a", "b"} & set(words)
+
+
+@pytest.mark.parametrize("words", [["pan35", "ma55"], ["pan³⁵", "ma⁵⁵"]])
+def test_a_tone_of_two_digits_goes_whole_to_the_vowel(words):
+    said = Orthography(words).say(words)
+    assert [" ".join(map(str, phones)) for phones in said.values()] == ["p a35 n", "m a55"]

@@ -33,7 +33,7 @@ _LOOK_ALIKES = str.maketrans(
     # These go above a letter with a descender, and mean what the mark below means.
     | {"\u030a": "\u0325", "\u030d": "\u0329", "\u0311": "\u032f"}
 )
-_FINAL_TONE = re.compile(f"(?:[{TONE_LETTERS}][{TONE_LETTERS}ˀ]{{0,20}})?[0-9]{{0,3}}$")
+_FINAL_TONE = re.compile(f"(?:[{TONE_LETTERS}][{TONE_LETTERS}ˀ]{{0,20}})?[0-9]{{0,4}}$")
 _DIACRITIC_ORDER = {mark: index for index, mark in enumerate(DIACRITICS)}
 _RHOTIC_VOWELS = {"ə": "ɚ", "ɜ": "ɝ"}
 _MOST_LETTERS = 4

@@ -8,6 +8,7 @@ from itertools import pairwise
 from xlkaldi.phonology.chart import DIACRITICS, LETTERS, ONSETS, TONE_LETTERS
 from xlkaldi.phonology.phone import Phone
 from xlkaldi.phonology.spelling import PROSODY, SILENCE_NAMES, TIE_BARS, decompose, is_combining, join_tones
+from xlkaldi.phonology.tones import RAISED, SANDHI_MARKS, TONE, with_whole_tones
 
 _MARK = f"[\u0300-\u035b\u035d-\u0360\u0362-\u036f\u1dc0-\u1dff{''.join(DIACRITICS)}]"
 _VOWEL = f"[{''.join(letter for letter, segment in LETTERS.items() if segment.is_vowel)}]"
@@ -20,9 +21,6 @@ _UNSPACED_PHONE = re.compile(
     f"{_TONE}|[{PROSODY}]"
     f"|[{''.join(ONSETS)}]?(?:{_VOWEL}{_MARKS}(?:{_OFFGLIDE})*|(?:{_AFFRICATE}|.){_MARKS})(?:[{TIE_BARS}].{_MARKS})*"
 )
-# A lone plain digit is left out: X-SAMPA and practical alphabets write phones with them.
-_TONE_TOKEN = re.compile(f"[{TONE_LETTERS}][{TONE_LETTERS}ˀ]*|[⁰¹²³⁴⁵⁶⁷⁸⁹]{{1,3}}|[1-5]{{2,3}}")
-_SUPERSCRIPT_DIGITS = str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")
 _LONGEST_PHONE = 4
 
 
@@ -33,14 +31,15 @@ def split_unspaced(text: str) -> list[str]:
     """
     # An apostrophe that follows no obstruent marks stress, not an ejective.
     characters = re.sub("(?<![ptʈckqfθsʃʂɕxχɬʷʲ])ʼ", "ˈ", decompose(text))
-    return [token.translate(_SUPERSCRIPT_DIGITS) for token in _UNSPACED_PHONE.findall(characters) if token != "-"]
+    characters = re.sub("(?<=[0-9])-(?=[0-9])", "⁻", characters)
+    return [token.translate(RAISED) for token in _UNSPACED_PHONE.findall(characters) if token != "-"]
 
 
 @lru_cache(maxsize=4096)
 def spans_phones(token: str) -> bool:
     """Whether `token` is IPA that cannot be one phone: it is too long, or has a consonant before a vowel."""
     characters = decompose(token)
-    others = set(characters).difference(LETTERS, DIACRITICS, ONSETS, PROSODY, TONE_LETTERS, "0123456789-")
+    others = set(characters).difference(LETTERS, DIACRITICS, ONSETS, PROSODY, TONE_LETTERS, SANDHI_MARKS, "0123456789-")
     if token in SILENCE_NAMES or not all(map(is_combining, others)):
         return False
     letters = [character for character in characters if character in LETTERS]
@@ -53,10 +52,10 @@ def spans_phones(token: str) -> bool:
 def parse_tokens(tokens: Iterable[str]) -> tuple[Phone, ...]:
     """The phones of one word. A tone on its own joins the last syllable's nucleus; a diacritic, the last phone."""
     phones: list[Phone] = []
-    for token in tokens:
+    for token in with_whole_tones(tokens):
         if not token.strip(PROSODY + TIE_BARS + "#"):
             continue
-        if _TONE_TOKEN.fullmatch(token) and (nucleus := _last_nucleus(phones)) is not None:
+        if TONE.fullmatch(token) and (nucleus := _last_nucleus(phones)) is not None:
             phones[nucleus] = Phone.parse(phones[nucleus].symbol + join_tones(phones[nucleus].tone, decompose(token)))
         elif all(is_combining(mark) or mark in DIACRITICS for mark in token):
             if phones and (marked := Phone.parse(phones[-1].symbol + token + phones[-1].tone)).is_ipa:

@@ -8,6 +8,7 @@ from itertools import combinations, pairwise
 
 from xlkaldi.phonology import Phone
 from xlkaldi.phonology.chart import ONSETS
+from xlkaldi.phonology.tones import RAISED, SUPERSCRIPTS
 from xlkaldi.phonology.transcription import parse_tokens
 from xlkaldi.runtime.errors import InputError
 from xlkaldi.spelling.conventions import LOOK_ALIKES, Sounds
@@ -25,7 +26,6 @@ from xlkaldi.spelling.speller import Phones
 
 # Diacritics that part two letters of one likely sound, and move it little.
 _MARKS = "\u033a\u033b\u0348\u0349\u0318\u0319"
-_SUPERSCRIPTS = str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")
 _LONGEST_UNIT = 3
 LONGEST_WORD = 200
 _C_FOR_K = 4  # where c is so many times commoner, it is the usual way to write k
@@ -74,6 +74,9 @@ class Orthography:
         word = word[:1].lower() + word[1:] if self._capitals else word.replace("İ", "i").lower()
         return unicodedata.normalize("NFD", word).translate(LOOK_ALIKES) if self._is_latin else word
 
+    def _is_tone(self, unit: str) -> bool:
+        return len(unit) == 1 and (unit in SUPERSCRIPTS or (self._tone_digits and unit.isdecimal()))
+
     def _letters(self, word: str) -> list[Letter]:
         return self._accents.letters(self._folded(word))
 
@@ -91,7 +94,7 @@ class Orthography:
 
     def _choices(self, words: Sequence[Sequence[str]]) -> dict[str, list[Sounds]]:
         """The commonest unit first."""
-        counts = Counter(unit for word in words for unit in word if not (self._tone_digits and unit.isdecimal()))
+        counts = Counter(unit for word in words for unit in word if not self._is_tone(unit))
         units = [unit for unit, _ in counts.most_common()]
         choices = {unit: self._digraphs.get(unit) or likely_sounds(unit) for unit in units}
         after_y = [second for word in words for first, second in pairwise([*word, "-"]) if first == "y"]
@@ -104,8 +107,8 @@ class Orthography:
     def _phones(self, word: str) -> Phones:
         units, tokens = list(self._units(self._letters(word))), list[str]()
         for (text, tone), following in zip(units, [*units[1:], Letter(" ")], strict=False):
-            if self._tone_digits and text.isdecimal():
-                tokens.append(str(int(text)).translate(_SUPERSCRIPTS))
+            if self._is_tone(text):
+                tokens.append(str(unicodedata.digit(text)).translate(RAISED))
                 continue
             sounds = list(self.sounds[text] if text in self.sounds else likely_sounds(text)[0])
             if following.text in SMALL_KANA and len(sounds) > 1:
