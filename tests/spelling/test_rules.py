@@ -65,7 +65,8 @@ def test_a_word_is_never_shortened(rules_of, word, message):
         ("b|B!", "not a phone"),
         ("b|b|{C}", "no class"),
         ("a|e", "other phones"),
-        ("b b", "one run of letters"),
+        ("b b|b", "one run of letters"),
+        ("b b #", "among the phones"),
         ("b|b|a #", "beyond"),
         ("{C}|", "empty"),
         ("b|b|||x", "more than 4"),
@@ -74,3 +75,16 @@ def test_a_word_is_never_shortened(rules_of, word, message):
 def test_a_mistake_gives_its_line(rules_of, row, message):
     with pytest.raises(InputError, match=f"rules.tsv:2: .*{message}"):
         rules_of(f"a|a\n{row}")
+
+
+def test_a_space_may_part_letters_from_phones_as_in_elpis(rules_of, caplog):
+    rules = rules_of("letter sound\n# Consonants\nng ŋ\nx  k s\nj J\n, ʔ\n# ǂ\n\n# Vowels\na a # open\naa aː\n")
+    said = rules.say(["ngaax", "ja,#a"])
+    assert [" ".join(map(str, phones)) for phones in said.values()] == ["ŋ aː k s", "J a ʔ ǂ a"]
+    assert "rules.tsv:5: these phones are not IPA" in caplog.text
+
+
+@pytest.mark.parametrize(("text", "message"), [("a AA1\nb B\n", "nor are most"), ("ba\nma\n", "no phones")])
+def test_a_file_that_gives_no_ipa_is_refused(rules_of, text, message):
+    with pytest.raises(InputError, match=message):
+        rules_of(text)

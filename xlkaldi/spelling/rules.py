@@ -3,7 +3,7 @@
 import os
 import re
 import unicodedata
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -12,20 +12,22 @@ from xlkaldi.phonology.chart import TONE_ACCENTS
 from xlkaldi.phonology.spelling import is_combining
 from xlkaldi.phonology.transcription import parse_tokens, spans_phones, split_unspaced
 from xlkaldi.runtime.errors import InputError
+from xlkaldi.runtime.progress import log, some_of
 from xlkaldi.spelling.speller import Phones
 from xlkaldi.text import clean, read_lines
 from xlkaldi.text.sizes import ENTRIES
 from xlkaldi.text.tables import find_header, likeliest_delimiter, named_rows, split_rows
 
 _HEADINGS = {
-    "letters": ("letters", "letter", "grapheme", "graphemes", "spelling"),
-    "phones": ("phones", "ipa", "phone", "phonemes", "phoneme"),
+    "letters": ("letters", "letter", "grapheme", "graphemes", "spelling", "orthography"),
+    "phones": ("phones", "ipa", "phone", "phonemes", "phoneme", "sound", "sounds", "pronunciation"),
     "left": ("left", "left_context"),
     "right": ("right", "right_context"),
 }
 _CLASS = re.compile(r"\{\w+\}")
 _CONTEXT_PART = re.compile(r"\{\w+\}|[^\s{]+|\{")
-_COMMENT = re.compile(r'"?#')
+_COMMENT = re.compile(r' *"?#(?!\S*[\t ,;]+\S?[ʘǀǁǃǂ]\S*$)')  # some spellings write a click with #
+_ANY_NAMES = "any names"  # set in a row that a space parts, as in Elpis, where phones need not be IPA
 _SILENT = ("", "∅")
 _UNSPOKEN = "-=\u200c\u200d"
 _TONES = f"[{''.join(TONE_ACCENTS)}]*"
@@ -68,6 +70,9 @@ class Rules:
                     raise InputError(place, f"there are over {_MOST_RULES} rules", "Give whole words in --lexicon")
         if not rules:
             raise InputError(path, "there are 0 rules", "Give one a line: letters, a tab, then their IPA")
+        _check_names(list(rules.values()))
+        if 2 * sum(not rule.tokens for _, rule in rules.values()) > len(rules):
+            raise InputError(path, "most rules have no phones", "Give one a line: letters, a tab, then their IPA")
         by_initial = dict[str, list[_Rule]]()
         for key in sorted(rules, key=lambda key: (-len(key[0]), not (key[1] or key[2]))):
             by_initial.setdefault(key[0][0], []).append(rules[key][1])
@@ -111,6 +116,16 @@ class Rules:
         return "".join(each if each in self._by_initial else each.lower() for each in _decomposed(word))
 
 
+def _check_names(rules: Sequence[tuple[str, _Rule]]) -> None:
+    """A few phones may have names that are not IPA. A file of little else is no table of rules."""
+    odd = [(place, names[0]) for place, rule in rules if (names := _not_ipa(rule.tokens))]
+    if 2 * len(odd) > len(rules):
+        raise InputError(odd[0][0], f"{odd[0][1]!r} is not a phone in IPA, nor are most others", "Write them in IPA")
+    if odd:
+        notice = "%s: these phones are not IPA, so only the speech tells how they sound: %s"
+        log.warning(notice, odd[0][0], some_of(sorted({name for _, name in odd})))
+
+
 def _decomposed(text: str) -> str:
     return unicodedata.normalize("NFD", text)
 
@@ -121,8 +136,16 @@ def _rows(path: Path, encoding: str) -> list[tuple[str, dict[str, str]]]:
     if header := find_header(path, lines, _HEADINGS, required=("letters", "phones")):
         return [(f"{path}:{number}", blank | row) for number, row in named_rows(path, lines, header)]
     delimiter = likeliest_delimiter(lines)
+    if 2 * sum(delimiter in line for line in lines) < sum(bool(line.strip()) for line in lines):
+        delimiter = "\t"  # a comma is then a letter
     rows = []
     for number, cells in split_rows(path, lines, delimiter):
+        if len(cells) == 1 and " " in cells[0]:
+            letters, phones = cells[0].split(maxsplit=1)
+            if not (letters.lower() in _HEADINGS["letters"] and phones.lower() in _HEADINGS["phones"]):
+                row = {"letters": letters, "phones": phones.partition(" # ")[0], _ANY_NAMES: "yes"}
+                rows.append((f"{path}:{number}", blank | row))
+            continue
         if any(cells[len(_HEADINGS) :]):
             fix = "Remove the others, or add a header row: letters, phones, left, right"
             raise InputError(f"{path}:{number}", f"the row has more than {len(_HEADINGS)} cells", fix)
@@ -143,12 +166,18 @@ def _rule(row: Mapping[str, str], classes: Mapping[str, list[str]], place: str) 
         raise InputError(place, f"{row['letters']!r} is not one run of letters", "Give letters, a tab, then their IPA")
     written = [] if row["phones"] in _SILENT else row["phones"].strip("/[]").split()
     tokens = tuple(piece for token in written for piece in (split_unspaced(token) if spans_phones(token) else [token]))
-    # After a vowel, so that a rule may give only a tone or a length mark.
-    for phone in parse_tokens(("a", *tokens)):
-        if not phone.is_ipa:
-            raise InputError(place, f"{phone.symbol!r} is not a phone in IPA", "Correct it, or write ∅ for no sound")
+    for name in [*_not_ipa(tokens), *{"#"}.intersection(tokens if _ANY_NAMES in row else ())]:
+        if name == "#" or _CLASS.fullmatch(name):
+            raise InputError(place, f"the context {name} is among the phones", "Part the cells with tabs or commas")
+        if _ANY_NAMES not in row:
+            raise InputError(place, f"{name!r} is not a phone in IPA", "Correct it, or write ∅ for no sound")
     left, right = (_context(row[side], classes, place, backwards=side == "left") for side in ("left", "right"))
     return _Rule(_decomposed(row["letters"]), tokens, left, right)
+
+
+def _not_ipa(tokens: Sequence[str]) -> list[str]:
+    # After a vowel, so that a rule may give only a tone or a length mark.
+    return [phone.symbol for phone in parse_tokens(("a", *tokens)) if not phone.is_ipa]
 
 
 def _context(text: str, classes: Mapping[str, list[str]], place: str, backwards: bool) -> re.Pattern[str]:
