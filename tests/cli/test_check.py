@@ -73,3 +73,13 @@ def test_each_faulty_line_of_kaldi_data_is_told_once(folder):
 def test_too_little_speech_is_an_error(folder):
     (folder / "a.stm").write_text("a 1 Awa 0 2 ba\n")
     assert [each.problem for each in xk.check_corpus(folder).errors] == ["there are only 2.0 s of transcribed speech"]
+
+
+def test_what_was_read_of_a_lexicon_and_a_word_list_is_shown(folder, run_xlkaldi):
+    (folder / "a.stm").write_text("a 1 Awa 0 12 ba ma\n")
+    (folder / "odd.txt").write_text("ba\tb a\nba\t7.5\tb e\nma\tm a\n")
+    (folder / "list.csv").write_text("Embosi;Gloss\nabhi;black\n-mu;my\n")
+    result = run_xlkaldi("check", folder / "a.stm", "--lexicon", folder / "odd.txt", "--words", folder / "list.csv")
+    assert result.returncode == 0
+    assert "odd.txt:2: left out this line" in result.stdout and "left out '-mu'" in result.stdout
+    assert "2 words: ba (b a), ma (m a)\nlisted words:  1: abhi\n" in result.stdout

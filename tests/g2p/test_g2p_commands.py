@@ -71,7 +71,7 @@ def test_scores_and_flags(run, caplog):
     ("lexicon", "words", "options", "message"),
     [
         ("", "a", [], "no words"),
-        ("ba b a\nab\n", "a", [], "lexicon.txt:2"),
+        ("word,gloss\nabhi,black\n", "a", [], "lexicon.txt:2: .* no column"),
         ("b a\tba\na b\tab\n", "a", [], "start with phones"),
         ("ba b a", "\n", [], "no words"),
         ("ba b a", "a\n" + "a" * 300, [], "words.txt:2"),
@@ -87,3 +87,8 @@ def test_the_benchmark_compares_raw_strings(tmp_path):
     (tmp_path / "train").write_text("ca\tt͡s a\nac\ta t͡s\n", "utf-8")
     (tmp_path / "dev").write_text("aca\ta t͡s a\ncac\tts a ts\n", "utf-8")
     assert measure(tmp_path / "train", tmp_path / "dev", "trees", 0).word_error == 50
+
+
+def test_an_odd_line_teaches_nothing(run, caplog):
+    assert run("ba\tb a\nab\ta b\nbab\t0.0\tp o p\naa\t\u0303\n", "bab\n") == "bab\tb a b\n"
+    assert "lexicon.txt:3: left out" in caplog.text and "lexicon.txt:4: left out" in caplog.text

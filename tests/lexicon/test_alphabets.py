@@ -43,7 +43,7 @@ def test_other_alphabets_become_ipa(read, alphabet, written, ipa):
 )
 def test_an_unknown_symbol_is_refused_with_its_line(read, alphabet, symbol):
     with pytest.raises(InputError, match=r"lexicon.txt:2: .* is not a phone in .*--alphabet"):
-        read(f"one\tB D\ntwo\tB {symbol}\n", alphabet)
+        read(f"\ntwo\tB {symbol}\n", alphabet)
 
 
 def test_an_unknown_alphabet_is_refused(read):

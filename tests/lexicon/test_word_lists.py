@@ -73,3 +73,62 @@ def test_titles_and_glosses_are_not_words(tmp_path, name, text, words):
 def test_a_list_is_told_from_a_lexicon(tmp_path, text, entries, words):
     (path := tmp_path / "a.txt").write_text(text, "utf-8")
     assert (len(read_dictionary(path).lexicon), read_dictionary(path).words) == (entries, words)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "word,gloss\nabhi,black\nobia,friend",
+        "abhi\tblack\nobia\tto be a friend",
+        "Embosi;Lingala\nabhi;moindo\nobia;moninga",
+        "embosi,french\nabhi,noir\nobia,ami",
+        "English,Embosi\nblack,abhi\nfriend,obia",
+        "No;Kata;Arti\n1;abhi;hitam\n2;obia;teman",
+        "слово\tперевод\nabhi\tчёрный\nobia\tдруг",
+        "abhi\t黑\nobia\t朋友",
+        "abhi\tn\nobia\tv",
+        "abhi\t12\nobia\t3",
+        "1\tabhi\n2\tobia",
+        "abhi\tsome words here\nobia\tfriend",
+        "word\tchecked\nabhi\t2020-01-01\nobia\t2020-01-02",
+    ],
+)
+def test_a_column_that_is_not_phones_gives_no_pronunciation(tmp_path, caplog, text):
+    (path := tmp_path / "a.txt").write_text(text, "utf-8")
+    lexicon, words = read_dictionary(path)
+    assert not lexicon and words == read_words(path) == ["abhi", "obia"]
+    assert "only the words of column" in caplog.text
+
+
+def test_notes_and_affixes_are_no_words(tmp_path, caplog):
+    lines = [
+        "mwana, pl. bana",
+        "-mu",
+        "ba-",
+        "=ni",
+        "obia / abia",
+        "ko/go",
+        "abhi (dark, black)",
+        "nga - I",
+        "(e)ndo n.",
+    ]
+    (path := tmp_path / "a.txt").write_text("\n".join(lines), "utf-8")
+    assert read_words(path) == ["abhi", "abia", "bana", "endo", "go", "ko", "mwana", "ndo", "nga", "obia"]
+    assert "left out 'pl.', '-mu'" in caplog.text
+
+
+def test_a_lexicon_gives_its_words_and_not_its_phones(tmp_path):
+    (path := tmp_path / "a.txt").write_text("ka k a\nma m a", "utf-8")
+    assert read_words(path) == ["ka", "ma"]
+
+
+def test_a_word_with_an_empty_cell_of_phones_is_kept_for_guessing(tmp_path):
+    (path := tmp_path / "a.csv").write_text("word,ipa\nka,k a\nma,\nba,\n", "utf-8")
+    lexicon, words = read_dictionary(path)
+    assert (list(lexicon), words) == (["ka"], ["ba", "ma"])
+
+
+def test_transcripts_are_no_word_list(tmp_path):
+    (path := tmp_path / "a.txt").write_text("rec_1\tsome speech\nrec_2\tmore speech\n", "utf-8")
+    with pytest.raises(InputError, match="ids or names of files"):
+        read_dictionary(path)

@@ -15,6 +15,7 @@ from xlkaldi.cli.inputs import NO_LEXICON
 def check(
     corpus: Annotated[Path, Argument(help=options.CORPUS_HELP)],
     lexicon: options.AnyLexicon = None,
+    words: options.WordLists = None,
     language: options.Language = None,
     alphabet: options.Alphabet = "ipa",
     *,
@@ -25,8 +26,9 @@ def check(
 
     if lexicon is None and (beside := corpus_folder(corpus) / "lexicon.txt").exists():
         lexicon = beside
+    lexicon = None if lexicon == NO_LEXICON else lexicon
     findings = xk.check_corpus(
-        corpus, None if lexicon == NO_LEXICON else lexicon, alphabet=alphabet, language=language, **vars(reading)
+        corpus, lexicon, word_lists=words or (), alphabet=alphabet, language=language, **vars(reading)
     )
     print(findings)
     if findings.errors:

@@ -9,7 +9,8 @@ from xlkaldi.g2p.alignment import Entry, Sound
 from xlkaldi.g2p.letters import letters_of, with_their_marks
 from xlkaldi.lexicon import Lexicon, reading
 from xlkaldi.lexicon.alphabets import Alphabet
-from xlkaldi.lexicon.entries import read_entries
+from xlkaldi.lexicon.columns import most
+from xlkaldi.lexicon.omissions import reported
 from xlkaldi.phonology import Phone
 from xlkaldi.phonology.transcription import parse_tokens, spans_phones, split_unspaced
 from xlkaldi.text import clean, read_lines
@@ -45,18 +46,14 @@ def lexicon_entries(lexicon: Lexicon) -> tuple[list[Entry], Notation]:
 def file_entries(path: Path, encoding: str, alphabet_name: str) -> tuple[list[Entry], Notation]:
     """The entries that `Lexicon.read` finds, and those of several words, with their tokens as they stand."""
     alphabet = Alphabet.named(alphabet_name)
-    lines = [line for line in read_entries(path, encoding) if not reading.is_special(line.word)]
-    # The lexicon's own reader says what is wrong with entries. It sees phrases only if they may be swapped columns.
-    swapped = 2 * sum(" " in line.word and " " not in line.transcription for line in lines) > len(lines)
-    joined = [line._replace(word=line.word.replace(" ", "\u2423")) for line in lines]
-    reading.pronunciations_of(lines if swapped else joined, path, alphabet)
-    lines = [line for line in lines if not reading.is_silent(line, alphabet)]
-    votes = sum(reading.looks_unspaced(reading.respelt_variants(line, alphabet)[0]) for line in lines)
-    spaced = alphabet.needs_spaces or 2 * votes <= len(lines)
+    with reported() as omissions:
+        readings = reading.read_lexicon(path, encoding, alphabet, omissions)
+    unspaced = most(reading.looks_unspaced(reading.respelt_variants(each.entry, alphabet)[0]) for each in readings)
+    spaced = alphabet.needs_spaces or not unspaced
     as_typed = _typed_forms(path, encoding)
     entries = set()
-    for line in [line for line in lines if not line.guessed] or lines:
-        letters = letters_of(reading.VARIANT_NUMBER.sub("", line.word))
+    for each in [each for each in readings if not each.entry.guessed] or readings:
+        letters, line = letters_of(each.word), each.entry
         variants = (
             [line.transcription.split()] if alphabet_name == "opaque" else reading.variants_on_line(line.transcription)
         )

@@ -7,10 +7,12 @@ from pathlib import Path
 
 from xlkaldi.lexicon.alphabets import Alphabet
 from xlkaldi.lexicon.entries import GUESSED
+from xlkaldi.lexicon.omissions import reported
 from xlkaldi.lexicon.pronunciation import Pronunciation
-from xlkaldi.lexicon.reading import read_pronunciations
+from xlkaldi.lexicon.reading import no_words, pronunciations_of, read_lexicon
 from xlkaldi.phonology import Phone
 from xlkaldi.runtime.files import atomic_file
+from xlkaldi.text import read_lines
 
 
 class Lexicon(Mapping[str, tuple[Pronunciation, ...]]):
@@ -24,8 +26,27 @@ class Lexicon(Mapping[str, tuple[Pronunciation, ...]]):
         """Read one pronunciation a line. Kaldi's special words and words that are only silence are left out.
 
         `alphabet` is ipa; arpabet or xsampa, which become IPA; or opaque, for names that tell nothing of the sounds.
+        A few faulty lines are left out too, with a warning.
         """
-        return cls(read_pronunciations(Path(path), encoding, Alphabet.named(alphabet)))
+        with reported() as omissions:
+            readings = read_lexicon(Path(path), encoding, Alphabet.named(alphabet), omissions)
+            if not (entries := pronunciations_of(readings, omissions)):
+                raise no_words(Path(path))
+        return cls(entries)
+
+    @classmethod
+    def load(cls, path: Path) -> "Lexicon":
+        """Exactly what `write` wrote in a stored folder, whose model has these very phones. Damage is a ValueError."""
+        entries: dict[str, list[Pronunciation]] = {}
+        for line in filter(None, read_lines(path)):
+            word, *weight, names = line.removesuffix(f"\t{GUESSED}").split("\t")
+            phones, probability = tuple(map(Phone.parse, names.split())), float(weight[0]) if weight else 1.0
+            if not word or not phones or not 0 < probability <= 1:
+                raise ValueError(f"{path.name} has a faulty entry for {word!r}")
+            entries.setdefault(word, []).append(Pronunciation(phones, probability, line.endswith(f"\t{GUESSED}")))
+        if not entries:
+            raise no_words(path)
+        return cls(entries)
 
     def write(self, path: str | os.PathLike[str]) -> None:
         """Write "word<TAB>phones" lines, with a column of probabilities between them if there is need of one.

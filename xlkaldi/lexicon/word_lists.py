@@ -6,17 +6,26 @@ from pathlib import Path
 from typing import NamedTuple
 
 from xlkaldi.lexicon.alphabets import Alphabet
-from xlkaldi.lexicon.entries import COMMENT, HEADINGS, Entry
+from xlkaldi.lexicon.columns import most
+from xlkaldi.lexicon.entries import Entry, read_entries
 from xlkaldi.lexicon.lexicon import Lexicon
 from xlkaldi.lexicon.lift import is_lift, read_lift
-from xlkaldi.lexicon.reading import is_special, pronunciations_of
+from xlkaldi.lexicon.omissions import Omissions, reported
+from xlkaldi.lexicon.reading import is_special, pronunciations_of, readings_of
 from xlkaldi.runtime.errors import InputError
-from xlkaldi.text import clean, read_lines
+from xlkaldi.text import clean
 from xlkaldi.text.garbage import is_garbage
-from xlkaldi.text.tables import Header, find_header, likeliest_delimiter, named_rows, split_rows
 
 _PUNCTUATION = '.,;!"()[]«»“”„¿¡…*'
-_MOST_PHRASES = 0.2  # of a word list's lines; a file with more is a lexicon
+_LABELS = "pl|plur|plural|sg|sing|cf|var|syn|lit|adj|adv|fem|masc|n|v|vt|vi"
+_NOTE = re.compile(
+    r"(?<!\S)(?:\([^()]*\)|\[[^\[\]]*\]|\{[^{}]*\})(?![^\s,;.])"  # in brackets
+    r"|(?<=\S) (?:[-–—=] .*|'[^']{2,80}'$|[\"“«].{0,80}[\"”»]$)"  # a gloss, after a dash or in quotes
+    rf"|(?<=[\s,;/])(?:(?:{_LABELS})\.|(?:pl|sg)\b:?(?= \S))"  # a grammatical label
+    r"|(?<=[,;] )[^\W\d]{1,5}\.(?= \S)"  # any abbreviation that brings in another form
+)
+_IDENTIFIER = re.compile(r"_[0-9]|0[0-9]{2}|[0-9]{5}|\.(?:wav|flac|mp3)$", re.IGNORECASE)
+_AFFIX = re.compile(r"[-=–].*|.*[-=–]")
 
 
 class Dictionary(NamedTuple):
@@ -26,46 +35,41 @@ class Dictionary(NamedTuple):
     words: list[str]
 
 
-def read_dictionary(path: str | os.PathLike[str], encoding: str = "utf-8", alphabet: str = "ipa") -> Dictionary:
-    """A lexicon, a LIFT file or a word list, whichever `path` is."""
-    if is_lift(path := Path(path)):
-        return _from_lift(path, alphabet)
-    lines = _lines(path, encoding)
-    filled = [line.strip("\t ,;") for line in lines if line.strip("\t ,;")]
-    has_phones = find_header(path, lines, HEADINGS, ("word", "phones")) or any("\t" in line for line in filled)
-    if not has_phones and sum(bool(re.search("[ ,;]", line)) for line in filled) <= _MOST_PHRASES * len(filled):
-        return Dictionary(Lexicon({}), read_words(path, encoding))
-    return Dictionary(Lexicon.read(path, encoding, alphabet), [])
+def read_dictionary(
+    path: str | os.PathLike[str], encoding: str = "utf-8", alphabet: str = "ipa", omissions: Omissions | None = None
+) -> Dictionary:
+    """A lexicon, a LIFT file or a word list, whichever `path` is. What is left out goes to `omissions`, or the log."""
+    path, named = Path(path), Alphabet.named(alphabet)
+    with reported(omissions) as own:
+        if is_lift(path):
+            listed = read_lift(path, own)
+            said = [entry for entry in listed if split_entry(entry.word) == [entry.word]]
+        else:
+            said = read_entries(path, encoding, named, own)
+            listed = [entry for entry in said if not entry.transcription]
+        lexicon = Lexicon({})
+        if any(entry.transcription for entry in said):
+            lexicon = Lexicon(pronunciations_of(readings_of(said, named, own), own))
+        else:
+            own.refuse_if_many(len(listed))
+        words = _words(listed, path, own)
+        if not lexicon and not words:
+            raise _no_words(path)
+    return Dictionary(lexicon, words)
 
 
-def read_words(path: str | os.PathLike[str], encoding: str = "utf-8") -> list[str]:
-    """The words of a list, of a table's word column or else its first, or of a LIFT file."""
-    return _words(read_headwords(Path(path), encoding), Path(path))
+def read_words(path: str | os.PathLike[str], encoding: str = "utf-8", omissions: Omissions | None = None) -> list[str]:
+    """The words of a list, of a table's word column or of a LIFT file, less notes and affixes."""
+    with reported(omissions) as own:
+        if not (words := _words(_listed(Path(path), encoding, own), Path(path), own)):
+            raise _no_words(Path(path))
+    return words
 
 
 def read_headwords(path: Path, encoding: str) -> list[str]:
-    """As `read_words`, but in their order, and with each phrase whole."""
-    if is_lift(path):
-        return [entry.word for entry in read_lift(path)]
-    cells = (cell.partition("\t")[0].strip() for cell in _word_cells(path, _lines(path, encoding)))
-    return [cell for cell in cells if cell]
-
-
-def _word_cells(path: Path, lines: list[str]) -> list[str]:
-    if header := _word_header(path, lines):
-        return [row["word"] for _, row in named_rows(path, lines, header)]
-    if path.suffix.lower() == ".csv":
-        return [cells[0] for _, cells in split_rows(path, lines, likeliest_delimiter(lines))]
-    return lines
-
-
-def _word_header(path: Path, lines: list[str]) -> Header | None:
-    """Below the first line, "word" may be a word of the list, so it is a heading only if a table follows."""
-    header = find_header(path, lines, HEADINGS, ("word",))
-    if header and any(lines[: header.line - 1]):
-        delimited = [header.delimiter in line for line in lines[header.line :] if line]
-        return header if header.width > 1 and 2 * sum(delimited) > len(delimited) else None
-    return header
+    """As `read_words`, but in their order, and with each cell whole."""
+    with reported() as omissions:
+        return [entry.word for entry in _listed(path, encoding, omissions) if entry.word]
 
 
 def split_entry(entry: str) -> list[str]:
@@ -74,18 +78,33 @@ def split_entry(entry: str) -> list[str]:
     return [word for token in tokens if any(map(str.isalpha, word := token.strip(_PUNCTUATION)))]
 
 
-def _lines(path: Path, encoding: str) -> list[str]:
-    return ["" if COMMENT.match(line) else clean(line).strip(" ") for line in read_lines(path, encoding)]
+def _listed(path: Path, encoding: str, omissions: Omissions) -> list[Entry]:
+    entries = read_lift(path, omissions) if is_lift(path) else read_entries(path, encoding, None, omissions)
+    omissions.refuse_if_many(len(entries))
+    return entries
 
 
-def _words(entries: list[str], path: Path) -> list[str]:
-    if not (words := sorted({word for entry in entries for word in split_entry(entry)})):
-        raise InputError(path, "there are no words", "Give one word a line, with or without its phones")
-    return words
+def _words(entries: list[Entry], path: Path, omissions: Omissions) -> list[str]:
+    if most(_IDENTIFIER.search(entry.word) for entry in entries) and any(map(str.isalpha, entries[0].word)):
+        problem = f"most entries are ids or names of files, such as {entries[0].word[:40]!r}"
+        raise InputError(
+            entries[0].place, problem, "Give one word a line, or add a header that names the 'word' column"
+        )
+    words, others = set(), []
+    for entry in entries:
+        others += [note.strip() for note in _NOTE.findall(entry.word)]
+        text = re.sub(r"\([0-9]+\)", "", _NOTE.sub(" ", entry.word))
+        # A slash parts two forms, and brackets inside a word hold letters that may be dropped.
+        text = re.sub(r"(?<=\w\w)/(?=\w\w)", " ", text)
+        forms = re.sub(r"\((\w+)\)", r"\1", text), re.sub(r"\(\w+\)", "", text)
+        for word in (word for form in dict.fromkeys(forms) for word in split_entry(form)):
+            if _AFFIX.fullmatch(word):
+                others.append(word)
+            else:
+                words.add(word)
+    omissions.note_each(path, "notes or affixes", others, "Write any that is a word alone, with no mark around it")
+    return sorted(words)
 
 
-def _from_lift(path: Path, alphabet: str) -> Dictionary:
-    entries: list[Entry] = read_lift(path)
-    said = [entry for entry in entries if entry.transcription and split_entry(entry.word) == [entry.word]]
-    lexicon = Lexicon(pronunciations_of(said, path, Alphabet.named(alphabet)) if said else {})
-    return Dictionary(lexicon, _words([entry.word for entry in entries], path))
+def _no_words(path: Path) -> InputError:
+    return InputError(path, "there are no words", "Give one word a line, with or without its phones")

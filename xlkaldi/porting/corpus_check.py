@@ -10,7 +10,8 @@ from xlkaldi.corpus import Corpus, Utterance
 from xlkaldi.corpus.problems import Problems
 from xlkaldi.corpus.transcribed import check_length, check_transcripts
 from xlkaldi.lexicon import Lexicon
-from xlkaldi.lexicon.word_lists import Dictionary, read_dictionary
+from xlkaldi.lexicon.omissions import Omissions
+from xlkaldi.lexicon.word_lists import Dictionary, read_dictionary, read_words
 from xlkaldi.porting import checks
 from xlkaldi.porting.findings import Findings, normalising_changes
 from xlkaldi.porting.vocabulary import Vocabulary
@@ -24,16 +25,31 @@ RARE = 10  # instances of a phone, which last about the 0.6 s that it needs for 
 
 
 def check_corpus(
-    path: str | os.PathLike[str], lexicon: Path | None = None, *, alphabet: str = "ipa", **reading: Any
+    path: str | os.PathLike[str],
+    lexicon: Path | None = None,
+    *,
+    word_lists: Sequence[Path] = (),
+    alphabet: str = "ipa",
+    **reading: Any,
 ) -> Findings:
     """`reading` is for `Corpus.read`. With no `lexicon`, phones are those that the letters suggest."""
     problems, corpus, dictionary = Problems(gathering=True), None, Dictionary(Lexicon({}), [])
     with problems.contained():
         corpus = Corpus.read(path, problems=problems, **reading)
+    findings = Findings(problems.errors, problems.warnings)
+    encoding, omissions = reading.get("encoding", "utf-8"), Omissions()
     if lexicon:
         with problems.contained():
-            dictionary = read_dictionary(lexicon, reading.get("encoding", "utf-8"), alphabet)
-    findings = Findings(problems.errors, problems.warnings)
+            dictionary = read_dictionary(lexicon, encoding, alphabet, omissions)
+            findings.lexicon = dictionary.lexicon
+    for each in word_lists:
+        with problems.contained():
+            dictionary.words.extend(read_words(each, encoding, omissions))
+    findings.listed_words = sorted(set(dictionary.words))
+    for notice in omissions.notices:
+        problems.warn(notice.place, notice.problem, notice.fix)
+    for fault in omissions.faults:
+        problems.warn(fault.place, f"left out this line, as {fault.problem}", fault.fix)
     if corpus:
         with problems.contained():
             _examine(corpus, dictionary, problems, findings)

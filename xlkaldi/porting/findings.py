@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 
 from xlkaldi.corpus import Corpus
+from xlkaldi.lexicon import Lexicon
 from xlkaldi.runtime.errors import InputError
 from xlkaldi.runtime.progress import some_of
 from xlkaldi.text import Normalizer
@@ -15,7 +16,10 @@ _SENTENCE_MARKS = '.,;!"()[]«»“”„¿¡…'
 
 @dataclass
 class Findings:
-    """The counts of speech cover what training can use. `missing_words` is None if there is no lexicon."""
+    """The counts of speech cover what training can use. `missing_words` is None if there is no lexicon.
+
+    `lexicon` has the pronunciations that were read, and `listed_words` the words that came without any.
+    """
 
     errors: list[InputError]
     warnings: list[InputError]
@@ -26,6 +30,8 @@ class Findings:
     rare_phones: dict[str, int] = field(default_factory=dict)
     removed: Counter[str] = field(default_factory=Counter)
     merged: dict[str, list[str]] = field(default_factory=dict)
+    lexicon: Lexicon | None = None
+    listed_words: list[str] = field(default_factory=list)
 
     @property
     def minutes(self) -> float:
@@ -34,6 +40,11 @@ class Findings:
     def __str__(self) -> str:
         lines = [*(f"error: {each}" for each in self.errors), *(f"warning: {each}" for each in self.warnings)]
         summary = self._summary() if self.words else {}
+        if self.lexicon:
+            said = ((word, " ".join(map(str, variants[0].phones))) for word, variants in self.lexicon.items())
+            summary["lexicon"] = f"{len(self.lexicon)} words: {_counted(said)}"
+        if self.listed_words:
+            summary["listed words"] = f"{len(self.listed_words)}: {some_of(self.listed_words)}"
         summary["problems"] = f"errors {len(self.errors)}, warnings {len(self.warnings)}"
         return "\n".join(
             [*lines, *([""] if lines else []), *(f"{name + ':':<15}{text}" for name, text in summary.items())]
