@@ -95,6 +95,7 @@ def test_phrases_are_left_out_with_a_notice(read, caplog):
     [
         ("\n\nb\n", ":3: 'b' has no phones"),
         ("word,gloss\nabhi,black\n", ":2: 'abhi' has no phones, and no column"),
+        ("gloss,ipa\nblack,a β i\n", ":1: no column .* the words"),
         ("abhi black\nobia friend\n", ":1: .* does not read as phones"),
         ("ba\tb a\tb ə\n", ":1: columns 2 and 3 both read as phones"),
         ("\\lx abhi\n\\ge black\n", ":1: this is a Toolbox dictionary"),

@@ -116,10 +116,7 @@ class _Reader(NamedTuple):
         is_plain = "word" in named and ("phones" in named or not self.alphabet)
         named = {role: roles.index(role) for role in HEADINGS if role in roles} | named
         if (word := named.get("word")) is None:
-            texts = [n for n in range(len(roles)) if not _is_numeric(rows, n) and any(row.cell(n) for row in rows)]
-            # Beside phones, a language's name heads its words; else it heads glosses, if another column may be words.
-            unnamed = [n for n in texts if roles[n] is None and not self._has_phones(rows, texts[0], n, plainly=True)]
-            word = next(iter(unnamed + [n for n in texts if roles[n] == "language"] + texts), 0)
+            word = self._word_column(header, rows, roles)
         if (phones := named.get("phones")) is None:
             phones = self._phones_column(rows, word, [n for n, role in enumerate(roles) if role is None])
         if not is_plain and len(header.cells) > 1:
@@ -133,6 +130,15 @@ class _Reader(NamedTuple):
                 probability = _probability(row.cell(named.get("probability")), row.place)
                 entries.append(Entry(row.place, row.cell(word), probability, row.cell(phones)))
         return entries
+
+    def _word_column(self, header: _Row, rows: list[_Row], roles: Sequence[str | None]) -> int:
+        """A language's name heads glosses, unless no other column may be the words."""
+        filled = [n for n in range(len(roles)) if header.cell(n) or any(row.cell(n) for row in rows)]
+        texts = [n for n in filled if not _is_numeric(rows, n)]
+        unnamed = [n for n in texts if roles[n] is None and not self._has_phones(rows, texts[0], n, plainly=True)]
+        if not (columns := unnamed or [n for n in texts if roles[n] == "language"]):
+            raise InputError(header.place, "no column of this header seems to hold the words", "Name that one 'word'")
+        return columns[0]
 
     def _table(self, rows: list[_Row], delimiter: str) -> list[Entry]:
         """Of rows with several cells and no header."""

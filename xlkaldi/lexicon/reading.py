@@ -97,7 +97,7 @@ def readings_of(entries: Sequence[Entry], alphabet: Alphabet, omissions: Omissio
 
 
 def pronunciations_of(readings: Sequence[Reading], omissions: Omissions) -> dict[str, list[Pronunciation]]:
-    pronunciations = defaultdict(list)
+    pronunciations = defaultdict[str, list[Pronunciation]](list)
     phrases = []
     for reading in readings:
         if len(reading.word.split()) > 1:
