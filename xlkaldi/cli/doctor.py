@@ -19,7 +19,8 @@ def doctor() -> None:
     show("xlkaldi", version("xlkaldi"))
     show("Python", f"{platform.python_version()} ({sys.executable})")
     show("system", f"{platform.platform()}, {os.cpu_count()} cores")
-    show("libraries", ", ".join(f"{name} {version(name)}" for name in ("numpy", "scipy", "soundfile", "onnxruntime")))
+    libraries = "numpy", "scipy", "soundfile", "av", "onnxruntime"
+    show("libraries", ", ".join(f"{name} {version(name)}" for name in libraries))
     show("cache", cache_folder())
     for encoder in describe_downloads() or ["none downloaded; the first use of one downloads it"]:
         show("encoder", encoder)

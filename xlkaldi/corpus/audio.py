@@ -7,15 +7,13 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from xlkaldi.corpus.recordings import Recording, content_hash, header
+from xlkaldi.corpus.recordings import Recording, content_hash, header, read_frames
 from xlkaldi.runtime.errors import InputError
 
 # Annotations often end a little after their recording does.
 _OVERSHOOT_SECONDS = 0.5
 # Lossy codecs overshoot full scale a little; floats far beyond it were saved on another scale.
 _HIGHEST_OVERSHOOT = 2.0
-# An MP3 frame borrows bits from earlier ones, so the first frames after a seek decode as silence.
-_RUN_UP_SECONDS = {"MP3": 1.0}
 
 
 @dataclass(frozen=True)
@@ -38,7 +36,7 @@ class Audio:
 
     @property
     def seconds(self) -> float:
-        """The length, from the header alone. Raises InputError if the header shows that `read` would."""
+        """The length. Raises InputError if finding it shows that `read` would."""
         recording = self._recording()
         return len(self._frames(recording)) / header(recording).sample_rate
 
@@ -48,12 +46,7 @@ class Audio:
 
         recording = self._recording()
         frames = self._frames(recording)
-        with recording.open() as sound:
-            native_rate = sound.samplerate
-            run_up = min(frames.start, round(_RUN_UP_SECONDS.get(sound.format, 0) * native_rate))
-            if frames.start > run_up:
-                sound.seek(frames.start - run_up)
-            channels = sound.read(run_up + len(frames), dtype="float32", always_2d=True)[run_up:]
+        channels, native_rate = read_frames(recording, frames), header(recording).sample_rate
         if not len(channels) or len(frames) - len(channels) > _OVERSHOOT_SECONDS * native_rate:
             raise InputError(recording, "the audio is shorter than its header says", "Copy it again, or leave it out")
         if self.channel is not None and channels.shape[1] > 1:
