@@ -1,13 +1,15 @@
+import json
 import re
 import threading
 from contextlib import suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from types import SimpleNamespace
+from urllib.parse import unquote
 
 import numpy as np
 import pytest
 
 from tests.features.tiny_whisper import write_whisper
-from xlkaldi.features.encoders import hub as hub_client
 from xlkaldi.features.encoders import store
 from xlkaldi.runtime.files import cache_folder
 
@@ -29,6 +31,7 @@ def forget():
     def clear():
         store._load.cache_clear()
         store._config.cache_clear()
+        store._name_with.cache_clear()
 
     return clear
 
@@ -37,17 +40,22 @@ class HubHandler(BaseHTTPRequestHandler):
     def do_GET(self):
         hub = self.server
         hub.requests.append(self.path)
+        if refusal := hub.refuses(self):
+            return self.answer(refusal, **({"Retry-After": 7} if refusal == 429 else {}))
+        if self.path.startswith(f"/api/models/{hub.name}/refs"):
+            listed = [{"name": reference.split("/")[-1], "ref": reference} for reference in hub.references]
+            return self.answer(200, json.dumps({"branches": [{"name": "main"}], "pullRequests": listed}).encode())
         if self.path.startswith(f"/{hub.name}/resolve/"):  # the real one redirects to its storage too
             revision, file = self.path.split("/")[-2:]
-            commit = hub.commit if revision == "main" else revision
+            commit = hub.commit if revision == "main" else hub.references.get(unquote(revision), revision)
             place = file if commit == hub.commit else f"{commit}/{file}"
             return self.answer(302, Location=f"/storage/{place}", **{"X-Repo-Commit": commit})
         if not self.path.startswith("/storage/") or not (path := hub.folder / self.path[9:]).is_file():
             return self.answer(404)
-        content, span = path.read_bytes(), re.fullmatch(r"bytes=(\d+)-(\d+)", self.headers["Range"] or "")
+        content, span = path.read_bytes(), re.fullmatch(r"bytes=(\d+)-(\d*)", self.headers["Range"] or "")
         if not span or not hub.serves_ranges:
             return self.answer(200, content)
-        hub.spans.append((int(span[1]), int(span[2]) + 1))
+        hub.spans.append((int(span[1]), int(span[2] or len(content) - 1) + 1))
         return self.answer(503) if hub.fails(len(hub.spans)) else self.answer(206, content[slice(*hub.spans[-1])])
 
     def answer(self, status, content=b"", **headers):
@@ -56,7 +64,8 @@ class HubHandler(BaseHTTPRequestHandler):
             self.send_header(name, value)
         self.end_headers()
         with suppress(ConnectionError):
-            self.wfile.write(content)
+            self.server.sent += len(content[: self.server.breaks_after])
+            self.wfile.write(content[: self.server.breaks_after])
 
     def log_message(self, *_):
         pass
@@ -65,7 +74,8 @@ class HubHandler(BaseHTTPRequestHandler):
 class Hub(ThreadingHTTPServer):
     """Serves `folder` as the model `name`, and its subfolders as earlier commits.
 
-    `fails` is given the number of each request for a range.
+    `fails` is given the number of each request for a range, and `refuses` any request, for a status to answer with.
+    The connection breaks after `breaks_after` bytes of each answer. `references` gives commits other names.
     """
 
     name, commit, serves_ranges = "someone/whisper", "a" * 40, True
@@ -73,6 +83,7 @@ class Hub(ThreadingHTTPServer):
     def __init__(self, folder):
         super().__init__(("127.0.0.1", 0), HubHandler)
         self.folder, self.requests, self.spans, self.fails = folder, [], [], lambda _: False
+        self.references, self.refuses, self.breaks_after, self.sent, self.waits = {}, lambda _: None, None, 0, []
         threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
 
     def stop(self):
@@ -84,6 +95,7 @@ class Hub(ThreadingHTTPServer):
 def hub(whisper_folder, tmp_path, monkeypatch):
     """A mock Hugging Face for this process and those it starts, and a cache with Kaldi but no encoders."""
     from huggingface_hub import constants
+    from huggingface_hub.utils import _http
 
     (cache := tmp_path / "cache").mkdir()
     (cache / "kaldi").symlink_to((cache_folder() / "kaldi").resolve())
@@ -97,6 +109,6 @@ def hub(whisper_folder, tmp_path, monkeypatch):
     settings = {"HUGGINGFACE_CO_URL_TEMPLATE": template, "ENDPOINT": address, "HF_HUB_OFFLINE": False}
     for name, value in (settings | {"HF_HUB_DISABLE_IMPLICIT_TOKEN": True}).items():
         monkeypatch.setattr(constants, name, value)
-    monkeypatch.setattr(hub_client, "RETRY_PAUSES_SECONDS", (0, 0))
+    monkeypatch.setattr(_http, "time", SimpleNamespace(sleep=server.waits.append))
     yield server
     server.stop()

@@ -8,10 +8,10 @@ import pytest
 import xlkaldi as xk
 from xlkaldi.features.encoders import whisper
 from xlkaldi.features.encoders.checkpoint import Checkpoint
-from xlkaldi.features.encoders.downloads import encoder_folder, kept_files
+from xlkaldi.features.encoders.downloads import encoder_folder
 from xlkaldi.features.encoders.encoder import Encoder
 from xlkaldi.features.encoders.log_mel import log_mel
-from xlkaldi.features.encoders.other_models import FILES
+from xlkaldi.features.encoders.other_models import model_folder
 from xlkaldi.features.encoders.whisper_graph import build_graph
 from xlkaldi.runtime.errors import InputError
 
@@ -40,7 +40,7 @@ def test_a_whisper_layer_agrees(speech):
     import torch
     from transformers import WhisperModel
 
-    folder, layer = kept_files("openai/whisper-tiny", FILES), 2
+    folder, layer = model_folder(Checkpoint("openai/whisper-tiny")), 2
     model = WhisperModel.from_pretrained(folder, use_safetensors=True).eval()
     with torch.inference_mode():
         states = model.encoder(torch.tensor(log_mel(speech, 80).T[None]), output_hidden_states=True).hidden_states

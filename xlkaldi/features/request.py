@@ -19,7 +19,7 @@ WIDEBAND_RATE = 11025
 
 @dataclass(frozen=True)
 class FeatureRequest:
-    """`name` is mfcc, plp, a folder or a Hugging Face name."""
+    """`name` is mfcc, plp, a folder or a Hugging Face name, which may end in @REVISION."""
 
     name: str | Path | None = None
     layer: int | None = None

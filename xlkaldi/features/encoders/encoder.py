@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from xlkaldi.features.encoders import places, store
+from xlkaldi.features.encoders import hub, places, store
 from xlkaldi.features.encoders.checkpoint import Checkpoint, locate
 from xlkaldi.features.encoders.log_mel import SAMPLE_RATE
 from xlkaldi.runtime.errors import InputError, SetupError
@@ -18,12 +18,13 @@ LOCAL = "local encoder"  # stored in place of a folder's path
 
 @dataclass(frozen=True)
 class Encoder:
-    """`digest` identifies the weights up to `layer`; `name` only says where to find them."""
+    """`digest` identifies the weights up to `layer`; `name` and `revision`, a commit, only say where to find them."""
 
     name: str = field(compare=False)
     layer: int
     digest: str
     frame_rate: int
+    revision: str | None = field(default=None, compare=False)
 
     sample_rate = SAMPLE_RATE
     context = 0
@@ -32,15 +33,16 @@ class Encoder:
     def __post_init__(self) -> None:
         if self.name == LOCAL:
             object.__setattr__(self, "name", places.recall(self.digest) or LOCAL)
+        object.__setattr__(self, "revision", hub.as_commit(self.revision) or hub.FIXED_COMMITS.get(self.name))
 
     @classmethod
     def open(cls, name: str, layer: int | None = None) -> "Encoder":
         """From a folder's absolute path or a Hugging Face name, downloading it if need be."""
         loaded = store.load(name, layer)
-        return cls(name, loaded.layer, loaded.digest, loaded.frame_rate).verified()
+        return cls(name, loaded.layer, loaded.digest, loaded.frame_rate, loaded.commit).verified()
 
     def __str__(self) -> str:
-        return f"{Path(self._shared_name).name} layer {self.layer}"
+        return f"{Path(hub.repository(self._shared_name)).name} layer {self.layer}"
 
     @property
     def _shared_name(self) -> str:
@@ -50,18 +52,18 @@ class Encoder:
         """This encoder, from `name` if given, once its weights are known to be there and the same."""
         if not (place := locate(name) if name else self.name):
             raise InputError("--encoder", f"there is no folder called {str(name)!r}", "Give the encoder's folder")
-        encoder = replace(self, name=place)
-        encoder._load()
+        encoder = self if place == self.name else replace(self, name=place, revision=None)
+        commit = encoder._load().commit
         if Checkpoint(place).is_local:
             places.remember(self.digest, place)
-        return encoder
+        return replace(encoder, revision=encoder.revision or commit)
 
     def _load(self) -> store.Loaded:
-        fix = f"Give the folder of the original weights {store.WHERE_TO_GIVE}, or train again"
+        fix = f"Give the folder or NAME@REVISION of the original weights {store.WHERE_TO_GIVE}, or train again"
         if self.name == LOCAL:
             raise SetupError(f"This was trained on an encoder in a folder, whose place is not known here. {fix}.")
         try:
-            loaded = store.load(self.name, self.layer)
+            loaded = store.find(self.name, self.revision, self.layer, self.digest)
         except InputError as error:
             # Not an InputError, which in extraction stands for one bad utterance.
             raise SetupError(f"{error.problem}. {fix}." if error.place == "--layer" else str(error)) from None
@@ -84,7 +86,8 @@ class Encoder:
         return np.concatenate(parts)
 
     def settings(self) -> dict[str, Any]:
-        return asdict(self) | {"name": self._shared_name}
+        known = {key: value for key, value in asdict(self).items() if value is not None}
+        return known | {"name": self._shared_name}
 
     def kaldi_configs(self) -> dict[str, str]:
         return {}

@@ -5,14 +5,27 @@ from pathlib import Path
 
 import numpy as np
 
-from xlkaldi.features.encoders.checkpoint import CONFIG, WEIGHTS, Checkpoint, digest_of
+from xlkaldi.features.encoders.checkpoint import CONFIG, SHARD_INDEX, WEIGHTS, Checkpoint, digest_of
 from xlkaldi.features.encoders.downloads import kept_files
 from xlkaldi.features.encoders.hub import WAYS_ON
 from xlkaldi.features.encoders.log_mel import SAMPLE_RATE
 from xlkaldi.runtime.errors import InputError, SetupError
 
-FILES = (CONFIG, "preprocessor_config.json", WEIGHTS)
+_SETTINGS = (CONFIG, "preprocessor_config.json")
 _TRAINING_ONLY = "masked_spec_embed"  # random where a checkpoint leaves it out
+
+
+def model_folder(checkpoint: Checkpoint) -> Path:
+    """Given a name, transformers would ask the network at every use, and prefer a relative folder of that name."""
+
+    def files() -> list[str]:
+        shards = sorted(set(checkpoint.shards().values()))
+        return [*_SETTINGS, SHARD_INDEX, *shards] if shards else [*_SETTINGS, WEIGHTS]
+
+    if not checkpoint.is_local:
+        return kept_files(checkpoint.name, checkpoint.address, files)
+    checkpoint.shards()  # which refuses an index that names a pickle
+    return Path(checkpoint.name)
 
 
 def load(checkpoint: Checkpoint, layers: int) -> tuple[Callable[[np.ndarray], np.ndarray], str]:
@@ -25,11 +38,10 @@ def load(checkpoint: Checkpoint, layers: int) -> tuple[Callable[[np.ndarray], np
         problem = f"{name} is not a Whisper model, so it needs PyTorch and transformers"
         raise SetupError(f"{problem}. Install xlkaldi with its `transformers` extra, {WAYS_ON}.") from None
 
-    # Given a name, transformers asks the network at every use, and prefers a relative folder of that name.
-    folder = Path(name) if checkpoint.is_local else kept_files(name, FILES)
+    folder = model_folder(checkpoint)
     transformers.logging.set_verbosity_error()
     transformers.logging.disable_progress_bar()
-    fix = f"Give Whisper, or a model like wav2vec 2.0 with {', '.join(FILES)}, {WAYS_ON}"
+    fix = f"Give Whisper, or a model like wav2vec 2.0 with {', '.join(_SETTINGS)} and safetensors weights, {WAYS_ON}"
     options = {"local_files_only": True, "trust_remote_code": False}
     try:
         extractor = transformers.AutoFeatureExtractor.from_pretrained(folder, **options)

@@ -2,14 +2,16 @@
 
 import threading
 from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from xlkaldi.features.encoders import downloads, other_models, whisper
-from xlkaldi.features.encoders.checkpoint import CONFIG, WEIGHTS, Checkpoint
+from xlkaldi.features.encoders import downloads, hub, other_models, whisper
+from xlkaldi.features.encoders.checkpoint import CONFIG, Checkpoint
 from xlkaldi.features.encoders.hub import WAYS_ON
 from xlkaldi.features.encoders.log_mel import SAMPLE_RATE
 from xlkaldi.runtime.errors import InputError, SetupError
@@ -25,6 +27,7 @@ class Loaded(NamedTuple):
     layer: int
     digest: str
     frame_rate: int
+    commit: str | None
 
 
 def load(name: str, layer: int | None) -> Loaded:
@@ -34,7 +37,7 @@ def load(name: str, layer: int | None) -> Loaded:
         raise SetupError(f"The encoder's folder, {name}, is missing. Put it back, or give its place {WHERE_TO_GIVE}.")
     with _loading:
         state = _state_on_disk(checkpoint)
-        depth = _depth(_config(checkpoint, state))
+        depth = _depth(_config(checkpoint, state)[1])
         share = SHALLOW_DEPTH if depth <= MOST_SHALLOW_LAYERS else DEEP_DEPTH
         layer = max(round(share * depth), 1) if layer is None else layer
         if not 1 <= layer <= depth:
@@ -42,11 +45,32 @@ def load(name: str, layer: int | None) -> Loaded:
         return _load(checkpoint, layer, state)
 
 
+def find(name: str, commit: str | None, layer: int, digest: str) -> Loaded:
+    """The weights with this `digest`, which `name` had at `commit`. Failing that, other weights of that name."""
+    if Checkpoint(name).is_local or not commit:
+        return load(name, layer)
+    return load(_name_with(name, commit, layer, digest, downloads.encoder_folder()), layer)
+
+
+@lru_cache(16)
+def _name_with(name: str, commit: str, layer: int, digest: str, _cache: Path) -> str:
+    """Most commits leave the weights alone, so a copy that is here comes first, whatever its commit."""
+    names = [hub.at_commit(name, commit), name]
+    names.sort(key=lambda each: (not downloads.is_kept(each, layer), hub.FIXED_COMMITS.get(each) != commit))
+    for each in names:
+        # A mirror may have only the newest commit, and a newer one may have fewer layers.
+        with suppress(hub.NotOnHubError, InputError):
+            if load(each, layer).digest == digest:
+                return each
+    return name
+
+
 def _state_on_disk(checkpoint: Checkpoint) -> tuple:
     """It changes when what this process has loaded may be out of date."""
     if not checkpoint.is_local:
         return (downloads.encoder_folder(),)
-    files = [path.stat() for file in (CONFIG, WEIGHTS) if (path := Path(checkpoint.name, file)).exists()]
+    folder = Path(checkpoint.name)
+    files = [path.stat() for path in (folder / CONFIG, *sorted(folder.glob("*.safetensors*"))) if path.exists()]
     return tuple((file.st_mtime_ns, file.st_ctime_ns, file.st_size) for file in files)
 
 
@@ -57,26 +81,36 @@ def _depth(config: dict[str, Any]) -> int:
 
 
 @lru_cache(2)
-def _config(checkpoint: Checkpoint, _state: tuple) -> dict[str, Any]:
-    if not checkpoint.is_local and _depth(kept := downloads.kept_config(checkpoint.name)):
-        return kept
-    if not _depth(config := checkpoint.config()):
+def _config(checkpoint: Checkpoint, _state: tuple) -> tuple[Checkpoint, dict[str, Any]]:
+    """`checkpoint` at the commit to use, and its configuration."""
+    config, commit = ({}, None) if checkpoint.is_local else downloads.kept_config(checkpoint.name)
+    if _depth(config):
+        return replace(checkpoint, commit=commit), config
+    checkpoint, config = _settled(checkpoint)
+    if not _depth(config):
         fix = f"Give Whisper or a model like wav2vec 2.0, {WAYS_ON}"
         raise InputError(checkpoint.name, f"by its {CONFIG}, this is not a speech encoder", fix)
-    return config
+    return checkpoint, config
+
+
+def _settled(checkpoint: Checkpoint) -> tuple[Checkpoint, dict[str, Any]]:
+    if not checkpoint.commit and (fixed := hub.FIXED_COMMITS.get(checkpoint.name)):
+        with suppress(hub.NotOnHubError):  # a mirror may have only the newest commit
+            return replace(checkpoint, commit=fixed).settled()
+    return checkpoint.settled()
 
 
 @lru_cache(2)
 def _load(checkpoint: Checkpoint, layer: int, state: tuple) -> Loaded:
-    config = _config(checkpoint, state)
+    checkpoint, config = _config(checkpoint, state)
     if config.get("model_type") == "whisper":
         loaded = _load_whisper(checkpoint, config, layer)
     else:
         run, digest = other_models.load(checkpoint, layer)
         second = np.zeros(SAMPLE_RATE, np.float32)
-        loaded = Loaded(run, layer, digest, len(run(np.tile(second, 2))) - len(run(second)))
+        loaded = Loaded(run, layer, digest, len(run(np.tile(second, 2))) - len(run(second)), checkpoint.commit)
     if not checkpoint.is_local:
-        downloads.keep_config(checkpoint.name, config)  # only now is it known to be sound
+        downloads.keep_config(checkpoint.name, config, checkpoint.commit)  # only now is it known to be sound
     return loaded
 
 
@@ -85,6 +119,6 @@ def _load_whisper(checkpoint: Checkpoint, config: dict[str, Any], layer: int) ->
         graph, digest = whisper.compile_encoder(checkpoint, config, layer)
     else:
         graph, digest = downloads.kept_graph(
-            checkpoint.name, layer, lambda: whisper.compile_encoder(checkpoint, checkpoint.config(), layer)
+            checkpoint.name, layer, lambda: whisper.compile_encoder(*_settled(checkpoint), layer)
         )
-    return Loaded(whisper.runner(graph), layer, digest, whisper.FRAME_RATE)
+    return Loaded(whisper.runner(graph), layer, digest, whisper.FRAME_RATE, checkpoint.commit)
