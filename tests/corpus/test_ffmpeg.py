@@ -195,3 +195,24 @@ def test_other_files_that_state_no_length_are_whole(tmp_path, kind, blank):
 def test_a_file_that_lacks_a_little_says_so(tmp_path, caplog):
     assert saved(tmp_path / "a.wav", written(chirp(60), format="WAV")[:-RATE]).seconds == 59.5
     assert "a.wav lacks its last 0.5 s" in caplog.text
+
+
+def test_a_chunk_after_unpadded_samples_is_not_sound(tmp_path):
+    content = written(chirp(1)[1:], format="WAV", subtype="PCM_U8")[: 44 + RATE - 1]
+    audio = saved(tmp_path / "a.wav", content, b"bext", struct.pack("<I", 9000), b"x" * 9000)
+    assert len(audio.read(RATE)) == RATE - 1
+
+
+def test_an_empty_wav_with_a_title_holds_no_audio(tmp_path):
+    with pytest.raises(InputError, match="holds no audio"):
+        saved(tmp_path / "a.wav", written(np.zeros(0), format="WAV"), b"LIST\4\0\0\0INFO").read(RATE)
+
+
+def test_a_second_sound_track_is_told_of(tmp_path, caplog):
+    with av.open(str(tmp_path / "a.mkv"), "w") as container:
+        for track in [container.add_stream("flac", rate=RATE, layout="mono") for _ in range(2)]:
+            frame = av.AudioFrame.from_ndarray(chirp(1)[None], "flt", "mono")
+            frame.sample_rate, frame.pts = RATE, 0
+            container.mux([*track.encode(frame), *track.encode(None)])
+    assert Audio(tmp_path / "a.mkv").seconds == 1
+    assert "first of the 2 sound tracks" in caplog.text

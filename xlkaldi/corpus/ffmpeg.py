@@ -157,11 +157,12 @@ class DecodedCopy:
     def __init__(self, streams: Sequence[Stream]) -> None:
         self._file = tempfile.TemporaryFile(dir=scratch_root())  # noqa: SIM115
         weakref.finalize(self, self._file.close)
-        self.sample_rate = self.channels = self.frames = 0
+        self.sample_rate = self.channels = self.frames = self.tracks = 0
         self.promised_seconds = 0.0
         for stream in streams:
             with stream.container() as container:
                 self.promised_seconds += _promised_seconds(stream, container)
+                self.tracks = max(self.tracks, len(container.streams.audio))
                 self._append(container)
         if not self.frames:
             raise UndecodableError("it holds no audio")

@@ -1,5 +1,6 @@
 """Opening a recording, from a file or a command, and remembering what is costly to learn about it."""
 
+import copy
 import errno
 import hashlib
 import io
@@ -28,7 +29,7 @@ from xlkaldi.runtime.progress import log
 if TYPE_CHECKING:
     import soundfile
 
-_CONVERT = "Copy it again, or export it as WAV or FLAC from a program that plays it"
+_CONVERT = "Convert it to WAV or FLAC in a program that plays it, or copy it again"
 _CUT_SHORT = "the file is cut short", "Copy it again, or export what is left as a new file"
 # What libsndfile reports for a stream whose end it cannot find.
 _UNKNOWN_LENGTH = 2**62
@@ -84,8 +85,8 @@ def read_frames(recording: Recording, frames: range) -> NDArray[np.float32]:
             return way.read(frames)
         if way:
             with _lock(recording):
-                copy = _decoded_copy(way)
-            return copy.read(frames)
+                decoded = _decoded_copy(way)
+            return decoded.read(frames)
         with _sound_file(recording) as sound:
             if frames.start:
                 sound.seek(frames.start)
@@ -94,12 +95,24 @@ def read_frames(recording: Recording, frames: range) -> NDArray[np.float32]:
 
 def _examined(recording: Recording) -> tuple[AudioHeader, _Way]:
     with _lock(recording):
-        return _examine(recording)
+        found = _examine(recording) if recording.command else _examine_once(recording)
+    if isinstance(found, InputError):
+        raise copy.copy(found)
+    return found
 
 
 def _lock(recording: Recording) -> threading.Lock:
     """Threads that want one recording wait for each other, so that it is decoded once."""
     return _LOCKS[hash(recording) % len(_LOCKS)]
+
+
+@lru_cache(maxsize=65536)
+def _examine_once(recording: Recording) -> tuple[AudioHeader, _Way] | InputError:
+    """A fault is remembered too, or a long file would be decoded again for each of its segments."""
+    try:
+        return _examine(recording)
+    except InputError as error:
+        return copy.copy(error)  # which holds no traceback, and so no decoded copy
 
 
 @lru_cache(maxsize=65536)
@@ -111,6 +124,8 @@ def _examine(recording: Recording) -> tuple[AudioHeader, _Way]:
         mp3 = EvenMp3.index(streams[0]) if len(streams) == 1 else None
         sound = mp3 or _decoded_copy(streams)
     _check_whole(recording, sound.frames / sound.sample_rate, sound.promised_seconds)
+    if isinstance(sound, DecodedCopy) and sound.tracks > 1:
+        log.warning("Only the first of the %d sound tracks of %s is read.", sound.tracks, recording)
     return AudioHeader(sound.sample_rate, sound.frames, sound.channels), mp3 or streams
 
 
@@ -131,7 +146,7 @@ def _stated_header(recording: Recording) -> AudioHeader | None:
         broken_off = "lacks an end-of-stream bit" in notes and "Junk after the last page" in notes
         if (unknown and sound.format == "OGG") or (broken_off and not recording.command):
             raise InputError(recording, *_CUT_SHORT)
-        if unknown or not sound.frames or sound.subtype.startswith("MPEG"):
+        if unknown or not (sound.frames or sound.format.startswith("WAV")) or sound.subtype.startswith("MPEG"):
             return None
         if not recording.command and (sizes := re.search(r"(?:data|SSND) : ([0-9]+) \(should be ([0-9]+)\)", notes)):
             (promised, present), seconds = map(int, sizes.groups()), sound.frames / sound.samplerate

@@ -64,15 +64,16 @@ def _wav_files(file: BinaryIO, size: int) -> Iterator[tuple[range, bool]]:
             yield range(start, position), False
             start, position, data_size, follows_data = position, position + 12, None, False
             continue
-        if not _CHUNK_NAME.fullmatch(name) or (follows_data and position + 8 + length > size):
-            # Some programs leave out the byte that pads a chunk of odd size.
-            is_tag = opening.startswith(_TAGS) or _read(file, position - 1, 4).startswith((*_TAGS, b"LIST", b"id3 "))
-            unclosed = follows_data and not is_tag and (not data_size or _holds_sound(file, position, size))
-            yield range(start, size), unclosed
+        stated_end = start + 8 + int.from_bytes(_read(file, start + 4, 4), "little")
+        if not _CHUNK_NAME.fullmatch(name) or (follows_data and position + 8 + length > max(size, stated_end)):
+            unclosed = follows_data and not opening.startswith(_TAGS)
+            yield range(start, size), unclosed and (not data_size or _holds_sound(file, position, size))
             return
         if follows_data := name == b"data":
             data_size = length
-        position += 8 + length + length % 2
+        position += 8 + length
+        if length % 2 and not _read(file, position, 1).isalpha():  # some programs leave out the byte of padding
+            position += 1
     yield range(start, size), False
 
 
