@@ -60,6 +60,28 @@ def test_a_faulty_stm_line_is_named(tmp_path, line):
         Corpus.read(tmp_path / "a.stm")
 
 
+@pytest.mark.parametrize(
+    ("lines", "texts"),
+    [
+        (["inter_segment_gap 1 2 <o,f0,> ba", "inter_segment_gap 2 3 <o,f0,>"], [("a", "ba")]),
+        (["Awa 1 2 <unk> ba"], [("Awa", "<unk> ba")]),
+        (["Awa 1 2 <o, f0, male> <unk> ba", "Awa 2 3 <O> ma"], [("Awa", "<unk> ba"), ("Awa", "ma")]),
+        (["Awa 1 2 <laugh> ba", "Awa 2 3 ma"], [("Awa", "<laugh> ba"), ("Awa", "ma")]),
+        (["Awa 1 2 <male> ba", "Bo 2 3 <female> ma"], [("Awa", "ba"), ("Bo", "ma")]),
+        (["Awa 1 2 { b@ / ba } { @ / ko } ma"], [("Awa", "b@ ma")]),
+    ],
+)
+def test_an_stm_loses_only_its_labels(tmp_path, sound, said, lines, texts):
+    sound(tmp_path / "a.wav")
+    (tmp_path / "a.stm").write_text("".join(f"a 1 {line}\n" for line in lines))
+    assert [(speaker, text) for speaker, _, _, text in said(Corpus.read(tmp_path / "a.stm"))] == texts
+
+
+def test_an_stm_that_counts_channels_from_zero_does_so_in_all_its_recordings(tmp_path):
+    (tmp_path / "all.stm").write_text("a 0 Awa 1 2 ba\nb 1 Bo 1 2 ma\n")
+    assert [each.audio.channel for each in Corpus.read(tmp_path / "all.stm")] == [0, 1]
+
+
 def test_overlap_agrees_with_counting_seconds():
     generator = random.Random(0)
     for _ in range(200):

@@ -5,6 +5,7 @@ import pytest
 
 from xlkaldi.corpus import Corpus
 from xlkaldi.runtime.errors import InputError
+from xlkaldi.text.garbage import is_garbage
 
 RECORDING = {"id": "r", "sources": [{"type": "file", "channels": [0, 1], "source": "audio/r.wav"}], "duration": 10}
 SUPERVISION = {"id": "u", "recording_id": "r", "start": 3, "duration": 1.5, "channel": 1, "text": "ba", "speaker": "A"}
@@ -36,6 +37,7 @@ def test_common_voice(tmp_path, sound, said):
         {"x_recordings_train.jsonl.gz": [RECORDING], "x_supervisions_train.jsonl.gz": [SUPERVISION]},
         {"recordings.json": [RECORDING], "supervisions.jsonl": [SUPERVISION]},
         {"cuts.jsonl.gz": [CUT]},
+        {"cuts.jsonl": [CUT | {"supervisions": [SUPERVISION | {"start": 1, "channel": 1.0}]}]},
     ],
 )
 def test_lhotse(tmp_path, sound, said, files):
@@ -73,3 +75,29 @@ def test_a_transcript_in_json_is_no_manifest(tmp_path, sound):
     sound(tmp_path / "power_cuts.wav", 1)
     (tmp_path / "power_cuts.json").write_text("{}")
     assert [each.id for each in Corpus.read(tmp_path)] == ["power_cuts"]
+
+
+def test_spontaneous_speech(tmp_path, sound, said):
+    rows = [
+        ("client_id", "audio_id", "audio_file", "duration_ms", "prompt", "transcription", "votes", "split"),
+        ("speaker-number-1", "1", "1.mp3", "1000", "Why?", "[disfluency] ba[noise] [silence] [unclear]", "1", "train"),
+        ("speaker-number-2", "2", "2.mp3", "1000", "How?", '"ma <Disfluency> [risa fuerte]', "1", "dev"),
+        ("speaker-number-2", "3", "3.mp3", "1000", "Who?", "", "0", ""),
+    ]
+    for number in 1, 2, 3:
+        sound(tmp_path / f"audios/{number}.mp3", 1)
+    table = tmp_path / "ss-corpus-wo.tsv"
+    table.write_text("".join("\t".join(row) + "\n" for row in rows))
+    (tmp_path / "ss-corpus-wo.qa-summary.json").write_text("{}")
+    for path in tmp_path, table:
+        assert said(Corpus.read(path).readable()) == [
+            ("speaker-number-1", 0, None, "<unk> ba [noise] [unclear]"),
+            ("speaker-number-2", 0, None, '"ma <unk> [noise]'),
+            ("speaker-number-2", 0, None, None),
+        ]
+    words = [word for sentence in Corpus.read(tmp_path).normalized(()).sentences for word in sentence]
+    assert [word for word in words if not is_garbage(word)] == ["ba", "ma"]
+    for corpus in Corpus.read(tmp_path, split="dev"), Corpus.read(tmp_path / "splits/dev.txt"):
+        assert [each.id for each in corpus] == ["2"]
+    with pytest.raises(InputError, match="Choose from dev, train"):
+        Corpus.read(tmp_path, split="test")

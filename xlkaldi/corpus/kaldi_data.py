@@ -1,16 +1,16 @@
 """A corpus as a Kaldi data directory."""
 
-import os
 import re
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
 from xlkaldi.corpus.audio import Audio
-from xlkaldi.corpus.cells import parse_channel, parse_span
+from xlkaldi.corpus.cells import nist_channel, parse_channel, parse_span
 from xlkaldi.corpus.reading import Reading
-from xlkaldi.corpus.utterance import Utterance, clean_id, split_words
+from xlkaldi.corpus.utterance import Track, Utterance, clean_id, split_words
 from xlkaldi.runtime.errors import InputError
 from xlkaldi.text import read_lines
 
@@ -22,14 +22,16 @@ class _Line(NamedTuple):
 
 def read_kaldi_data(folder: Path, reading: Reading) -> Iterator[Utterance]:
     recordings = _read_keyed(folder / "wav.scp", reading)
-    texts, speakers, segments = (
+    texts, speakers, segments, sides = (
         _read_keyed(folder / name, reading) if (folder / name).is_file() else {}
-        for name in ("text", "utt2spk", "segments")
+        for name in ("text", "utt2spk", "segments", "reco2file_and_channel")
     )
     audio = {}
     for key, line in recordings.items():
         with reading.problems.contained():
-            audio[key] = _audio(line, folder, reading.channel, reading.allow_commands)
+            audio[key] = _audio(line, folder, reading)
+    tracks = _tracks(sides, reading)
+    audio |= _sides_of_one_file(audio, tracks, sides)
     faulty = recordings.keys() - audio.keys()
     segmented = (folder / "segments").is_file()
     utterances = segments if segmented else recordings
@@ -50,6 +52,7 @@ def read_kaldi_data(folder: Path, reading: Reading) -> Iterator[Utterance]:
                 audio=stretch,
                 words=split_words(texts[key].value) if key in texts else None,
                 origin=texts.get(key, line).place,
+                track=tracks.get(recording),
             )
 
 
@@ -66,20 +69,38 @@ def _read_keyed(path: Path, reading: Reading) -> dict[str, _Line]:
     return lines
 
 
-def _audio(line: _Line, folder: Path, channel: int | None, allow_commands: bool) -> Audio:
-    folder = folder.resolve()
+def _tracks(sides: dict[str, _Line], reading: Reading) -> dict[str, Track]:
+    """Each recording's. Kaldi's references are sorted by file and channel."""
+    tracks = {}
+    for rank, (key, line) in enumerate(sorted(sides.items(), key=lambda item: item[1].value.split())):
+        with reading.problems.contained():
+            if len(fields := line.value.split()) != 2:
+                raise InputError(line.place, "the line is not a file and a channel", "Write it like: call-A call A")
+            tracks[key] = Track(rank, *fields)
+    return tracks
+
+
+def _sides_of_one_file(audio: dict[str, Audio], tracks: dict[str, Track], sides: dict[str, _Line]) -> dict[str, Audio]:
+    """Where wav.scp gives both sides of a call the same file, each takes its own channel of it."""
+    uses = Counter((audio[key], tracks[key].file) for key in tracks if key in audio)
+    shared = [key for key in tracks if key in audio and uses[audio[key], tracks[key].file] > 1]
+    numbers = {key: nist_channel(tracks[key].channel, sides[key].place) for key in shared}
+    first = 0 if 0 in numbers.values() else 1
+    return {key: replace(audio[key], channel=number - first) for key, number in numbers.items()}
+
+
+def _audio(line: _Line, folder: Path, reading: Reading) -> Audio:
+    folder, channel = folder.resolve(), reading.channel
     if not line.value.rstrip("| "):
         raise InputError(line.place, "the line names no audio", "Write the file's path after the id")
     if line.value.endswith("|"):
-        if not allow_commands:
+        if not reading.allow_commands:
             raise InputError(line.place, "the audio comes from a command", "If you trust it, pass --allow-commands")
         return Audio(folder / "wav.scp", channel=channel, command=line.value[:-1].strip())
     if re.search(r"\.ark:[0-9]+$", line.value):
         raise InputError(line.place, "the audio is inside a Kaldi archive", "Extract it with Kaldi's wav-copy")
     name = re.sub(r"""^(["'])(.*)\1$""", r"\2", line.value)
-    # Kaldi's paths start from the recipe's folder, which is the current one or lies above data/train.
-    paths = [base / name for base in (Path.cwd(), folder, folder.parent, folder.parent.parent)]
-    return Audio(next(filter(os.path.exists, paths), paths[0]), channel=channel)
+    return Audio(reading.files.locate_in_recipe(folder, name, line.place), channel=channel)
 
 
 def _segment(line: _Line, recordings: dict[str, Audio]) -> tuple[str, Audio]:

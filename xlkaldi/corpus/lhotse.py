@@ -82,7 +82,7 @@ def _audio(recording: Record, channels: int | list[int] | None, path: Path, plac
     # Resampling alone leaves the times as they are.
     if any(each["name"] != "Resample" for each in recording.get("transforms") or ()):
         raise InputError(place, "the recording is transformed as it is loaded", _SAVE_AUDIO)
-    wanted = [channels] if isinstance(channels, int) else channels or []
+    wanted = channels if isinstance(channels, list) else [] if channels is None else [channels]
     sources = [each for each in recording["sources"] if not wanted or wanted[0] in each["channels"]]
     if not sources:
         raise InputError(place, f"the recording has no channel {wanted[0]}", "Correct the channel")
@@ -94,9 +94,8 @@ def _audio(recording: Record, channels: int | list[int] | None, path: Path, plac
         return Audio(path.absolute(), channel=channel, command=_text(source["source"]).strip())
     if source["type"] != "file":
         raise InputError(place, f"the audio is not a file but of the type {source['type']!r}", _SAVE_AUDIO)
-    # Paths start from the recipe's folder, which is the current one or lies above data/manifests.
-    paths = [base / _text(source["source"]) for base in (Path.cwd(), folder, folder.parent, folder.parent.parent)]
-    return Audio(next(filter(os.path.exists, [*paths, folder / paths[0].name]), paths[0]), channel=channel)
+    named = reading.files.locate_in_recipe(folder, _text(source["source"]), place)
+    return Audio(next(filter(os.path.exists, [named, folder / named.name]), named), channel=channel)
 
 
 def _recordings(path: Path, reading: Reading) -> dict[str, Record]:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 
+from xlkaldi.corpus.file_names import FileFinder
 from xlkaldi.corpus.problems import Problems
 from xlkaldi.corpus.utterance import clean_id
 
@@ -18,6 +19,7 @@ class Reading:
     tiers: Sequence[str] = ()
     annotations: bool = True
     problems: Problems = field(default_factory=Problems)
+    files: FileFinder = field(default_factory=FileFinder)
 
 
 def matching(names: Sequence[str], pattern: str) -> set[str]:

@@ -2,54 +2,92 @@
 
 import re
 from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from xlkaldi.corpus.cells import parse_seconds
+from xlkaldi.corpus.cells import nist_channel, parse_seconds
 from xlkaldi.corpus.documents import Annotation, Document, Media, Tier
 from xlkaldi.corpus.noise_marks import with_broadcast_marks
 from xlkaldi.corpus.reading import Reading
-from xlkaldi.corpus.utterance import clean_id
+from xlkaldi.corpus.utterance import Track, clean_id
 from xlkaldi.runtime.errors import InputError
 from xlkaldi.text import clean, read_lines
+from xlkaldi.text.garbage import UNKNOWN
 
 _NOT_SPEAKERS = ("inter_segment_gap", "excluded_region")
 _ALTERNATIVES = re.compile(r"\{([^{}/]*)/[^{}]*\}")
+_FIRST_TAG = re.compile(r"<([^<>]*)>(?: |$)")
+_LABEL = re.compile(r';;\s*LABEL\s+"([^"]*)"')
 
 
 def read_stm(path: Path, reading: Reading) -> list[Document]:
-    recordings: dict[str, list[Annotation]] = defaultdict(list)
-    for number, line in enumerate(read_lines(path, reading.encoding), 1):
-        if (fields := clean(line).split()) and not fields[0].startswith(";;"):
-            with reading.problems.contained():
-                annotation = _segment(fields, f"{path}:{number}")
-                recordings[fields[0]].append(annotation)
+    lines = read_lines(path, reading.encoding)
+    segments, recordings = list(_segments(path, lines)), defaultdict(list)
+    labels = _labels(lines, [" ".join(fields[5:]) for _, fields in segments])
+    for place, fields in segments:
+        with reading.problems.contained():
+            annotation = _segment(fields, labels, place)
+            recordings[fields[0]].append(annotation)
+    first = 0 if any(each.channel == 0 for annotations in recordings.values() for each in annotations) else 1
     return [
-        Document(path, [Tier(None, _from_channel_zero(annotations, reading.channel))], [Media([name])], name)
+        Document(path, [Tier(None, _from_channel_zero(annotations, first, reading.channel))], [Media([name])], name)
         for name, annotations in recordings.items()
     ]
 
 
-def _segment(fields: list[str], place: str) -> Annotation:
+def stm_tracks(path: Path, encoding: str, first_rank: int) -> dict[str, Track]:
+    """The track of each segment, by its "file:line". Its names are spelt as the file has them, since sclite's are."""
+    tracks: dict[tuple[str, ...], Track] = {}
+    lines = read_lines(path, encoding)
+    return {
+        f"{path}:{number}": tracks.setdefault(names, Track(first_rank + len(tracks), *names))
+        for number, line in enumerate(lines, 1)
+        if len(names := tuple(line.split()[:2])) == 2
+    }
+
+
+def _segments(path: Path, lines: Sequence[str]) -> Iterator[tuple[str, list[str]]]:
+    for number, line in enumerate(lines, 1):
+        if (fields := clean(line).split()) and not fields[0].startswith(";;"):
+            yield f"{path}:{number}", fields
+
+
+def _labels(lines: Sequence[str], texts: Sequence[str]) -> set[str]:
+    """The tags that give a segment's categories. Other tags at the start of its text, such as <unk>, were heard."""
+    declared = {found[1].lower() for line in lines if (found := _LABEL.match(line))} | {"", "o"}
+    tags = [_FIRST_TAG.match(text) for text in texts if text]
+    are_a_column = all(tags)
+    return {
+        tag[0].strip()
+        for tag in tags
+        if tag and ("," in tag[1] or tag[1].lower() in declared or (are_a_column and not _is_heard(tag[1], tag.string)))
+    }
+
+
+def _is_heard(tag: str, text: str) -> bool:
+    return f"<{tag.lower()}>" == UNKNOWN or f"</{tag.partition(' ')[0]}>" in text
+
+
+def _segment(fields: list[str], labels: set[str], place: str) -> Annotation:
     if len(fields) < 5:
         fix = "Give a recording, a channel, a speaker, a start, an end and the words, or start a remark with ;;"
         raise InputError(place, "the line is not a segment", fix)
     _, channel, speaker, start, end, *words = fields
-    if not re.fullmatch("[0-9]{1,3}|[A-Za-z]", channel):
-        raise InputError(place, f"{channel!r} is not a channel", "Give 1 or A for the first, 2 or B for the second")
-    if words and re.fullmatch("<.*>", words[0]):  # the labels of the segment's categories
-        del words[0]
-    text = _ALTERNATIVES.sub(lambda found: found[1].replace("@", ""), " ".join(words))
-    if speaker.lower() in _NOT_SPEAKERS or "ignore_time_segment_in_scoring" in text.lower():
+    number, text = nist_channel(channel, place), " ".join(words)
+    if (tag := _FIRST_TAG.match(text)) and tag[0].strip() in labels:
+        text = text[tag.end() :]
+    text = _ALTERNATIVES.sub(lambda found: " ".join(word for word in found[1].split() if word != "@"), text)
+    if "ignore_time_segment_in_scoring" in text.lower():
         text = ""
-    number = int(channel) if channel.isdigit() else ord(channel.upper()) - ord("A") + 1
     times = parse_seconds(start, place), parse_seconds(end, place)
-    return Annotation(*times, with_broadcast_marks(text), place, clean_id(speaker), number)
+    # Converters give these names to any turn that has no speaker, whatever was said in it.
+    speaker = "" if speaker.lower() in _NOT_SPEAKERS else clean_id(speaker)
+    return Annotation(*times, with_broadcast_marks(text), place, speaker, number)
 
 
-def _from_channel_zero(annotations: list[Annotation], chosen: int | None) -> list[Annotation]:
+def _from_channel_zero(annotations: list[Annotation], first: int, chosen: int | None) -> list[Annotation]:
     """Converters write channel 1 whatever the recording has, so `chosen` overrides a channel that is the only one."""
-    channels = {each.channel for each in annotations}
-    if chosen is not None and len(channels) == 1:
+    if chosen is not None and len({each.channel for each in annotations}) == 1:
         return [replace(each, channel=chosen) for each in annotations]
-    return annotations if 0 in channels else [replace(each, channel=(each.channel or 1) - 1) for each in annotations]
+    return [replace(each, channel=(each.channel or 0) - first) for each in annotations]

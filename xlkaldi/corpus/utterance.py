@@ -2,20 +2,33 @@
 
 import re
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from xlkaldi.corpus.audio import Audio
 from xlkaldi.text import clean
 
 
+class Track(NamedTuple):
+    """One channel of a recording as NIST's scoring tools name it. They want tracks in the order of their `rank`."""
+
+    rank: int
+    file: str
+    channel: str
+
+
 @dataclass(frozen=True)
 class Utterance:
-    """`words` is None if there is no transcript. `origin` is the file, or "file:line", to name in messages."""
+    """`words` is None if there is no transcript. `origin` is the file, or "file:line", to name in messages.
+
+    `track` has the names that an STM file or Kaldi's reco2file_and_channel gives the recording.
+    """
 
     id: str
     speaker: str
     audio: Audio
     words: tuple[str, ...] | None
     origin: str
+    track: Track | None = None
 
 
 def split_words(transcript: str) -> tuple[str, ...]:

@@ -40,10 +40,13 @@ def joined(parts: Sequence[Corpus]) -> Corpus:
         return parts[0]
     root = _common(part.folder for part in parts)
     clash = len({each.id for part in parts for each in part}) < sum(map(len, parts))
-    utterances = []
+    utterances, first_rank = [], 0
     for part in parts:
         prefix = clean_id(f"{part.folder.relative_to(root).as_posix()}/") if clash and part.folder != root else ""
-        utterances += [replace(each, id=prefix + each.id, speaker=prefix + each.speaker) for each in part]
+        for each in part:
+            track = each.track and each.track._replace(rank=first_rank + each.track.rank)
+            utterances.append(replace(each, id=prefix + each.id, speaker=prefix + each.speaker, track=track))
+        first_rank += max((each.track.rank + 1 for each in part if each.track), default=0)
     return Corpus(utterances, parts[0].language, root)
 
 
@@ -62,7 +65,10 @@ def recordings(corpus: Corpus) -> list[Recording]:
         else:
             name = path if stems[path.with_suffix("")] > 1 else path.with_suffix("")
         found.append(Recording(name.relative_to(root).as_posix(), None if command else path, utterances))
-    return found
+    # sclite needs a CTM's recordings in the order of its reference.
+    return sorted(
+        found, key=lambda recording: min((each.track.rank for each in recording.utterances if each.track), default=0)
+    )
 
 
 def _common(folders: Iterable[Path]) -> Path:

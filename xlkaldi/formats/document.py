@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from xlkaldi.corpus import Utterance
+from xlkaldi.corpus.utterance import Track
 
 _UNWRITABLE = re.compile("[\x00-\x1f\ud800-\udfff\ufffe\uffff]")  # XML has no way to spell most of these
 
@@ -32,6 +33,7 @@ class Passage:
     words: tuple[Span, ...]
     phones: tuple[Span, ...] = ()
     channel: int | None = None
+    track: Track | None = None
 
     @classmethod
     def of(cls, utterance: Utterance, transcript: Any) -> "Passage":
@@ -52,7 +54,7 @@ class Passage:
         )
         speaker = "" if unnamed else writable(utterance.speaker)
         words, phones = placed(transcript.words), placed(getattr(transcript, "phones", ()))
-        return cls(utterance.id, speaker, start, end, words, phones, audio.channel)
+        return cls(utterance.id, speaker, start, end, words, phones, audio.channel, utterance.track)
 
 
 @dataclass(frozen=True)

@@ -10,6 +10,7 @@ from xlkaldi.runtime.errors import InputError
 from xlkaldi.text.characters import clean
 
 _MOST_TITLE_LINES = 20
+_CELL_WITH_TABS = re.compile(r'(?<![^\t])"(?:[^"]|"")*"(?![^\t])')
 _QUOTED_CELL = re.compile(r'"((?:[^"]|"")*)"')
 
 
@@ -27,21 +28,40 @@ def find_header(
     path: Path, lines: Sequence[str], headings: Mapping[str, Sequence[str]], required: Collection[str]
 ) -> Header | None:
     """The first row that names the `required` columns. `headings` gives each column's spellings, best first."""
+    for number, delimiter, names in possible_headers(lines):
+        cells = list(map(heading_key, names))
+        found = {
+            column: next(spelling for spelling in spellings if spelling in cells)
+            for column, spellings in headings.items()
+            if set(spellings).intersection(cells)
+        }
+        if not all(column in found for column in required):
+            continue
+        for heading in found.values():
+            if cells.count(heading) > 1:
+                raise InputError(f"{path}:{number}", f"two columns are named {heading!r}", "Rename one of them")
+        return Header(number, delimiter, {column: cells.index(found[column]) for column in found}, len(cells))
+    return None
+
+
+def possible_headers(lines: Sequence[str]) -> Iterator[tuple[int, str, list[str]]]:
+    """Each line that may be the header, split at each delimiter: its number, the delimiter and the cells."""
     for number, line in enumerate(lines[:_MOST_TITLE_LINES], 1):
         for delimiter in sorted("\t,;", key=line.count, reverse=True):
-            cells = [re.sub(r"[\W_]+", "_", clean(cell).lower()).strip("_") for cell in line.split(delimiter)]
-            found = {
-                column: next(spelling for spelling in spellings if spelling in cells)
-                for column, spellings in headings.items()
-                if set(spellings).intersection(cells)
-            }
-            if not all(column in found for column in required):
-                continue
-            for heading in found.values():
-                if cells.count(heading) > 1:
-                    raise InputError(f"{path}:{number}", f"two columns are named {heading!r}", "Rename one of them")
-            return Header(number, delimiter, {column: cells.index(found[column]) for column in found}, len(cells))
-    return None
+            yield number, delimiter, split_heading(line, delimiter)
+
+
+def split_heading(line: str, delimiter: str) -> list[str]:
+    """A quoted heading may have the delimiter in it."""
+    try:
+        return [cell.strip() for cell in next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))]
+    except csv.Error:
+        return []
+
+
+def heading_key(heading: str) -> str:
+    """The `start_s` of "Start (s)"."""
+    return re.sub(r"[\W_]+", "_", clean(heading).lower()).strip("_")
 
 
 def likeliest_delimiter(lines: Sequence[str]) -> str:
@@ -81,14 +101,18 @@ def split_rows(
         skipinitialspace=True,
         strict=True,
     )
-    number = first_line
+    number, opened, width = first_line, first_line, 0
     previous: list[str] = []
     try:
         for cells in reader:
+            width = width or (len(cells) if len(cells) > 1 else 0)
+            if unquoted and len(cells) > width:
+                cells = _with_quoted_tabs(cells)
             cells = [_unquote(cell.strip()) if unquoted else cell.strip() for cell in cells]
             if unquoted and _continues_a_cell(previous, cells):
-                raise InputError(f"{path}:{number - 1}", "a cell has a line break in it", "Put the row on one line")
-            previous = cells
+                raise InputError(f"{path}:{opened}", "a cell has a line break in it", "Put the row on one line")
+            if len(cells) > 1:  # a line with no tab may be the middle of a cell
+                previous, opened = cells, number
             if any(cells):
                 yield number, cells
             number = first_line + reader.line_num
@@ -98,6 +122,12 @@ def split_rows(
             f"the row cannot be read ({error})",
             'Close each quoted cell, and write a quote inside one as ""',
         ) from None
+
+
+def _with_quoted_tabs(cells: list[str]) -> list[str]:
+    """Of a row with too many cells. A spreadsheet quotes a cell that has a tab in it."""
+    row = "\t".join(cells)
+    return _CELL_WITH_TABS.sub(lambda found: found[0].replace("\t", " "), row).split("\t")
 
 
 def _continues_a_cell(previous: list[str], cells: list[str]) -> bool:
