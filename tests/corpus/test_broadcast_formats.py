@@ -68,3 +68,9 @@ def test_overlap_agrees_with_counting_seconds():
         seconds = {each: set(range(each.start, each.end)) for each in spans}
         shared = {a: seconds[a] & set().union(*(seconds[b] for b in spans if b != a)) for a in spans}
         assert overlapped(spans) == {each for each in spans if 5 * len(shared[each]) > len(seconds[each])}
+
+
+def test_a_sliver_and_words_in_an_untranscribed_section_are_left_out_with_a_notice(tmp_path, said, caplog):
+    (tmp_path / "show.trs").write_text(TRS.replace("waaw", 'waaw<Sync time="6.99996"/>ee'), "latin-1")
+    assert said(Corpus.read(tmp_path / "show.trs")) == [*EXPECTED[:2], ("Bo", 5, 6.99996, "waaw")]
+    assert "under 10 ms long, at 7.00 s" in caplog.text and "marked as not transcribed" in caplog.text

@@ -76,3 +76,16 @@ def test_tiers_of_one_name_can_be_told_apart(tmp_path):
     tiers = "".join(f'"IntervalTier" "Awa" 0 9 1 0 9 "{text}"\n' for text in ("dog", "ba"))
     (tmp_path / "a.TextGrid").write_text(f"{HEAD}\n0 9 <exists> 2\n{tiers}")
     assert Corpus.read(tmp_path / "a.TextGrid", tiers="Awa-2").sentences == [("ba",)]
+
+
+@pytest.mark.parametrize(("seconds", "start"), [(4, 1), (6, 3), (10, 3)])
+def test_a_grid_cut_out_with_its_recording_starts_where_that_does(tmp_path, sound, said, seconds, start):
+    sound(tmp_path / "a.wav", seconds)
+    (tmp_path / "a.TextGrid").write_text(f'{HEAD}\n2 6 <exists> 1 "IntervalTier" "Awa" 2 6 1 3 4 "ba"')
+    assert said(Corpus.read(tmp_path)) == [("a", start, start + 1, "ba")]
+
+
+def test_backslash_trigraphs_get_a_notice(tmp_path, caplog):
+    (tmp_path / "a.TextGrid").write_text(LONG.replace("ŋ", r"\ng"))
+    Corpus.read(tmp_path / "a.TextGrid")
+    assert r"a.TextGrid:31: \ng is read as it is typed" in caplog.text

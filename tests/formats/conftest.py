@@ -16,15 +16,17 @@ def write(tmp_path):
     audio.parent.mkdir(parents=True)
     soundfile.write(audio, np.zeros(30 * 8000), 8000)
 
-    def write(form, *utterances, add_to=None, out=tmp_path / "out"):
+    def write(form, *utterances, add_to=None, out=tmp_path / "out", name="a.wav"):
+        recording = audio.with_name(name)
+        recording.write_bytes(audio.read_bytes())
         said, heard = [], []
         for number, (speaker, start, end, words) in enumerate(utterances):
-            said.append(Utterance(f"u{number}", speaker or "a", Audio(audio, start, end), None, "table"))
+            said.append(Utterance(f"u{number}", speaker or "a", Audio(recording, start, end), None, "table"))
             timed = [dict(zip(("text", "start", "end", "confidence"), word, strict=False)) for word in words]
             heard.append(SimpleNamespace(id=f"u{number}", words=[SimpleNamespace(**word) for word in timed]))
         destination = Destination(Corpus(said, "xx", tmp_path / "in"), Format(form), out, add_to)
         destination.write(heard)
         write.failures = destination.failures
-        return out / f"day 1/a{Format(form).suffix}"
+        return out / f"day 1/{recording.stem}{Format(form).suffix}"
 
     return write

@@ -2,6 +2,7 @@ import json
 import random
 import re
 from itertools import pairwise
+from urllib.parse import quote
 from xml.etree import ElementTree
 
 import pytest
@@ -136,7 +137,7 @@ def test_an_elan_copy_keeps_everything_and_uses_its_time_origin(write, tmp_path,
         "a13",
     ]
     assert root.find("HEADER/PROPERTY").text == "13"
-    assert root[0][1].get("RELATIVE_MEDIA_URL") == "../../in/day%201/a.wav"
+    assert root[0][1].get("RELATIVE_MEDIA_URL") == "../../in/day 1/a.wav"
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
@@ -183,7 +184,43 @@ def test_an_elan_copy_mends_a_stale_link(write, tmp_path):
     stale = write("elan", BO).read_text("utf-8").replace("/in/", "/gone/")
     (mine := tmp_path / "in/day 1/a.eaf").write_text(stale, "utf-8")
     medium = ElementTree.parse(write("elan", BO, add_to=mine, out=tmp_path / "copy")).find("HEADER/MEDIA_DESCRIPTOR")
-    assert medium.get("RELATIVE_MEDIA_URL") == "../../in/day%201/a.wav" and "/gone/" in medium.get("MEDIA_URL")
+    assert medium.get("RELATIVE_MEDIA_URL") == "../../in/day 1/a.wav" and "/gone/" in medium.get("MEDIA_URL")
+
+
+@pytest.mark.parametrize(
+    ("name", "kind"), [("récit 1.wav", "audio/x-wav"), ("5%20 #1&?.WAV", "audio/x-wav"), ("рассказ.flac", "audio/*")]
+)
+@pytest.mark.parametrize("spelt", [str, quote])
+def test_elan_links_are_plain_paths_also_in_a_copy(write, tmp_path, name, kind, spelt):
+    links = {"MEDIA_URL": f"file://{tmp_path}/in/day 1/{name}", "RELATIVE_MEDIA_URL": f"../../in/day 1/{name}"}
+    path = write("elan", BO, name=name)
+    tree = ElementTree.parse(path)
+    medium = tree.find("HEADER/MEDIA_DESCRIPTOR")
+    assert medium.attrib == links | {"MIME_TYPE": kind}
+    medium.attrib.update({key: spelt(url).replace("file%3A", "file:") for key, url in links.items()})
+    next(tree.iter("ANNOTATION_VALUE")).text = "no"
+    tree.write(mine := path.with_name("mine.eaf"), "utf-8")
+    assert [each.audio.path.name for each in Corpus.read(mine)] == [name]
+    copy = ElementTree.parse(write("elan", BO, add_to=mine, out=tmp_path / "copy", name=name))
+    assert [each.attrib for each in copy.iter("MEDIA_DESCRIPTOR")] == [links | {"MIME_TYPE": kind}]
+
+
+def test_an_elan_copy_of_a_file_with_no_link_gets_one(write, tmp_path):
+    (mine := tmp_path / "mine.eaf").write_text(re.sub("<MEDIA_DESCRIPTOR[^>]*>", "", EAF), "utf-8")
+    (medium,) = ElementTree.parse(write("elan", BO, add_to=mine)).iter("MEDIA_DESCRIPTOR")
+    assert medium.get("RELATIVE_MEDIA_URL") == "../../in/day 1/a.wav"
+
+
+@pytest.mark.parametrize(("form", "name"), [("textgrid", "Re\u0301cit.textgrid"), ("elan", "the hare.eaf")])
+def test_an_original_is_found_in_a_folder_by_a_like_name_or_its_link(write, tmp_path, form, name):
+    mine = write(form, ANN, out=tmp_path / "mine", name="récit.wav")
+    mine.rename(mine.with_name(name))
+    assert "auto-2" in write(form, BO, add_to=tmp_path / "mine", name="récit.wav").read_text("utf-8")
+
+
+def test_tiers_added_to_a_cut_out_textgrid_follow_its_clock(write, tmp_path):
+    (mine := tmp_path / "mine.TextGrid").write_text(GRID.replace("\n0\n25.00001", "\n100\n130"), "utf-8")
+    assert '111.500\n112.500\n"yes"' in write("textgrid", BO, add_to=mine).read_text("utf-8")
 
 
 def test_a_rerun_replaces_only_its_own_unedited_output(write, tmp_path):

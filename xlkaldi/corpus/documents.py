@@ -3,7 +3,17 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from enum import Enum, auto
 from pathlib import Path
+
+
+class Check(Enum):
+    """What has been done to a line of a draft."""
+
+    UNCHECKED = auto()
+    REPLACED = auto()  # by find-and-replace, and so still unchecked
+    CORRECTED = auto()
+    ACCEPTED = auto()  # its mark is deleted
 
 
 @dataclass(frozen=True)
@@ -16,11 +26,12 @@ class Annotation:
     place: str
     speaker: str = ""
     channel: int | None = None
+    check: Check | None = None
 
 
 @dataclass(frozen=True)
 class Tier:
-    """A format without tiers has one, whose `name` is None. `kind` is ELAN's linguistic type."""
+    """A format without tiers has one, whose `name` is None. `kind` is ELAN's type, or Transcriber's scribe."""
 
     name: str | None
     annotations: Sequence[Annotation]
@@ -30,7 +41,15 @@ class Tier:
     @property
     def generated(self) -> bool:
         """Whether it holds the lines that `transcribe` wrote, for people to correct."""
-        return bool(re.fullmatch(r"auto(-[0-9]+)?(@.*)?", self.name or ""))
+        return self.draft_number > 0
+
+    @property
+    def draft_number(self) -> int:
+        """1 for `auto`, 2 for `auto-2`, and 0 for a person's tier."""
+        if self.name is None:
+            return int(self.kind == "xlkaldi")
+        found = re.fullmatch(r"auto(?:-([0-9]{1,9}))?(@.*)?", self.name)
+        return int(found[1] or 1) if found else 0
 
 
 @dataclass(frozen=True)
@@ -39,13 +58,18 @@ class Media:
 
     paths: Sequence[str]
     offset: float = 0.0
+    is_video: bool = False
 
 
 @dataclass(frozen=True)
 class Document:
-    """The annotations of one recording. `name` is the recording's, where the file may cover several."""
+    """The annotations of one recording. `name` is the recording's, where the file may cover several.
+
+    `extent` is a TextGrid's start and end.
+    """
 
     path: Path
     tiers: Sequence[Tier]
     media: Sequence[Media] = ()
     name: str | None = None
+    extent: tuple[float, float] = (0.0, 0.0)

@@ -108,17 +108,20 @@ def _kind(tier: Element) -> str:
     return tier.get("LINGUISTIC_TYPE_REF", "")
 
 
+def linked_paths(url: str) -> list[str]:
+    """The path as ELAN reads it, which is letter for letter, and then as programs that percent-encode it mean it."""
+    name = re.sub(r"^file:(//[^/]*)?(/(?=[A-Za-z]:|\.\.?/))?", "", url.replace("\\", "/"))
+    return [name, unquote(name, errors="surrogateescape")] if name else []
+
+
 def _media(path: Path, root: Element) -> list[Media]:
     """Sound comes before video."""
     media = []
     for each in sorted(
         root.findall("HEADER/MEDIA_DESCRIPTOR"), key=lambda each: "audio" not in each.get("MIME_TYPE", "")
     ):
-        urls = filter(None, (each.get("RELATIVE_MEDIA_URL"), each.get("MEDIA_URL")))
-        names = [re.sub(r"^file:(//[^/]*)?(/(?=[A-Za-z]:|\.\.?/))?", "", url) for url in urls]
-        # ELAN escapes a path's spaces in some versions and not in others.
-        paths = [spelling for name in names for spelling in (name, unquote(name))]
-        media.append(Media(paths, _seconds(path, each, "TIME_ORIGIN")))
+        paths = [*linked_paths(each.get("RELATIVE_MEDIA_URL", "")), *linked_paths(each.get("MEDIA_URL", ""))]
+        media.append(Media(paths, _seconds(path, each, "TIME_ORIGIN"), "audio" not in each.get("MIME_TYPE", "")))
     return media or [Media([name]) for header in root.findall("HEADER") if (name := header.get("MEDIA_FILE"))]
 
 

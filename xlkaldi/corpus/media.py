@@ -42,6 +42,15 @@ class MediaFinder:
         name = next((PurePosixPath(each.replace("\\", "/")).name for each in first.paths if each), own.paths[0])
         return folder / (name if _is_audio(name) else f"{name}.wav"), first.offset
 
+    def sound_files(self, document: Document) -> dict[Path, float]:
+        """The offset of each linked sound file that is found. Speakers may have one each."""
+        folder, found = document.path.absolute().parent, dict[Path, float]()
+        for media in (each for each in document.media if not each.is_video):
+            searches = self._as_written, self._beside, self._nearby
+            if path := next((path for search in searches for path in search(folder, media.paths)), None):
+                found.setdefault(Path(os.path.normpath(path)), media.offset)
+        return found
+
     def _transcribed(self, folder: Path, name: str) -> Path | None:
         """The recording from which xlkaldi wrote this file. A TextGrid has no place for that."""
         if folder not in self._outputs:
@@ -53,7 +62,7 @@ class MediaFinder:
         """A copy beside the annotation is preferred to the original that an absolute path still leads to."""
         for name in filter(_is_audio, names):
             beside = [folder / PurePosixPath(name).name] if Path(name).is_absolute() else []
-            yield from filter(os.path.isfile, [*beside, folder / name])
+            yield from filter(os.path.isfile, [*beside, Path(os.path.normpath(folder / name))])
 
     def _beside(self, folder: Path, names: Sequence[str]) -> Iterator[Path]:
         for name in names:

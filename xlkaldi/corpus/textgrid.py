@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from xlkaldi.corpus.documents import Annotation, Document, Tier
@@ -16,6 +16,8 @@ _TOKEN = re.compile(
     r'"(?P<string>[^"]*(?:""[^"]*)*)"|!.*|\[[0-9 ]*\]'
     r"|(?<![^\s=])(?P<number>[-+]?(?:[0-9]{1,12}(?:[.,][0-9]*)?|\.[0-9]+)(?:[eE][-+]?[0-9]{1,2})?)(?![^\s!])"
 )
+_TRIGRAPH = re.compile(r"\\[!-~]{2}")
+_SLACK_SECONDS = 0.01
 _SAVE_AGAIN = 'Open it in Praat, and choose "Save as text file"'
 
 
@@ -29,7 +31,7 @@ def read_textgrid(path: Path, reading: Reading) -> list[Document]:
         raise InputError(path, "this TextGrid is binary", _SAVE_AGAIN) from None
     if not values.string().startswith("ooTextFile") or values.string() != "TextGrid":
         raise InputError(f"{path}:1", "this is not a TextGrid in the long or short text form", _SAVE_AGAIN)
-    values.number(), values.number()
+    extent = values.number(), values.number()
     tiers, seen = [], Counter[str]()
     for _ in range(0 if values.ended else int(values.number())):
         kind, name = values.string(), clean_id(values.string())
@@ -46,7 +48,20 @@ def read_textgrid(path: Path, reading: Reading) -> list[Document]:
                 values.number(), values.string()
     if not values.ended:
         raise InputError(values.next_place, "there is more here than the sizes above allow for", "Correct the sizes")
-    return [Document(path, tiers)]
+    _tell_trigraphs(tiers, reading)
+    return [Document(path, tiers, extent=extent)]
+
+
+def is_cut_out(start: float, end: float, seconds: float) -> bool:
+    """Whether a grid and its recording of `seconds` were cut from longer ones. Only the grid keeps its times then."""
+    return abs(end - start - seconds) < min(_SLACK_SECONDS, abs(end - seconds))
+
+
+def _tell_trigraphs(tiers: Sequence[Tier], reading: Reading) -> None:
+    annotations = (each for tier in tiers for each in tier.annotations)
+    if first := next(((each.place, found[0]) for each in annotations if (found := _TRIGRAPH.search(each.text))), None):
+        problem = f"{first[1]} is read as it is typed, though Praat may show one letter for it"
+        reading.problems.warn(first[0], problem, 'If so, choose "Convert to Unicode" in Praat, and save the file')
 
 
 class _Values:

@@ -7,7 +7,8 @@ from xml.etree.ElementTree import Element
 
 from xlkaldi.corpus.cells import parse_seconds
 from xlkaldi.corpus.documents import Annotation, Document, Media, Tier
-from xlkaldi.corpus.noise_marks import NOISE, with_broadcast_marks
+from xlkaldi.corpus.generated import MARK_OR_REMAINS
+from xlkaldi.corpus.noise_marks import NOISE, has_words, with_broadcast_marks
 from xlkaldi.corpus.reading import Reading
 from xlkaldi.corpus.utterance import clean_id
 from xlkaldi.text.garbage import UNKNOWN
@@ -19,10 +20,15 @@ def read_transcriber(path: Path, reading: Reading) -> list[Document]:
     names = {each.get("id", ""): _name(path, each) for each in root.iter("Speaker")}
     annotations: list[Annotation] = []
     for section in root.iter("Section"):
-        for turn in section.findall("Turn") if section.get("type") != "nontrans" else ():
-            with reading.problems.contained():
-                annotations += _segments(path, turn, names)
-    return [Document(path, [Tier(None, annotations)], [Media([root.get("audio_filename", "")])])]
+        if section.get("type") != "nontrans":
+            for turn in section.findall("Turn"):
+                with reading.problems.contained():
+                    annotations += _segments(path, turn, names)
+        elif has_words(with_broadcast_marks(" ".join(section.itertext()))):
+            problem = "left out the words of a section that is marked as not transcribed"
+            reading.problems.warn(place_of(path, section), problem, "If they were spoken, change its type to report")
+    tier = Tier(None, annotations, kind=root.get("scribe", ""))
+    return [Document(path, [tier], [Media([root.get("audio_filename", "")])])]
 
 
 def _name(path: Path, speaker: Element) -> str:
@@ -67,6 +73,14 @@ class _Marker:
                 words[-1] = UNKNOWN
         elif extent == "instantaneous" and kind in ("noise", "Vocal", "language", "pronounce"):
             words.append(NOISE if kind in ("noise", "Vocal") else UNKNOWN)
+        done = 0
+        for mark in MARK_OR_REMAINS.finditer(text):  # a draft's marks are no events
+            self._add_words(text[done : mark.start()], words)
+            words.append(mark[0].strip())
+            done = mark.end()
+        self._add_words(text[done:], words)
+
+    def _add_words(self, text: str, words: list[str]) -> None:
         for word in with_broadcast_marks(text).split():
             words.append(UNKNOWN if self._in_foreign or self._next_is_foreign else word)
             self._next_is_foreign = False

@@ -1,12 +1,20 @@
 """Where a batch's transcripts go: standard output, or a folder."""
 
 import os
+from collections import defaultdict
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 from xlkaldi.corpus import Corpus
+from xlkaldi.corpus.audio_folder import files_below
+from xlkaldi.corpus.elan import read_elan
+from xlkaldi.corpus.media import MediaFinder
+from xlkaldi.corpus.reading import Reading
+from xlkaldi.corpus.utterance import clean_id
 from xlkaldi.formats import elan, plain, subtitles, textgrid, transcriber
 from xlkaldi.formats.batch import Recording, recordings
 from xlkaldi.formats.document import Document
@@ -49,6 +57,7 @@ class Destination:
         self._form, self._folder, self._add_to, self._encoding = _chosen(form, add_to), folder, add_to, encoding
         self._phones, self._ledger, self.failures = phones, Ledger(), 0
         found = recordings(corpus)
+        self._audio = [each.audio for each in found if each.audio]
         self._check(found)
         self._recordings = [each for each in found if self._may_write(each)]
         self.wanted = corpus.subset(each.id for recording in self._recordings for each in recording.utterances)
@@ -121,13 +130,33 @@ class Destination:
     def _original(self, recording: Recording) -> Path | None:
         if not self._add_to or self._add_to.is_file():
             return self._add_to
-        suffix = self._form.suffix
-        paths = (self._add_to / (recording.name + ending) for ending in (suffix, suffix.lower(), suffix.upper()))
-        return next(filter(os.path.isfile, paths), None)
+        exact = self._add_to / (recording.name + self._form.suffix)
+        if os.path.isfile(exact):  # noqa: PTH113 (never raises)
+            return exact
+        return self._by_name.get(_loose(recording.name)) or self._by_link.get(recording.audio)
+
+    @cached_property
+    def _by_name(self) -> dict[str, Path]:
+        assert self._add_to
+        files = (path for path in files_below(self._add_to) if path.suffix.lower() == self._form.suffix.lower())
+        return {_loose(path.relative_to(self._add_to).with_suffix("").as_posix()): path for path in files}
+
+    @cached_property
+    def _by_link(self) -> dict[Path | None, Path]:
+        """An ELAN file is often named for its story, and its recording by the recorder."""
+        finder, linking = MediaFinder(self._audio), defaultdict(list)
+        for path in self._by_name.values() if self._form is Format.ELAN else ():
+            with suppress(InputError):  # a damaged file links to nothing
+                linking[finder.find(*read_elan(path, Reading(self._encoding)))[0]].append(path)
+        return {audio: paths[0] for audio, paths in linking.items() if len(paths) == 1}
 
     def _fail(self, error: InputError) -> None:
         log.warning("%s", error)
         self.failures += 1
+
+
+def _loose(name: str) -> str:
+    return clean_id(name).lower()
 
 
 def _chosen(form: Format | None, add_to: Path | None) -> Format:

@@ -8,13 +8,13 @@ from collections.abc import Iterator, Sequence
 from datetime import datetime, timezone
 from itertools import count
 from pathlib import Path, PurePosixPath
-from urllib.parse import quote, unquote
+from urllib.parse import quote
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element, SubElement
 
-from xlkaldi.corpus.elan import read_elan
+from xlkaldi.corpus.elan import linked_paths, read_elan
 from xlkaldi.corpus.reading import Reading
-from xlkaldi.formats.document import Document
+from xlkaldi.formats.document import Document, writable
 from xlkaldi.formats.tiers import Tier, tiers, within
 from xlkaldi.runtime.errors import InputError
 from xlkaldi.text import clean
@@ -36,7 +36,7 @@ def elan_text(document: Document, folder: Path, original: Path | None = None, en
     _add(root, header, order, added, origin)
     if original:
         _relink(header, original.parent, folder)
-        _link_recording(header, document.audio, folder)
+        _link_recording(header, document.audio, folder, origin)
     ElementTree.indent(root, "    ")
     # A parser would turn a bare carriage return in the user's text into a line feed.
     body = ElementTree.tostring(root, "unicode").replace("\r", "&#13;")
@@ -54,45 +54,74 @@ def _empty(document: Document, folder: Path) -> Element:
     root = Element("ANNOTATION_DOCUMENT", _SCHEMA, AUTHOR="xlkaldi", DATE=date, FORMAT="3.0", VERSION="3.0")
     header = SubElement(root, "HEADER", MEDIA_FILE="", TIME_UNITS="milliseconds")
     if audio := document.audio:
-        kind = mimetypes.guess_type(audio.name)[0] or "audio/*"
-        links = {"MEDIA_URL": audio.as_uri(), "RELATIVE_MEDIA_URL": _url(audio, folder)}
-        SubElement(header, "MEDIA_DESCRIPTOR", links, MIME_TYPE=kind)
+        header.append(_medium(audio, folder))
     SubElement(root, "TIME_ORDER")
     return root
 
 
-def _url(target: Path, folder: Path) -> str:
-    relative = quote(os.fsencode(os.path.relpath(target, folder)))
+def _medium(audio: Path, folder: Path) -> Element:
+    # ELAN takes any type but these two for a video's.
+    kind = "audio/x-wav" if audio.suffix.lower() in (".wav", ".wave") else "audio/*"
+    guess = mimetypes.guess_type(f"a{audio.suffix}")[0] or ""
+    links = {"MEDIA_URL": _absolute_url(audio), "RELATIVE_MEDIA_URL": _relative_url(audio, folder)}
+    return Element("MEDIA_DESCRIPTOR", links, MIME_TYPE=guess if guess.startswith("video") else kind)
+
+
+def _absolute_url(target: Path) -> str:
+    return "file:///" + _spelt(target.as_posix()).lstrip("/")
+
+
+def _relative_url(target: Path, folder: Path) -> str:
+    relative = _spelt(Path(os.path.relpath(target, folder)).as_posix())
     return relative if relative.startswith("../") else f"./{relative}"
 
 
+def _spelt(path: str) -> str:
+    """ELAN neither writes nor decodes percent signs, so they serve only for what XML can't hold."""
+    return "".join(each if writable(each) == each else quote(os.fsencode(each)) for each in path)
+
+
 def _relink(header: Element, old: Path, new: Path) -> None:
-    """Keep the relative links that worked from the `old` folder working from the `new` one."""
+    """Keep the links that worked from the `old` folder working from the `new` one."""
     for link in header:
-        for key in ("RELATIVE_MEDIA_URL", "RELATIVE_LINK_URL"):
-            if (url := link.get(key)) and os.path.exists(target := old / unquote(url)):  # noqa: PTH110 (never raises)
-                link.set(key, _url(target, new))
+        for key in filter(link.get, ("MEDIA_URL", "LINK_URL")):
+            names, relative = linked_paths(link.attrib[key]), linked_paths(link.get(f"RELATIVE_{key}", ""))
+            if target := _existing(old, [*relative, *(PurePosixPath(name).name for name in names), *names]):
+                link.set(f"RELATIVE_{key}", _relative_url(target, new))
+            if not _existing(old, names[:1]) and (decoded := _existing(old, names)):
+                link.set(key, _absolute_url(decoded))
 
 
-def _link_recording(header: Element, audio: Path | None, folder: Path) -> None:
-    """A link that is stale works only while the recording lies beside the file, and the copy lies elsewhere."""
-    for medium in header.findall("MEDIA_DESCRIPTOR"):
-        works = os.path.isfile(folder / unquote(medium.get("RELATIVE_MEDIA_URL", "")))  # noqa: PTH113 (never raises)
-        if audio and not works and _file_name(medium).name == clean(audio.name).lower():
-            medium.set("RELATIVE_MEDIA_URL", _url(audio, folder))
+def _existing(folder: Path, names: Sequence[str]) -> Path | None:
+    return next(filter(os.path.isfile, (Path(os.path.normpath(folder.absolute() / name)) for name in names)), None)
 
 
-def _file_name(medium: Element) -> PurePosixPath:
-    return PurePosixPath(clean(unquote(medium.get("MEDIA_URL", ""))).replace("\\", "/").lower())
+def _link_recording(header: Element, audio: Path | None, folder: Path, origin: int) -> None:
+    """Mend a stale link to the recording, or add one if no link leads anywhere."""
+    media = header.findall("MEDIA_DESCRIPTOR")
+    stale = [each for each in media if not _existing(folder, linked_paths(each.get("RELATIVE_MEDIA_URL", "")))]
+    if not audio:
+        return
+    if named := [each for each in stale if clean(audio.name).lower() in (name.name for name in _file_names(each))]:
+        named[0].set("RELATIVE_MEDIA_URL", _relative_url(audio, folder))
+    elif stale == media:
+        header.insert(0, medium := _medium(audio, folder))
+        if origin:
+            medium.set("TIME_ORIGIN", str(origin))
+
+
+def _file_names(medium: Element) -> list[PurePosixPath]:
+    return [PurePosixPath(clean(name).lower()) for name in linked_paths(medium.get("MEDIA_URL", ""))]
 
 
 def _time_origin(header: Element, audio: Path | None) -> int:
     """The time in the recording at which ELAN's clock reads zero. Each linked medium has its own."""
 
     def likeness(medium: Element) -> tuple[bool, bool, bool]:
-        linked = _file_name(medium)
+        linked = _file_names(medium)
         own = PurePosixPath(clean(audio.name).lower() if audio else "")
-        return linked.name == own.name, linked.stem == own.stem, medium.get("MIME_TYPE", "").startswith("audio")
+        is_sound = medium.get("MIME_TYPE", "").startswith("audio")
+        return any(each.name == own.name for each in linked), any(each.stem == own.stem for each in linked), is_sound
 
     medium = max(header.findall("MEDIA_DESCRIPTOR"), key=likeness, default=None)
     return 0 if medium is None else _time(medium, "TIME_ORIGIN")

@@ -1,10 +1,12 @@
 """Praat's TextGrid files, new or with tiers added."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
+from xlkaldi.corpus.problems import Problems
 from xlkaldi.corpus.reading import Reading
-from xlkaldi.corpus.textgrid import _TOKEN, read_textgrid
+from xlkaldi.corpus.textgrid import _TOKEN, is_cut_out, read_textgrid
 from xlkaldi.formats.document import Document, milliseconds, seconds
 from xlkaldi.formats.tiers import Tier, tiers, within
 from xlkaldi.runtime.errors import InputError
@@ -20,7 +22,7 @@ def textgrid_text(document: Document) -> str:
 
 def extended_textgrid(document: Document, original: Path, encoding: str) -> str:
     """The text of `original`, with the new tiers after it in the same form, long or short."""
-    read_textgrid(original, Reading(encoding))  # refuses a damaged file
+    (grid,) = read_textgrid(original, Reading(encoding, problems=Problems(gathering=True)))  # refuses a damaged file
     text = read_declared(original, encoding)
     tokens = list(_TOKEN.finditer(text))
     numbers = [token for token in tokens if token.lastgroup == "number"]
@@ -28,7 +30,11 @@ def extended_textgrid(document: Document, original: Path, encoding: str) -> str:
         raise InputError(original, "this TextGrid has no tiers", "Leave out --add-to")
     start, end, size = numbers[:3]
     first, last, count = _time(start[0]), _time(end[0]), int(float(size[0]))
-    added = tiers(within(document, first, original), {token["string"] for token in tokens})
+    shift = first if is_cut_out(*grid.extent, document.end / 1000) else 0
+    added = [
+        replace(tier, spans=[replace(span, start=span.start + shift, end=span.end + shift) for span in tier.spans])
+        for tier in tiers(within(document, first - shift, original), {token["string"] for token in tokens})
+    ]
     # The grid grows only if it would cut words off.
     latest = max((span.end for tier in added for span in tier.spans), default=last)
     new_end = end[0] if latest <= last else seconds(latest)

@@ -4,12 +4,10 @@ from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from itertools import chain, count
 
-from xlkaldi.corpus.generated import PHONE_TIER, WORD_TIER, marked
+from xlkaldi.corpus.generated import LINE_TIER, PHONE_TIER, WORD_TIER, marked
 from xlkaldi.formats.document import Document, Passage, Span
 from xlkaldi.formats.lines import passage_lines
 from xlkaldi.runtime.progress import log
-
-LINE_TIER = "auto"
 
 
 @dataclass(frozen=True)
