@@ -74,3 +74,8 @@ def test_a_sliver_and_words_in_an_untranscribed_section_are_left_out_with_a_noti
     (tmp_path / "show.trs").write_text(TRS.replace("waaw", 'waaw<Sync time="6.99996"/>ee'), "latin-1")
     assert said(Corpus.read(tmp_path / "show.trs")) == [*EXPECTED[:2], ("Bo", 5, 6.99996, "waaw")]
     assert "under 10 ms long, at 7.00 s" in caplog.text and "marked as not transcribed" in caplog.text
+
+
+def test_a_trs_saved_as_utf8_under_its_old_declaration_keeps_its_letters(tmp_path, said):
+    (tmp_path / "show.trs").write_text(TRS, "utf-8")
+    assert said(Corpus.read(tmp_path / "show.trs")) == EXPECTED

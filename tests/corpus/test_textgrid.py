@@ -63,6 +63,7 @@ def test_all_forms_give_the_same(tmp_path, sound, said, text, encoding):
         (LONG.replace("xmax = 2", "xmax = two").encode(), ":31: a TextGrid has a number here"),
         (LONG.replace("ŋ", "é").encode("cp1252"), ":31: .*--encoding"),
         (b"ooBinaryFile\x08TextGrid\0\0", "binary"),
+        (b"ooBinaryFile\x08TextGrid\x3f\xf8\0", "binary"),
         (LONG.replace('"TextGrid"', '"Pitch"').encode(), "not a TextGrid"),
     ],
 )

@@ -61,6 +61,7 @@ def edited(write, tmp_path):
         (":", "ː"),
         (":", ": "),
         ("[", "("),
+        ("pi pu", "[pi pu]"),
     ],
 )
 def test_an_edit_that_leaves_the_words_alone_accepts_nothing(edited, form, mark, old, new):
@@ -104,6 +105,10 @@ def test_checked_lines_are_taken_and_counted(edited, form, mark, caplog):
     caplog.set_level(logging.INFO, "xlkaldi")
     assert edited(form, check, mark) == ["awadza mω", "kω-ko awa ìlo", "wa sω ce", "ırmak ɗe ya", "pi pu"]
     assert "Took 5 draft lines as transcripts: 4 corrected, and 1 with the mark deleted" in caplog.text
+
+
+def test_marks_whose_letters_were_replaced_accept_nothing_even_with_no_tier_of_words(edited):
+    assert edited("transcriber", lambda line: line.replace("a", "á")) == []
 
 
 def test_the_checksum_is_fixed():

@@ -12,7 +12,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from difflib import SequenceMatcher
 from itertools import takewhile
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from xlkaldi.corpus.documents import Annotation, Check, Document, Tier
 from xlkaldi.corpus.generated import (
@@ -29,6 +29,8 @@ from xlkaldi.corpus.generated import (
 _MOST_SPLITS = 5  # of one line, on each side of its mark
 _MOST_WORDS = 100  # in a line of the recogniser's, which lasts 8 s at most
 _FEWEST_REPLACED = 3  # lines with the same change, for it to be taken for find-and-replace
+
+_Form = Literal["NFC", "NFD"]
 
 
 class _Piece(NamedTuple):
@@ -71,7 +73,9 @@ def _checked(tier: Tier, words: Sequence[Annotation]) -> Tier:
     marks = Counter(piece.line for piece in pieces if piece.checksum is not None)
     guesses = {line: _said_during(words, lines[line]) for line in marks}
     unchecked = {line for index in range(len(pieces)) for line in _unchanged(pieces, index, marks, guesses)}
-    replaced = _replaced({line: (guesses[line], texts[line]) for line in marks if guesses[line]})
+    edits = {line: (guesses[line], texts[line]) for line in marks if guesses[line]}
+    # A letter may be replaced under all its accents, or only where it has none.
+    replaced = _replaced(edits, "NFC") | _replaced(edits, "NFD")
     for line in marks.keys() - unchecked:
         if guesses[line] and bare(guesses[line]) in readings(texts[line]):
             # Replacing on all tiers at once changes the recognised words along with the lines.
@@ -122,9 +126,9 @@ def _middle(word: Annotation) -> float:
     return (word.start + word.end) / 2
 
 
-def _replaced(lines: Mapping[int, tuple[str, str]]) -> set[int]:
+def _replaced(lines: Mapping[int, tuple[str, str]], form: _Form) -> set[int]:
     """Of lines as they were and are, those with no change but what was done wherever it could be."""
-    pairs = {line: (_spaced(was), _spaced(now)) for line, (was, now) in lines.items()}
+    pairs = {line: (_spaced(was, form), _spaced(now, form)) for line, (was, now) in lines.items()}
     counts = Counter(change for was, now in pairs.values() for change in sorted(set(_changes(was, now))))
     everywhere = [
         (old, new)
@@ -135,18 +139,26 @@ def _replaced(lines: Mapping[int, tuple[str, str]]) -> set[int]:
         <= count
     ]
 
-    def outcomes(was: str) -> Iterator[str]:
+    def outcomes(was: str, now: str) -> Iterator[str]:
         all_done = was
         for old, new in everywhere:
+            if old not in was or was == now:
+                continue
             yield was.replace(old, new)
-            yield (all_done := all_done.replace(old, new))
+            # One change is often found in several forms, which must not all be made.
+            if _likeness(further := all_done.replace(old, new), now) > _likeness(all_done, now):
+                yield (all_done := further)
 
-    return {line for line, (was, now) in pairs.items() if now in outcomes(was)}
+    return {line for line, (was, now) in pairs.items() if now in outcomes(was, now)}
 
 
-def _spaced(text: str) -> str:
-    """Each word has a space of its own on both sides, and accents stand apart from their letters."""
-    return _joined(unicodedata.normalize("NFD", bare(text)).split()[:_MOST_WORDS])
+def _likeness(one: str, other: str) -> float:
+    return SequenceMatcher(None, one, other, autojunk=False).ratio()
+
+
+def _spaced(text: str, form: _Form) -> str:
+    """Each word has a space of its own on both sides."""
+    return _joined(unicodedata.normalize(form, bare(text)).split()[:_MOST_WORDS])
 
 
 def _joined(words: Sequence[str]) -> str:

@@ -51,6 +51,7 @@ def readings(text: str) -> Iterator[str]:
     yield bare(" ".join(parts))
     for joints in islice(product(("", " "), repeat=len(parts) - 1), _MOST_READINGS if len(parts) < 100 else 1):
         yield bare("".join(joint + part for joint, part in zip(("", *joints), parts, strict=True)))
+    yield bare(text.replace("[", " "))  # some write all speech in brackets
     yield bare(" ".join(Normalizer().words(text.split())))
 
 

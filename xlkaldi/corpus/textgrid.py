@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from xlkaldi.corpus.documents import Annotation, Document, Tier
@@ -25,8 +26,8 @@ def read_textgrid(path: Path, reading: Reading) -> list[Document]:
     """Point tiers are left out, since speech has length."""
     try:
         values = _Values(path, read_declared(path, reading.encoding))
-    except InputError as error:
-        if "NUL" not in error.problem or not path.read_bytes().startswith(b"ooBinaryFile"):
+    except InputError:
+        if not _is_binary(path):
             raise
         raise InputError(path, "this TextGrid is binary", _SAVE_AGAIN) from None
     if not values.string().startswith("ooTextFile") or values.string() != "TextGrid":
@@ -50,6 +51,12 @@ def read_textgrid(path: Path, reading: Reading) -> list[Document]:
         raise InputError(values.next_place, "there is more here than the sizes above allow for", "Correct the sizes")
     _tell_trigraphs(tiers, reading)
     return [Document(path, tiers, extent=extent)]
+
+
+def _is_binary(path: Path) -> bool:
+    with suppress(OSError), path.open("rb") as file:
+        return file.read(12) == b"ooBinaryFile"
+    return False
 
 
 def is_cut_out(start: float, end: float, seconds: float) -> bool:

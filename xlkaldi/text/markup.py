@@ -2,6 +2,7 @@
 
 import codecs
 import re
+from contextlib import suppress
 from pathlib import Path
 from xml.etree.ElementTree import Element, TreeBuilder
 from xml.parsers import expat
@@ -17,7 +18,7 @@ _DECLARATION = re.compile(rb"""<\?xml[^>]*encoding\s*=\s*["']([\w.-]+)""")
 
 
 def read_declared(path: Path, encoding: str) -> str:
-    """The text in the encoding that the file declares, else in UTF-8. `encoding` serves where that fails."""
+    """The text in UTF-8, or else in the encoding that the file declares. `encoding` serves where that fails."""
     try:
         with path.open("rb") as file:
             opening = file.read(200)
@@ -25,6 +26,11 @@ def read_declared(path: Path, encoding: str) -> str:
         raise InputError(path, f"cannot be read ({error.strerror})", "Check the path and its permissions") from None
     declaration = _DECLARATION.match(opening)
     declared = declaration[1].decode() if declaration else "utf-8"
+    if declared.lower() != "utf-8":
+        # Text editors save as UTF-8 and leave the declaration. Latin-1 would take those bytes for other letters.
+        with suppress(InputError):
+            if not (text := "\n".join(read_lines(path, "utf-8", _LIMITS))).isascii():
+                return text
     try:
         wide = opening.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
         return "\n".join(read_lines(path, "utf-16" if wide else declared, _LIMITS))
