@@ -15,6 +15,7 @@ from xlkaldi.text import Normalizer
         ("nyέngω yabha tsaki", "ɲ ɛ˦ ŋ ɔ"),
         (unicodedata.normalize("NFD", "Ọ̀ṣọ́ ǹlá"), "ɔ˨ ʃ ɔ˦"),
         ("kõk'a:'i", "k õ kʼ aː ʔ i"),
+        ("!a|a||a#a", "ǃ a ǀ a ǁ a ǂ a"),
         ("māori", "m aː o r i"),
         ("mā má mǎ mà", "m a˧"),
         ("hao3ni4 ma1", "h a o3 n i4"),

@@ -5,7 +5,7 @@ import re
 import zlib
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import chain
 from pathlib import Path
 
@@ -16,6 +16,7 @@ from xlkaldi.runtime.errors import InputError
 from xlkaldi.runtime.files import atomic_file
 from xlkaldi.runtime.progress import log
 from xlkaldi.text import clean, read_lines, read_sentences
+from xlkaldi.text.characters import split_at_breaks
 from xlkaldi.text.languages import find_language
 
 _UNITS = ("words", "characters", "phones")
@@ -82,7 +83,7 @@ class TextReader:
             path, encoding=self.encoding, vocabulary=words, language=self.language, normalize=not raw
         )
         if raw:
-            sentences = map(_cleaned, sentences)
+            sentences = map(partial(_cleaned, vocabulary=set(words or ())), sentences)
         if self.units == "characters":
             sentences = map(units.characters, sentences)
         elif (lexicon := self._lexicon) is not None:
@@ -93,10 +94,14 @@ class TextReader:
         return chain([first], sentences)
 
 
-def _cleaned(tokens: Sequence[str]) -> Sequence[str]:
+def _cleaned(tokens: Sequence[str], vocabulary: Collection[str]) -> Sequence[str]:
     """An ARPA file's words are cleaned as it is read, so even raw tokens must be, to match them."""
     line = " ".join(tokens)
-    return tokens if line.isascii() else clean(line).split()
+    if line.isascii():
+        return tokens
+    return [
+        word for each in clean(line).split() for word in ([each] if each in vocabulary else split_at_breaks([each]))
+    ]
 
 
 def _is_of_raw_text(vocabulary: Collection[str], kind: str) -> bool:
@@ -120,8 +125,8 @@ def read_vocabulary(path: Path, encoding: str) -> list[str]:
 
 
 def write_vocabulary(words: Iterable[str], path: Path) -> None:
-    with atomic_file(path) as partial:
-        partial.write_bytes((_VOCABULARY_OPENING + "".join(f"{word}\n" for word in words)).encode())
+    with atomic_file(path) as unfinished:
+        unfinished.write_bytes((_VOCABULARY_OPENING + "".join(f"{word}\n" for word in words)).encode())
 
 
 def check_output(path: Path, ours: re.Pattern[bytes], inputs: Iterable[Path | None]) -> None:

@@ -1,7 +1,7 @@
 """A corpus as annotation files. Only what is annotated becomes an utterance; the rest may well be speech."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import groupby
@@ -42,13 +42,17 @@ class _Chosen:
 
 
 def read_annotated(
-    files: Sequence[Path], folder: Path, recordings: Sequence[Path], reading: Reading
+    files: Sequence[Path],
+    folder: Path,
+    recordings: Sequence[Path],
+    reading: Reading,
+    read: Callable[[Path, Reading], Sequence[Document]] | None = None,
 ) -> list[Utterance]:
-    """Ids are paths below `folder`. `recordings` are all those in it, if it was searched."""
+    """Ids are paths below `folder`. `recordings` are all those in it, if it was searched. `read` reads any suffix."""
     documents: list[Document] = []
-    for path in sorted(files, key=lambda path: ANNOTATION_SUFFIXES.index(path.suffix.lower())):
+    for path in files if read else sorted(files, key=lambda path: ANNOTATION_SUFFIXES.index(path.suffix.lower())):
         with reading.problems.contained():
-            documents += map(with_drafts_checked, _READERS[path.suffix.lower()](path, reading))
+            documents += map(with_drafts_checked, (read or _READERS[path.suffix.lower()])(path, reading))
     _check_patterns(documents, reading)
     finder, by_recording = MediaFinder(recordings), defaultdict(list)
     for document in documents:

@@ -44,14 +44,15 @@ class Corpus:
     ) -> "Corpus":
         """Read a corpus in any of the forms of docs/inputs.md.
 
-        Utterances are sorted by id, so the order of the input never changes a model. No audio is opened and no
-        command is run. `language` defaults to the name of the corpus's folder. `tiers` and `speakers` are names or
+        Utterances are sorted by id, so the order of the input never changes a model. No command is run, and audio
+        is opened only to match annotations to its channels and its clock.
+        `language` defaults to the name of the corpus's folder. `tiers` and `speakers` are names or
         shell patterns. Without `annotations`, a folder gives its whole recordings, whatever annotation files lie
         beside them. `problems` may gather the faults of single files and lines, so that reading goes on past them.
         """
         path = Path(path)
         try:
-            path.stat()
+            (corpus_folder(path) if is_split_list(path) else path).stat()  # a release may list its splits itself
         except OSError as error:
             raise InputError(path, f"cannot be opened ({error.strerror})", "Check the path") from None
         if channel is not None and channel < 0:

@@ -39,4 +39,4 @@ def clean_id(text: str) -> str:
     """An id or a speaker's name in a form that fits on one line and matches across files."""
     # A file name that is not UTF-8 holds surrogates, which cannot be printed.
     printable = text.encode(errors="backslashreplace").decode()
-    return re.sub(r"[\t\r\n]", " ", clean(printable)).strip()
+    return re.sub(r"[\t\r\n]", " ", clean(printable.replace("\u200b", ""))).strip()

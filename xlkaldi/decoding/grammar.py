@@ -106,7 +106,7 @@ class Grammar:
 
         main = LanguageModel.read(folder / LM_FILE) if (folder / LM_FILE).exists() else restore(FST_FILE)
         names = read_json(folder / SLOTS_FILE) if (folder / SLOTS_FILE).exists() else []
-        pieces = Lexicon.read(folder / PIECES_FILE) if (folder / PIECES_FILE).exists() else None
+        pieces = Lexicon.load(folder / PIECES_FILE) if (folder / PIECES_FILE).exists() else None
         return cls(main, {name: restore(f"slot-{number}.fst") for number, name in enumerate(names, 1)}, pieces)
 
 

@@ -233,6 +233,6 @@ class Recognizer:
             summary = Summary(**read_json(folder / "summary.json"))
             mean = read_matrix(folder / "mean.mat")[0] if (folder / "mean.mat").exists() else None
             calibration = Calibration(tuple(weights)) if (weights := search.pop("confidence_weights", None)) else None
-            lexicon = Lexicon.read(folder / "lexicon.txt")
+            lexicon = Lexicon.load(folder / "lexicon.txt")
             report = page.read_text(encoding="utf-8") if (page := folder / "report.html").exists() else ""
             return cls(model, lexicon, graph, SearchSettings(**search), summary, mean, calibration, report)

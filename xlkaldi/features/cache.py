@@ -17,7 +17,7 @@ from xlkaldi.features.front_end import FrontEnd
 from xlkaldi.runtime.arrays import read_array
 from xlkaldi.runtime.cache import feature_folder, keep_features
 
-CACHE_VERSION = 1
+CACHE_VERSION = 2
 SHORTEST_SECONDS = 0.1
 
 

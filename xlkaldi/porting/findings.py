@@ -71,7 +71,7 @@ class Findings:
 
 def normalising_changes(corpus: Corpus, spellings: Collection[str]) -> tuple[Counter[str], dict[str, list[str]]]:
     """How often each mark is dropped, and the words that were typed in several ways, the least obvious first."""
-    normalizer = Normalizer(spellings, corpus.language)
+    normalizer = Normalizer(spellings, corpus.language, corpus.sentences)
     removed, forms = Counter[str](), defaultdict(set)
     for token, count in Counter(token for each in corpus.sentences for token in normalizer.joined(each)).items():
         words = normalizer.token_words(token)

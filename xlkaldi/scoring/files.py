@@ -6,6 +6,7 @@ from itertools import combinations
 from pathlib import Path
 
 from xlkaldi.corpus import Corpus
+from xlkaldi.corpus.exports import is_export
 from xlkaldi.corpus.layout import is_corpus
 from xlkaldi.corpus.table import _HEADINGS
 from xlkaldi.runtime.errors import InputError
@@ -14,6 +15,7 @@ from xlkaldi.scoring.lines import line_id
 from xlkaldi.scoring.scores import Transcripts
 from xlkaldi.scoring.spelling import spelt_like
 from xlkaldi.text import clean, read_lines
+from xlkaldi.text.characters import split_at_breaks
 from xlkaldi.text.tables import find_header
 
 LONGEST_TRANSCRIPT = 250_000  # letters, as in five hours of speech; comparing two takes quadratic time
@@ -72,6 +74,7 @@ def _read_reference(
     if (
         not is_corpus(path)
         and path.suffix.lower() != ".csv"
+        and not is_export(path, encoding)
         and not _is_table(path, lines := read_lines(path, encoding))
     ):
         if speakers:
@@ -111,7 +114,11 @@ def _transcripts(corpus: Corpus) -> list[_Transcript]:
 
 def _parse_lines(path: Path, lines: Sequence[str]) -> list[_Transcript]:
     rows = enumerate((clean(line).split() for line in lines), 1)
-    return [_Transcript(fields[0], fields[1:], f"{path}:{number}") for number, fields in rows if fields]
+    return [
+        _Transcript("".join(split_at_breaks(fields[:1])), split_at_breaks(fields[1:]), f"{path}:{number}")
+        for number, fields in rows
+        if fields
+    ]
 
 
 def _by_id(transcripts: Iterable[_Transcript]) -> dict[str, _Transcript]:

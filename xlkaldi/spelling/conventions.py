@@ -13,11 +13,12 @@ LATIN = _table(
     """c=k,tʃ,ts,c g=ɡ j=j,dʒ,ʒ q=k,q y=i,ɨ,y ä=ɛ,æ å=o,ɔ ö=ø,œ ü=y ë=ə,ɛ ï=i,ɨ ı=ɯ ă=ə,ɐ â=ə,ɐ ê=e,ɪ ô=o,ʊ ơ=ɤ ư=ɯ
     ẹ=ɛ ọ=ɔ ị=ɪ ụ=ʊ ǝ=ə ɩ=ɪ ɷ=ʊ ñ=ɲ ń=ɲ ň=ɲ ņ=ɲ ṅ=ŋ ṇ=ɳ š=ʃ ş=ʃ ș=ʃ ṣ=ʃ,ʂ ś=ɕ ž=ʒ ż=ʒ ź=ʑ č=tʃ ć=tɕ ç=tʃ,s ċ=tʃ ĉ=tʃ
     ġ=dʒ ĝ=dʒ ǰ=dʒ ğ=ɣ ț=ts ţ=ts ṭ=ʈ ḍ=ɖ ṛ=ɽ ḷ=ɭ ḥ=ħ ł=w,ɬ ľ=ʎ ļ=ʎ ť=c ď=ɟ đ=d,dʑ ř=r̝ ß=s þ=θ ƴ=ʄ ƙ=kʼ ƒ=ɸ ƛ=tɬ
-    '=ʔ ʼ=ʔ ʻ=ʔ ꞌ=ʔ ʾ=ʔ ʿ=ʕ ɂ=ʔ ?=ʔ :=ː ꞉=ː ·=ː -= == 7=ʔ 2=ʔ 3=ʕ"""
+    '=ʔ ʼ=ʔ ʻ=ʔ ꞌ=ʔ ʾ=ʔ ʿ=ʕ ɂ=ʔ ?=ʔ :=ː ꞉=ː ·=ː -= == 7=ʔ 2=ʔ 3=ʕ
+    !=ǃ |=ǀ /=ǀ #=ǂ ≠=ǂ ‡=ǂ +=ɨ @=ə ´=ʔ `=ʔ"""
 )
 DIGRAPHS = _table(
     """ch=tʃ,tʃʰ sh=ʃ zh=ʒ kh=kʰ,x gh=ɣ ph=pʰ th=tʰ,θ dh=ð bh=β lh=ʎ nh=ɲ ny=ɲ ng=ŋ ng'=ŋ ts=ts dz=dz tz=ts tx=tʃ
-    dj=dʒ dž=dʒ tš=tʃ tʃ=tʃ dʒ=dʒ tch=tʃ tsh=tsʰ sch=ʃ sz=ʃ cz=tʃ kp=kp gb=ɡb pf=pf bv=bv"""
+    dj=dʒ dž=dʒ tš=tʃ tʃ=tʃ dʒ=dʒ tch=tʃ tsh=tsʰ sch=ʃ sz=ʃ cz=tʃ kp=kp gb=ɡb pf=pf bv=bv ||=ǁ //=ǁ"""
 )
 # Greek and Cyrillic letters that are typed for a Latin or IPA one.
 LOOK_ALIKES = str.maketrans("εωαγφηιυοаеорсухіјәєԑ", "ɛɔɑɣɸŋɪʊoaeopcyxijəɛɛ")

@@ -29,7 +29,7 @@ _CONTEXT_PART = re.compile(r"\{\w+\}|[^\s{]+|\{")
 _COMMENT = re.compile(r' *"?#(?!\S*[\t ,;]+\S?[ʘǀǁǃǂ]\S*$)')  # some spellings write a click with #
 _ANY_NAMES = "any names"  # set in a row that a space parts, as in Elpis, where phones need not be IPA
 _SILENT = ("", "∅")
-_UNSPOKEN = "-=\u200c\u200d"
+_UNSPOKEN = "-=._‿\u200b\u200c\u200d"
 _TONES = f"[{''.join(TONE_ACCENTS)}]*"
 _MOST_CONTEXT_PARTS = 6
 _MOST_RULES = 5000

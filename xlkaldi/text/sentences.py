@@ -3,6 +3,7 @@
 import os
 from collections.abc import Collection, Iterator
 from itertools import chain, pairwise
+from pathlib import Path
 
 import regex
 
@@ -10,6 +11,7 @@ from xlkaldi.runtime.progress import log
 from xlkaldi.text.characters import clean
 from xlkaldi.text.files import stream_lines
 from xlkaldi.text.garbage import is_no_word
+from xlkaldi.text.interlinear import OPENING_LINES, refuse_interlinear
 from xlkaldi.text.normalizer import Normalizer
 
 _END = ""  # stands among the words where a sentence ends
@@ -39,6 +41,7 @@ def read_sentences(
         yield from map(tuple, filter(None, lines))
         return
     sample = _opening(lines)
+    refuse_interlinear(Path(path), [" ".join(tokens) for tokens in sample[:OPENING_LINES]])
     normalizer = Normalizer(vocabulary, language, sample, prose=True)
     words_of = _WordsAndEnds(normalizer, vocabulary or ()).__getitem__
     for tokens in chain(sample, lines):
