@@ -166,6 +166,21 @@ def test_an_unsupported_system_is_told_what_to_use(channel, monkeypatch, system,
         loader.kaldi_prefix()
 
 
+@pytest.mark.parametrize(
+    ("name", "value", "message"),
+    [
+        ("platform.machine", lambda: "aarch64", "Linux aarch64 is not supported"),
+        ("sys.version_info", (3, 15, 0), "Python 3.15 is not supported"),
+        ("sys.version_info", (3, 16, 1), "Python 3.16 is not supported"),
+    ],
+)
+def test_where_kalpy_has_no_build_no_installation_is_tried(channel, monkeypatch, name, value, message):
+    with monkeypatch.context() as patch, pytest.raises(SetupError, match=message):
+        patch.setattr(loader, "_run_installer", pytest.fail)
+        patch.setattr(name, value)
+        loader.kaldi_prefix()
+
+
 def test_a_conda_environment_is_used_only_with_the_right_bindings(channel, tmp_path, monkeypatch):
     monkeypatch.setattr("sys.prefix", str(tmp_path))
     (tmp_path / "conda-meta").mkdir()

@@ -12,10 +12,10 @@ from xlkaldi.runtime.files import cache_folder
 KALPY_VERSION = "0.9.0"
 PYTHON_VERSION = f"{sys.version_info.major}.{sys.version_info.minor}"
 TESTED_PYTHONS = "3.10, 3.11 or 3.13"
+FIRST_PYTHON_WITHOUT_KALPY = 3, 15
 
 CONDA_PLATFORMS = {
     ("Linux", "x86_64"): "linux-64",
-    ("Linux", "aarch64"): "linux-aarch64",
     ("Darwin", "x86_64"): "osx-64",
     ("Darwin", "arm64"): "osx-arm64",
 }
@@ -27,7 +27,10 @@ def conda_platform() -> str:
     if system == "Windows":
         raise SetupError("xlkaldi cannot install Kaldi on Windows. Run `wsl --install`, and use xlkaldi inside WSL.")
     if (system, machine) not in CONDA_PLATFORMS:
-        raise SetupError(f"xlkaldi cannot install Kaldi on {system} {machine}. Use Linux on x86_64.")
+        raise SetupError(f"{system} {machine} is not supported: Kaldi's bindings lack a build. Use Linux on x86_64.")
+    if sys.version_info[:2] >= FIRST_PYTHON_WITHOUT_KALPY:
+        python = f"Python {sys.version_info[0]}.{sys.version_info[1]}"
+        raise SetupError(f"{python} is not supported: Kaldi's bindings lack a build. Use Python {TESTED_PYTHONS}.")
     if system == "Linux" and platform.libc_ver()[0] != "glibc":
         raise SetupError("Kaldi's packages need glibc, which this Linux lacks. Use Debian, Ubuntu or the like.")
     if sys.implementation.name != "cpython" or sysconfig.get_config_var("Py_GIL_DISABLED"):
