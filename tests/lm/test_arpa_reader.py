@@ -1,3 +1,4 @@
+import bz2
 import gzip
 import unicodedata
 
@@ -93,7 +94,6 @@ def test_unknown_word_in_capitals_is_no_word(read):
         ("ngram 2=3", "ngram 2=three", 3, "ngram 2=COUNT"),
         ("ngram 2=3\n", "", 3, "ngram 2=COUNT"),
         ("ngram 3=1\n", "", 12, "highest order"),
-        ("2=3", "2=4", 12, "has 3"),
         ("2=3", "2=2", 12, "has 3"),
         ("\\2-grams:", "\\3-grams:", 12, "expected \\2-grams:"),
         ("-0.7", "nan", 9, "'nan' is not a log probability"),
@@ -102,9 +102,7 @@ def test_unknown_word_in_capitals_is_no_word(read):
         ("-0.125", "inf", 9, "not a back-off weight"),
         ("-0.125", "NaN", 9, "not a back-off weight"),
         ("ba </s>", "ba", 15, "a 2-gram"),
-        ("ba </s>", "zu </s>", 15, "'zu' is not among the 1-grams"),
         ("ba </s>", "mé ba", 15, "also on line 13"),
-        ("<s> mé ba", "ba mé ba", 18, "history 'ba mé'"),
         ("\tba\t", "\tme\u0301\t", 9, "also on line 8"),
         ("<s>", "start", 6, "lack <s>"),
         ("</s>", "end", 6, "lack </s>"),
@@ -118,6 +116,44 @@ def test_errors_name_the_line(read, old, new, line, problem):
         read(ARPA.replace(old, new))
     assert caught.value.place.endswith(f"lm.arpa:{line}")
     assert problem in caught.value.problem
+
+
+def without(*lines):
+    return "".join(line for line in ARPA.splitlines(keepends=True) if line.strip() not in lines)
+
+
+def test_a_count_that_is_too_high_gets_a_notice(read, caplog):
+    expected = read(ARPA).to_arpa()
+    assert not caplog.text
+    assert read(ARPA.replace("2=3", "2=40")).to_arpa() == expected
+    assert "3 of the 40 2-grams" in caplog.text
+
+
+def test_an_ngram_without_its_history_is_left_out(read, caplog):
+    model = read(without("-0.2\t<s> mé\t-0.01"))
+    assert model.log10_probability(["mé", "ba"]) == pytest.approx((-0.5 - 0.6) - 0.3 + (-0.04 - 0.4))
+    assert "lm.arpa:17: this n-gram is left out" in caplog.text and "(1 such in all)" in caplog.text
+
+
+def test_a_word_that_was_taken_from_the_unigrams_takes_its_ngrams_along(read, caplog):
+    model = read(without("-0.7\tba\t-0.125"))
+    assert model.vocabulary == ("mé",) and [len(table) for table in model.tables] == [3, 1, 0]
+    assert model.log10_probability(["mé"]) == pytest.approx(-0.2 + (-0.01 - 0.25 - 0.8))
+    assert "(3 such in all)" in caplog.text
+
+
+@pytest.mark.parametrize("pack", [bytes, gzip.compress, bz2.compress])
+@pytest.mark.parametrize("content", [b"mmap lm format version 5\n\0\0\x80\xbf", b"\xd6\xfd\xb2\x7e\6\0\0\0vector"])
+def test_a_binary_file_is_not_blamed_on_its_encoding(read, content, pack):
+    with pytest.raises(InputError, match="not an ARPA file") as caught:
+        read(pack(content))
+    assert "--encoding" not in str(caught.value)
+
+
+@pytest.mark.parametrize("encoding", ["utf-16", "utf-16-be", "utf-32", "cp1252"])
+def test_a_model_in_another_encoding_is_told_so(read, encoding):
+    with pytest.raises(InputError, match="--encoding"):
+        read(ARPA.encode(encoding))
 
 
 def test_a_file_cut_anywhere_is_refused(read):

@@ -1,9 +1,15 @@
-"""Reading ARPA files, strictly enough that Kaldi can compile whatever passes."""
+"""Reading ARPA files, strictly enough that Kaldi can compile whatever passes.
 
+Like `arpa2fst`, it bears with n-grams that were taken out: the counts may be too high, and histories may be missing.
+"""
+
+import gzip
 import math
 import re
+import zlib
 from array import array
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
@@ -11,6 +17,7 @@ import numpy as np
 from xlkaldi.lm.ngrams import ABSENT, HIGHEST_ORDER, LOG10_ZERO, Floats, Integers, NgramTable, find_rows, pack
 from xlkaldi.lm.symbols import MARKERS, SENTENCE_END, SENTENCE_START, check_word
 from xlkaldi.runtime.errors import InputError
+from xlkaldi.runtime.progress import log
 from xlkaldi.text import clean, read_lines
 
 _COUNT = re.compile(r"ngram\s+(\d{1,4})\s*=\s*(\d{1,18})")
@@ -18,11 +25,32 @@ _COUNT = re.compile(r"ngram\s+(\d{1,4})\s*=\s*(\d{1,18})")
 _LARGEST_LOG10_PROBABILITY = 1e-3
 _LARGEST_LOG10_BACKOFF = 100.0
 _REBUILD = "Correct the line, or build the language model again"
+_NOT_ARPA = (
+    "this is not an ARPA file: it has no \\data\\ line",
+    "Give a language model as ARPA text, plain or gzipped; for a binary one or an FST, the file that it was made from",
+)
+_OPENING_BYTES = 1 << 20
 
 
 def read_arpa(path: Path, encoding: str) -> tuple[list[str], list[NgramTable]]:
     """The symbols and the tables of the model in `path`."""
-    return _Parser(path, read_lines(path, encoding)).parse()
+    try:
+        lines = read_lines(path, encoding)
+    except InputError:
+        if _is_of_another_kind(path):
+            raise InputError(path, *_NOT_ARPA) from None
+        raise
+    return _Parser(path, lines).parse()
+
+
+def _is_of_another_kind(path: Path) -> bool:
+    """Whether no encoding would help. Wide ones spell `\\data\\` as ASCII does, but for their NULs."""
+    with suppress(OSError, EOFError, zlib.error):
+        if path.is_file():
+            with path.open("rb") as file:
+                unpacked = gzip.GzipFile(fileobj=file) if file.peek(2).startswith(b"\x1f\x8b") else file
+                return b"\\data\\" not in unpacked.read(_OPENING_BYTES).replace(b"\0", b"")
+    return False
 
 
 class _Parser:
@@ -36,6 +64,8 @@ class _Parser:
         self.ids: dict[str, int] = {}
         self.symbols: list[str] = []
         self.tables: list[NgramTable] = []
+        self.shortfalls: list[str] = []
+        self.orphans: list[int] = []  # line numbers
 
     def parse(self) -> tuple[list[str], list[NgramTable]]:
         counts = self._read_header()
@@ -46,6 +76,13 @@ class _Parser:
         for number, line in enumerate(self.lines[self.number :], self.number + 1):
             if clean(line).strip():
                 raise self._error("there is text after \\end\\", "Keep one model in a file", number)
+        if self.shortfalls:
+            log.warning(
+                "%s: has %s that its header counts. It is read as it is.", self.path, " and ".join(self.shortfalls)
+            )
+        if self.orphans:
+            notice = "%s:%d: this n-gram is left out, as its history or a word of it is not listed (%d such in all)"
+            log.warning(notice, self.path, min(self.orphans), len(self.orphans))
         return self.symbols, self.tables
 
     def _error(self, problem: str, fix: str = _REBUILD, number: int | None = None) -> InputError:
@@ -69,7 +106,7 @@ class _Parser:
         starts = (number for number, line in enumerate(self.lines, 1) if clean(line).strip() == "\\data\\")
         self.number = next(starts, 0)
         if not self.number:
-            raise self._error("there is no \\data\\ line", "Give a language model in the ARPA text format", 1)
+            raise self._error(*_NOT_ARPA, 1)
         counts: list[int] = []
         self._advance()
         while not (counts and self.line.startswith("\\")):
@@ -90,7 +127,9 @@ class _Parser:
             numbers.append(self.number)
             probabilities.append(probability)
             backoffs.append(backoff)
-        if len(numbers) != count:
+        if len(numbers) < count:
+            self.shortfalls.append(f"{len(numbers)} of the {count} {order}-grams")
+        elif len(numbers) > count:
             problem = f"the header says 'ngram {order}={count}' but this section has {len(numbers)}"
             raise self._error(problem, "Correct the header, or build the language model again", heading)
         if order == 1:
@@ -126,9 +165,7 @@ class _Parser:
         return self.ids.setdefault(word, len(self.ids))
 
     def _symbol_id(self, word: str) -> int:
-        if word not in self.ids:
-            raise self._error(f"{word!r} is not among the 1-grams")
-        return self.ids[word]
+        return self.ids.get(word, ABSENT)
 
     def _settle_markers(self, heading: int) -> None:
         # Models in capitals often have their markers in capitals too.
@@ -144,12 +181,9 @@ class _Parser:
         start, end = self.symbols.index(SENTENCE_START), self.symbols.index(SENTENCE_END)
         rows = np.flatnonzero((ngrams[:, 1:] != start).all(axis=1) & (ngrams[:, :-1] != end).all(axis=1))
         histories = find_rows(self.tables, ngrams[rows, :-1])
-        if (histories == ABSENT).any():
-            orphan = rows[np.argmax(histories == ABSENT)]
-            history = " ".join(self.symbols[index] for index in ngrams[orphan, :-1])
-            problem = f"the history {history!r} is not among the {len(self.tables)}-grams"
-            raise self._error(problem, number=numbers[orphan])
         keys = pack(histories, ngrams[rows, -1])
+        self.orphans += numbers[rows[keys < 0]].tolist()
+        keys, rows = keys[keys >= 0], rows[keys >= 0]
         ranking = np.argsort(keys, kind="stable")
         keys, rows = keys[ranking], rows[ranking]
         repeats = np.flatnonzero(keys[1:] == keys[:-1])
