@@ -13,12 +13,12 @@ import numpy as np
 import pytest
 
 from tests.runtime.file_steps import FAULTS, FINISHED, finish, is_struck, start
-from xlkaldi.formats.ledger import Ledger, Standing
 from xlkaldi.runtime import locks, swapping
 from xlkaldi.runtime.arrays import save_array
 from xlkaldi.runtime.errors import InputError
 from xlkaldi.runtime.files import atomic_file
 from xlkaldi.runtime.folders import MANIFEST, FolderFormat
+from xlkaldi.runtime.ledger import Ledger, Standing
 
 MODEL = FolderFormat("model", 1, "xlkaldi port", optional=("network",))
 OLD, NEW = {"tree": "old", "graph": "old", "network": "old"}, {"tree": "new", "graph": "new"}
@@ -184,7 +184,7 @@ def test_a_writer_waits_for_a_reader(tmp_path):
 
 
 def test_a_disk_without_locks_can_be_written(tmp_path, monkeypatch):
-    monkeypatch.setattr(locks, "_wait_for", lambda *_: False)
+    monkeypatch.setattr(locks, "_take", lambda *_: False)
     with atomic_file(tmp_path / "file") as one, atomic_file(tmp_path / "file") as other:
         one.write_text("one"), other.write_text("other")
     write(write(tmp_path / "model", OLD), NEW)

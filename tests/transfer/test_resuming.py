@@ -1,3 +1,4 @@
+import contextvars
 import os
 import signal
 import subprocess
@@ -110,8 +111,8 @@ def test_damaged_features_and_stages_are_made_again(north, stage_once, empty_cac
 
 def test_a_second_build_of_one_source_is_refused_and_harms_nothing(north, tmp_path):
     with unfinished_folder(tmp_path / "out", tmp_path) as folder:
-        with pytest.raises(InputError, match="another command is building"):
-            xk.build_source([north], tmp_path / "out", features="mfcc")
+        with pytest.raises(InputError, match="another command is making"):
+            contextvars.Context().run(xk.build_source, [north], tmp_path / "out", features="mfcc")
         remove_unfinished()
         assert folder.is_dir()
 

@@ -1,7 +1,7 @@
 """Lists of options that several commands share. Typer reads a function's signature, so decorators add to that."""
 
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, is_dataclass, replace
 from functools import wraps
 from inspect import Parameter, Signature, signature
@@ -10,6 +10,7 @@ from typing import Any
 
 import xlkaldi as xk
 from xlkaldi.cli import options
+from xlkaldi.runtime.claims import claim
 from xlkaldi.runtime.errors import InputError
 
 Command = Callable[..., None]
@@ -75,6 +76,22 @@ def on_workers(without: Sequence[str] = ()) -> Callable[[Command], Command]:
                 command(**given)
 
         return _taking(call, _parameters(command) + added)
+
+    return decorate
+
+
+def claiming(*outputs: str) -> Callable[[Command], Command]:
+    """While the command runs, any other is refused the paths in the parameters named `outputs`."""
+
+    def decorate(command: Command) -> Command:
+        @wraps(command)
+        def call(**given: Any) -> None:
+            with ExitStack() as stack:
+                for path in filter(None, map(given.get, outputs)):
+                    stack.enter_context(claim(path))
+                command(**given)
+
+        return _taking(call, _parameters(command))
 
     return decorate
 

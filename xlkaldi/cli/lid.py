@@ -10,7 +10,7 @@ from typer import Argument, Option
 import xlkaldi as xk
 from xlkaldi.cli import options
 from xlkaldi.cli.apps import command_group
-from xlkaldi.cli.groups import CorpusOptions, grouped, on_workers
+from xlkaldi.cli.groups import CorpusOptions, claiming, grouped, on_workers
 from xlkaldi.cli.inputs import read_each, read_languages
 from xlkaldi.cli.lid_evaluate import evaluate
 from xlkaldi.runtime.errors import XlkaldiError
@@ -19,6 +19,7 @@ app = command_group("Tell which language is spoken.")
 
 
 @app.command()
+@claiming("out")
 @on_workers()
 @grouped(without=["speakers"])
 def train(

@@ -7,12 +7,13 @@ from typing import Annotated
 from typer import Argument, Option
 
 from xlkaldi.cli import options
-from xlkaldi.cli.groups import CorpusOptions, grouped, on_workers
+from xlkaldi.cli.groups import CorpusOptions, claiming, grouped, on_workers
 from xlkaldi.cli.inputs import read_languages
 from xlkaldi.runtime.errors import InputError
-from xlkaldi.runtime.files import atomic_file
+from xlkaldi.runtime.ledger import check_new, output_file
 
 
+@claiming("det", "heat_map")
 @on_workers()
 @grouped(without=["speakers"])
 def evaluate(
@@ -53,10 +54,9 @@ def _check_pictures(det: Path | None, heat_map: Path | None) -> None:
     for path in filter(None, (det, heat_map)):
         if path.suffix.lower() != ".svg" or det == heat_map:
             raise InputError(path, "each picture is an SVG file of its own", "Give a new name that ends in .svg")
-        if path.exists():
-            raise InputError(path, "this exists already", "Delete it, or choose another name")
+        check_new(path)
 
 
 def _write(path: Path, svg: str) -> None:
-    with atomic_file(path) as partial:
+    with output_file(path) as partial:
         partial.write_text(svg, "utf-8")

@@ -10,6 +10,7 @@ from typer import Argument, Option
 import xlkaldi as xk
 from xlkaldi.cli import options
 from xlkaldi.cli.apps import command_group
+from xlkaldi.cli.groups import claiming
 from xlkaldi.runtime.errors import InputError
 from xlkaldi.runtime.progress import log
 
@@ -31,6 +32,7 @@ app = command_group("N-gram language models.")
 
 
 @app.command()
+@claiming("out")
 def train(
     texts: Texts,
     out: Out,
@@ -47,9 +49,9 @@ def train(
     encoding: options.Encoding = "utf-8",
 ) -> None:
     """Make a back-off n-gram model of the texts."""
-    from xlkaldi.cli.lm_files import OUR_ARPA, TextReader, check_output, read_vocabulary
+    from xlkaldi.cli.lm_files import TextReader, check_out, read_vocabulary
 
-    check_output(out, OUR_ARPA, [*texts, vocab, lexicon])
+    check_out(out, [*texts, vocab, lexicon])
     reader = TextReader(encoding, language, raw, units, lexicon, alphabet)
     vocabulary = read_vocabulary(vocab, encoding) if vocab else None
     model = xk.lm.train(
@@ -64,6 +66,7 @@ def train(
 
 
 @app.command()
+@claiming("out")
 def mix(
     arpas: Annotated[list[Path], Argument(metavar="ARPA...", help="Language models.")],
     out: Out,
@@ -77,16 +80,16 @@ def mix(
     encoding: options.Encoding = "utf-8",
 ) -> None:
     """Interpolate models into one, and print their weights."""
-    from xlkaldi.cli.lm_files import OUR_ARPA, TextReader, check_output
+    from xlkaldi.cli.lm_files import TextReader, check_out, read_model
     from xlkaldi.lm.mixing import checked_weights
 
     if (dev is None) == (weights is None):
         raise InputError("--dev and --weights", "exactly one of these must set the weights", "Give one")
-    check_output(out, OUR_ARPA, [*arpas, dev, lexicon])
+    check_out(out, [*arpas, dev, lexicon])
     reader = TextReader(encoding, language, raw, units, lexicon, alphabet)
     if weights is not None:
         chosen = tuple(checked_weights(_numbers(weights, float, "--weights", "0.7,0.3"), len(arpas)))
-    models = [xk.LanguageModel.read(arpa) for arpa in arpas]
+    models = [read_model(arpa) for arpa in arpas]
     if dev is not None:
         chosen = xk.lm.mixture_weights(models, reader.read_for(models, dev))
     _write(xk.lm.mix(models, weights=chosen), out)
@@ -106,14 +109,15 @@ def perplexity(
     encoding: options.Encoding = "utf-8",
 ) -> None:
     """Print each text's perplexity, as SRILM does."""
-    from xlkaldi.cli.lm_files import TextReader
+    from xlkaldi.cli.lm_files import TextReader, read_model
 
-    reader, model = TextReader(encoding, language, raw, units, lexicon, alphabet), xk.LanguageModel.read(arpa)
+    reader, model = TextReader(encoding, language, raw, units, lexicon, alphabet), read_model(arpa)
     for text in texts:
         print(f"file {text}: {xk.lm.perplexity(model, reader.read_for([model], text), score_unknown=unk)}")
 
 
 @app.command()
+@claiming("out")
 def select_vocab(
     texts: Texts,
     dev: Annotated[Path, Option(help="Text like what will be said, to weigh the others by.")],
@@ -124,10 +128,10 @@ def select_vocab(
     encoding: options.Encoding = "utf-8",
 ) -> None:
     """Choose the words that best cover the dev text. Print the texts' weights, and the OOV rate by size."""
-    from xlkaldi.cli.lm_files import OUR_VOCABULARY, TextReader, check_output, write_vocabulary
+    from xlkaldi.cli.lm_files import TextReader, check_out, write_vocabulary
 
     if out:
-        check_output(out, OUR_VOCABULARY, [*texts, dev])
+        check_out(out, [*texts, dev])
     reader = TextReader(encoding, language, raw)
     chosen = xk.lm.select_vocabulary(map(reader.read, texts), reader.read(dev), size)
     if out:
@@ -141,6 +145,7 @@ def select_vocab(
 
 
 @app.command()
+@claiming("out")
 def prune(
     arpa: Arpa,
     out: Out,
@@ -148,12 +153,12 @@ def prune(
     size: Annotated[int | None, Option(help="The most n-grams to keep, of all orders together.")] = None,
 ) -> None:
     """Drop the n-grams that matter least, by relative entropy."""
-    from xlkaldi.cli.lm_files import OUR_ARPA, check_output
+    from xlkaldi.cli.lm_files import check_out, read_model
     from xlkaldi.lm.pruning import check_limits
 
     check_limits(threshold, size)
-    check_output(out, OUR_ARPA, [arpa])
-    _write(xk.lm.prune(xk.LanguageModel.read(arpa), threshold=threshold, size=size), out)
+    check_out(out, [arpa])
+    _write(xk.lm.prune(read_model(arpa), threshold=threshold, size=size), out)
 
 
 def _numbers(option: str, kind: Callable[[str], Number], name: str, example: str) -> list[Number]:

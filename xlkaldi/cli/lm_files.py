@@ -1,31 +1,27 @@
 """The texts, vocabularies and outputs of the `lm` commands."""
 
-import gzip
 import re
-import zlib
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import chain
+from itertools import chain, islice
 from pathlib import Path
 
 from xlkaldi.lexicon import Lexicon
+from xlkaldi.lexicon.word_lists import read_headwords
 from xlkaldi.lm import LanguageModel, units
 from xlkaldi.lm.symbols import MARKERS, check_word
 from xlkaldi.runtime.errors import InputError
-from xlkaldi.runtime.files import atomic_file
+from xlkaldi.runtime.ledger import check_output, output_file
 from xlkaldi.runtime.progress import log
 from xlkaldi.text import clean, read_lines, read_sentences
+from xlkaldi.text.files import stream_lines
 from xlkaldi.text.languages import find_language
 
 _UNITS = ("words", "characters", "phones")
 _KALDI_LABEL = re.compile(r"<eps>|#\d+")
-_OPENING_BYTES = 4096
-_VOCABULARY_OPENING = "".join(f"{marker}\n" for marker in MARKERS)
-# Other tools round to significant digits, or lay the header out differently.
-_ARPA_ENTRY = rb"-?\d+\.\d{6}\t\S+(\t-?\d+\.\d{6})?\n"
-OUR_ARPA = re.compile(rb"\\data\\\n(ngram \d+=\d+\n)+\n\\1-grams:\n(%s)+(\n|[^\n]*\Z)" % _ARPA_ENTRY)
-OUR_VOCABULARY = re.compile(_VOCABULARY_OPENING.encode() + rb"(\S+\n)*\S*\Z")
+_UTTERANCE_ID = re.compile(r"(?=.*\d)(?=.*([^\W\d]|\d-\d+-\d))[\w%./+-]+")
+_FEWEST_LINES_WITH_IDS, _LINES_LOOKED_AT = 5, 200
 # In prose, far more words than this come both with and without capitals; in a lexicon, a few names do.
 _MOST_CASE_PAIRS = 0.03
 
@@ -77,6 +73,8 @@ class TextReader:
         return self._read(path, vocabulary, raw)
 
     def _read(self, path: Path, vocabulary: Collection[str] | None, raw: bool) -> Iterator[Sequence[str]]:
+        if not raw:
+            _check_is_prose(path, self.encoding)
         words = vocabulary if self.units == "words" else self._lexicon
         sentences: Iterator[Sequence[str]] = read_sentences(
             path, encoding=self.encoding, vocabulary=words, language=self.language, normalize=not raw
@@ -93,6 +91,24 @@ class TextReader:
         return chain([first], sentences)
 
 
+def _check_is_prose(path: Path, encoding: str) -> None:
+    """Refuse an ARPA file, and Kaldi's `text`, whose ids would be learnt as words. A pipe can't be read twice."""
+    lines = islice(stream_lines(path, encoding), _LINES_LOOKED_AT) if path.is_file() else iter(())
+    rows = [fields for line in lines if (fields := line.split())]
+    if ["\\data\\"] in rows:
+        raise InputError(path, "this is a language model, not a text", "Give the text; `lm mix` combines models")
+    firsts = {row[0] for row in rows if _UTTERANCE_ID.fullmatch(row[0])}
+    if len(firsts) == len(rows) >= _FEWEST_LINES_WITH_IDS and _are_mostly_without_digits(rows):
+        fix = "Take the ids off, as with `cut -d' ' -f2-`; or give --raw if they are words"
+        raise InputError(path, f"each line starts with an id, such as {rows[0][0]!r}", fix)
+
+
+def _are_mostly_without_digits(rows: Sequence[Sequence[str]]) -> bool:
+    """The words after each line's first. Where digits write tones, any word looks like an id."""
+    words = [word for row in rows for word in row[1:]]
+    return 2 * sum(any(map(str.isdigit, word)) for word in words) < len(words)
+
+
 def _cleaned(tokens: Sequence[str]) -> Sequence[str]:
     """An ARPA file's words are cleaned as it is read, so even raw tokens must be, to match them."""
     line = " ".join(tokens)
@@ -107,12 +123,12 @@ def _is_of_raw_text(vocabulary: Collection[str], kind: str) -> bool:
 
 
 def read_vocabulary(path: Path, encoding: str) -> list[str]:
-    """The first field of each line, so that a lexicon or Kaldi's `words.txt` will do."""
-    words = []
-    for number, line in enumerate(read_lines(path, encoding), 1):
+    """The first field of each line, so that a lexicon or Kaldi's `words.txt` will do; or a table's word column."""
+    words, is_table = [], path.suffix.lower() in (".csv", ".tsv", ".lift")
+    for number, line in enumerate((read_headwords if is_table else read_lines)(path, encoding), 1):
         for word in clean(line).split()[:1]:
             if word.lower() not in MARKERS and not _KALDI_LABEL.fullmatch(word):
-                check_word(word, f"{path}:{number}")
+                check_word(word, str(path) if is_table else f"{path}:{number}")
                 words.append(word)
     if not words:
         raise InputError(path, "there are no words in this file", "Give a list with a word on each line")
@@ -120,24 +136,21 @@ def read_vocabulary(path: Path, encoding: str) -> list[str]:
 
 
 def write_vocabulary(words: Iterable[str], path: Path) -> None:
-    with atomic_file(path) as partial:
-        partial.write_bytes((_VOCABULARY_OPENING + "".join(f"{word}\n" for word in words)).encode())
+    with output_file(path) as partial:
+        partial.write_bytes("".join(f"{word}\n" for word in (*MARKERS, *words)).encode())
 
 
-def check_output(path: Path, ours: re.Pattern[bytes], inputs: Iterable[Path | None]) -> None:
-    """Only a file that opens as `ours` does is replaced, and never an input."""
-    if not path.exists():
-        return
-    if any(given and given.exists() and path.samefile(given) for given in inputs):
+def check_out(path: Path, inputs: Iterable[Path | None]) -> None:
+    if path.exists() and any(given and given.exists() and path.samefile(given) for given in inputs):
         raise InputError(path, "this is also an input", "Choose another name for --out")
-    if not (path.is_file() and ours.match(_opening(path))):
-        raise InputError(path, "this exists, and is not an earlier result", "Delete it, or choose another name")
+    check_output(path)
 
 
-def _opening(path: Path) -> bytes:
+def read_model(path: Path) -> LanguageModel:
+    """The models that these commands write are in UTF-8, whatever the texts' encoding."""
     try:
-        with gzip.open(path) as unpacked:
-            return unpacked.read(_OPENING_BYTES)
-    except (gzip.BadGzipFile, EOFError, zlib.error):
-        with path.open("rb") as file:
-            return file.read(_OPENING_BYTES)
+        return LanguageModel.read(path)
+    except InputError as error:
+        if "--encoding" not in error.fix:
+            raise
+        raise InputError(error.place, error.problem, "Convert it with iconv; --encoding is only for texts") from None

@@ -7,15 +7,16 @@ from typer import Argument, Option
 
 import xlkaldi as xk
 from xlkaldi.cli import options
-from xlkaldi.cli.groups import CorpusOptions, grouped, on_workers
+from xlkaldi.cli.groups import CorpusOptions, claiming, grouped, on_workers
 from xlkaldi.cli.inputs import Guessing, read_inputs, split_languages
 from xlkaldi.runtime.errors import InputError
-from xlkaldi.runtime.files import atomic_file
+from xlkaldi.runtime.ledger import check_new, output_file
 
 if TYPE_CHECKING:
     from xlkaldi.transfer.phone_map import PhoneMap
 
 
+@claiming("out", "heat_map")
 @on_workers()
 @grouped()
 def map_phones(
@@ -60,9 +61,8 @@ def check_outputs(table: Path | None, picture: Path | None) -> None:
     """A table is made to be edited, so none is ever replaced."""
     if picture and (picture.suffix.lower() != ".svg" or picture == table):
         raise InputError(picture, "the heat map is an SVG file of its own", "Give a name that ends in .svg")
-    for path in (table, picture):
-        if path and path.exists():
-            raise InputError(path, "this exists already", "Delete it, or choose another name")
+    for path in filter(None, (table, picture)):
+        check_new(path)
 
 
 def write_outputs(phone_map: "PhoneMap", table: Path | None, picture: Path | None) -> None:
@@ -70,10 +70,10 @@ def write_outputs(phone_map: "PhoneMap", table: Path | None, picture: Path | Non
     from xlkaldi.transfer.map_table import format_table
 
     if picture:
-        with atomic_file(picture) as partial:
+        with output_file(picture) as partial:
             partial.write_text(heat_map(phone_map), "utf-8")
     if table:
-        with atomic_file(table) as partial:
+        with output_file(table) as partial:
             # The mark tells spreadsheets that the IPA is in UTF-8.
             partial.write_text(format_table(phone_map), "utf-8-sig")
     else:

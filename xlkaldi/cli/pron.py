@@ -7,7 +7,7 @@ from typer import Argument, Option
 
 import xlkaldi as xk
 from xlkaldi.cli import options
-from xlkaldi.cli.groups import CorpusOptions, grouped, on_workers
+from xlkaldi.cli.groups import CorpusOptions, claiming, grouped, on_workers
 from xlkaldi.cli.inputs import read_inputs, read_map_choice, split_languages
 from xlkaldi.cli.map import check_outputs
 
@@ -24,6 +24,7 @@ Onsets = Annotated[str | None, Option(help='All legal onsets, as in "p, t, p l".
 Codas = Annotated[str | None, Option(help='All legal codas, as in "n, s, n s". Default: learn them.')]
 
 
+@claiming("out")
 @on_workers()
 @grouped()
 def pron(

@@ -8,7 +8,7 @@ from typer import Argument, Option
 import xlkaldi as xk
 from xlkaldi.cli import options
 from xlkaldi.cli.apps import command_group
-from xlkaldi.cli.groups import CorpusOptions, grouped, on_workers
+from xlkaldi.cli.groups import CorpusOptions, claiming, grouped, on_workers
 from xlkaldi.cli.inputs import read_inputs, split_languages
 from xlkaldi.cli.source_import import import_source
 from xlkaldi.runtime.errors import InputError
@@ -18,6 +18,7 @@ app.command("import")(import_source)
 
 
 @app.command("build")
+@claiming("out")
 @on_workers()
 @grouped()
 def build_source(

@@ -6,8 +6,10 @@ from typing import Annotated
 from typer import Argument, Option
 
 import xlkaldi as xk
+from xlkaldi.cli.groups import claiming
 
 
+@claiming("out")
 def import_source(
     model: Annotated[Path, Argument(help="A Kaldi exp folder, or a Montreal Forced Aligner model: a zip or a folder.")],
     out: Annotated[Path, Option(help="The source folder to write.")],

@@ -11,7 +11,7 @@ from typer import Argument, Option
 import xlkaldi as xk
 from xlkaldi.cli import options
 from xlkaldi.cli.adapt import Method, check_apart
-from xlkaldi.cli.groups import on_workers
+from xlkaldi.cli.groups import claiming, on_workers
 from xlkaldi.cli.inputs import split_languages
 from xlkaldi.cli.map import check_outputs, write_outputs
 from xlkaldi.cli.pron import Adaptation, Codas, MinCount, Onsets, SourcePhones, split_clusters
@@ -26,6 +26,7 @@ NormVars = Annotated[
 Size = Annotated[int | None, Option(min=1, help="Default: by the amount of speech.")]
 
 
+@claiming("exp")
 @on_workers(without=["jobs"])
 def train(
     data: Path,
@@ -46,6 +47,7 @@ def train(
     step.train(data, lang, exp, StepOptions(nj, norm_vars, num_leaves, num_gauss, seed), until, ali_dir)
 
 
+@claiming("exp")
 @on_workers(without=["jobs"])
 def port(
     data: Path,
@@ -75,6 +77,7 @@ def port(
     )
 
 
+@claiming("exp")
 @on_workers(without=["jobs"])
 def adapt(
     data: Path,
@@ -91,6 +94,7 @@ def adapt(
     step.adapt(data, lang, prior, exp, method, nj)
 
 
+@claiming("out", "heat_map")
 @on_workers(without=["jobs"])
 def map_phones(
     data: Path,
@@ -115,6 +119,7 @@ def map_phones(
     )
 
 
+@claiming("out")
 @on_workers(without=["jobs"])
 def pron(
     data: Path,
@@ -147,6 +152,7 @@ def _read_source(folder: Path, languages: str | None) -> "xk.Source":
     return source.restricted_to(chosen) if chosen else source
 
 
+@claiming("out")
 @on_workers(without=["jobs"])
 def build_source(
     folders: Annotated[list[Path], Argument(metavar="DATA LANG [DATA LANG]...")],
@@ -162,6 +168,7 @@ def build_source(
     print(step.build_source(list(zip(folders[::2], folders[1::2], strict=True)), out, norm_vars, seed))
 
 
+@claiming("out")
 @on_workers(without=["jobs"])
 def decode(
     graph: Path,

@@ -10,7 +10,7 @@ from typer import Argument, Option
 
 import xlkaldi as xk
 from xlkaldi.cli import options
-from xlkaldi.cli.groups import CorpusOptions, grouped, on_workers
+from xlkaldi.cli.groups import CorpusOptions, claiming, grouped, on_workers
 from xlkaldi.cli.inputs import Guessing, read_inputs, read_map_choice, split_languages
 
 ModelFolder = Annotated[Path, Option("--out", help="The model folder to write.")]
@@ -52,6 +52,7 @@ class ModelOptions:
     seed: options.Seed = 0
 
 
+@claiming("out")
 @on_workers()
 @grouped()
 def port(
@@ -67,6 +68,7 @@ def port(
     reading: CorpusOptions,
 ) -> None:
     """Make a recogniser for a new language, borrowing from others."""
+    _check_out(out)
     build = partial(
         xk.port,
         **written.read(corpus, reading),
@@ -80,6 +82,7 @@ def port(
     _make(build, out)
 
 
+@claiming("out")
 @on_workers()
 @grouped()
 def train(
@@ -90,14 +93,19 @@ def train(
     reading: CorpusOptions,
 ) -> None:
     """Make a recogniser from the language's own speech alone."""
+    _check_out(out)
     _make(partial(xk.train, **written.read(corpus, reading), **vars(model)), out)
 
 
-def _make(build: Callable[[], "xk.Recognizer"], out: Path) -> None:
+def _check_out(out: Path) -> None:
     from xlkaldi.decoding.recognizer import MODEL_FOLDER
-    from xlkaldi.decoding.suspects import write_suspects
 
     MODEL_FOLDER.check_writable(out)
+
+
+def _make(build: Callable[[], "xk.Recognizer"], out: Path) -> None:
+    from xlkaldi.decoding.suspects import write_suspects
+
     recognizer = build()
     recognizer.save(out)
     write_suspects(recognizer.suspects, out)

@@ -4,9 +4,9 @@ import asyncio
 import shutil
 import signal
 import sys
+from contextlib import ExitStack
 from pathlib import Path
 
-import filelock
 import rattler
 from rattler import exceptions
 
@@ -15,6 +15,7 @@ from xlkaldi.kaldi.integrity import record_libraries
 from xlkaldi.kaldi.prefix import KALPY_VERSION, PYTHON_VERSION, TESTED_PYTHONS, channel, conda_platform
 from xlkaldi.runtime.errors import SetupError
 from xlkaldi.runtime.files import sync_tree
+from xlkaldi.runtime.locks import lock_file
 
 WANTED = {"kaldi": "==5.5.1172 cpu*", "kalpy": f"=={KALPY_VERSION}", "pynini": "==2.1.7"}
 
@@ -37,17 +38,15 @@ def install(prefix: Path) -> None:
     """Make `prefix`, which appears whole or not at all. A second caller waits for the first."""
     try:
         prefix.parent.mkdir(parents=True, exist_ok=True)
-        lock = filelock.FileLock(f"{prefix}.lock")
-        try:
-            lock.acquire(blocking=False)
-        except filelock.Timeout:
-            _tell("Waiting for another process to install Kaldi")
-            lock.acquire()
-        try:
+        lock = Path(f"{prefix}.lock")
+        with ExitStack() as stack:
+            try:
+                stack.enter_context(lock_file(lock, wait=False))
+            except BlockingIOError:
+                _tell("Waiting for another process to install Kaldi")
+                stack.enter_context(lock_file(lock))
             if not prefix.is_dir():
                 _build(prefix)
-        finally:
-            lock.release()
     except OSError as error:
         raise SetupError(
             f"Cannot install Kaldi in {prefix.parent}: {error.strerror or error}. "

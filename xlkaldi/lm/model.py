@@ -18,7 +18,7 @@ from xlkaldi.lm.normalizing import rescaled
 from xlkaldi.lm.symbols import MARKERS, SENTENCE_END, SENTENCE_START, UNKNOWN_WORD, check_split, check_word
 from xlkaldi.lm.windows import windows
 from xlkaldi.runtime.errors import InputError
-from xlkaldi.runtime.files import atomic_file
+from xlkaldi.runtime.ledger import output_file
 
 # Past this, what is left for the other words is lost in rounding.
 _LARGEST_FACTOR = 1e6
@@ -62,10 +62,10 @@ class LanguageModel:
         return b"".join(arpa_chunks(self.symbols, self.tables)).decode()
 
     def write(self, path: str | Path) -> None:
-        """Save as ARPA in UTF-8, gzipped if the name ends in `.gz`."""
+        """Save as ARPA in UTF-8, gzipped if the name ends in `.gz`. It replaces only an unedited file of ours."""
         path = Path(path)
         chunks = arpa_chunks(self.symbols, self.tables)
-        with atomic_file(path) as partial, partial.open("wb") as file:
+        with output_file(path) as partial, partial.open("wb") as file:
             if path.suffix.lower() == ".gz":
                 # With no name or time in the header, the same model gives the same bytes.
                 with gzip.GzipFile("", "wb", compresslevel=6, fileobj=file, mtime=0) as compressed:

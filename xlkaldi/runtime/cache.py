@@ -8,12 +8,11 @@ import tempfile
 import threading
 import time
 from collections.abc import Iterator
-from contextlib import suppress
+from contextlib import AbstractContextManager, suppress
 from pathlib import Path
 
-from filelock import FileLock
-
 from xlkaldi.runtime.files import atomic_file, cache_folder
+from xlkaldi.runtime.locks import lock_file
 from xlkaldi.runtime.progress import log
 
 LIMIT_VARIABLE, DEFAULT_GIGABYTES = "XLKALDI_CACHE_GB", 5
@@ -112,15 +111,15 @@ def _temporary_root(name: str) -> Path:
 def remove_abandoned(root: Path, days: float = 0) -> None:
     """A job's folder is named by 32 hex digits, and is locked until the job ends or is killed."""
     for folder in root.glob("[0-9a-f]" * 32):
-        with suppress(OSError):  # as is the lock's `Timeout`
+        with suppress(OSError):  # which a held lock raises too
             if not days or time.time() - folder.stat().st_mtime > days * 86400:
-                with FileLock(folder.with_suffix(".lock"), timeout=0):
-                    remove_job_folder(folder)
+                with lock_job_folder(folder, wait=False) as held:
+                    if held:
+                        shutil.rmtree(folder, ignore_errors=True)
 
 
-def remove_job_folder(folder: Path) -> None:
-    shutil.rmtree(folder, ignore_errors=True)
-    folder.with_suffix(".lock").unlink(missing_ok=True)
+def lock_job_folder(folder: Path, wait: bool = True) -> AbstractContextManager[bool]:
+    return lock_file(folder.with_suffix(".lock"), wait)
 
 
 def _files() -> Iterator[tuple[Path, os.stat_result]]:

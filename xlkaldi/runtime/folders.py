@@ -3,6 +3,7 @@
 import hashlib
 import json
 import os
+import re
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
@@ -10,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from xlkaldi.runtime import swapping
+from xlkaldi.runtime.claims import check_unclaimed
 from xlkaldi.runtime.errors import InputError
 from xlkaldi.runtime.files import staging, sync, sync_tree
 from xlkaldi.runtime.locks import lock_folder
@@ -18,6 +20,12 @@ MANIFEST = "manifest.json"
 _BAD_JSON = ValueError, KeyError, TypeError, AttributeError, RecursionError
 JSON_DAMAGE = OSError, *_BAD_JSON
 _SEAL = "seal"
+LEDGER = ".xlkaldi-outputs"
+# Parts that only some folders have. One that was added later would be ignored, or make the folder unreadable.
+_OPTIONAL_PARTS = re.compile(
+    r"lm\.arpa\.gz|grammar\.fst|pieces\.txt|slots\.json|slot-\d+\.fst|report\.html|frames-.*\.np[yz]"
+    r"|final\.(mat|alimdl)|mean\.mat|network\.bin"
+)
 
 
 def checksum(path: Path) -> str:
@@ -79,6 +87,8 @@ class FolderFormat:
 
     def check_writable(self, folder: Path) -> None:
         """Raise unless `folder` is free or holds only our own earlier output, unedited, under our names."""
+        check_unclaimed(folder)
+        check_no_part(folder)
         with self._at_rest(folder):
             self._check_writable(folder)
 
@@ -107,6 +117,7 @@ class FolderFormat:
             self._tidy(folder)
             partial.mkdir()
             yield partial
+            (partial / LEDGER).unlink(missing_ok=True)  # the manifest takes its place
             files = {path.name: checksum(path) for path in sorted(partial.iterdir())}
             manifest = {"format": f"xlkaldi {self.kind}", "version": self.version, "files": files}
             write_sealed(partial / MANIFEST, manifest)
@@ -149,6 +160,19 @@ class FolderFormat:
         with suppress(OSError), (folder / MANIFEST).open("rb") as file:
             return f'"xlkaldi {self.kind}"'.encode() in file.read(200)
         return False
+
+
+def check_no_part(path: Path) -> None:
+    """Raise if writing `path` would change a stored folder. Other names in one are free for the user."""
+    real = Path(os.path.realpath(path))
+    with suppress(OSError):
+        if not (manifest := _any_manifest(real.parent)) or not str(manifest["format"]).startswith("xlkaldi "):
+            return
+        if real.name in (*manifest["files"], MANIFEST) or _OPTIONAL_PARTS.fullmatch(real.name):
+            fix = "Choose another name"
+            if manifest["format"] == "xlkaldi model":
+                fix += "; `xlkaldi graph` gives a model another language model or lexicon"
+            raise InputError(path, f"this name belongs to the {manifest['format']} that it is in", fix)
 
 
 def _any_manifest(folder: Path) -> dict[str, Any] | None:

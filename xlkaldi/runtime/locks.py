@@ -1,4 +1,4 @@
-"""Locks that end with their process. Unlike `filelock`'s, they can be shared, and on a folder."""
+"""Locks on files and folders, which end with their process."""
 
 import os
 from collections.abc import Iterator
@@ -7,9 +7,12 @@ from pathlib import Path
 
 
 @contextmanager
-def lock_file(path: Path) -> Iterator[bool]:
-    """Wait to hold `path`, which exists only meanwhile. Yields False on a file system that has no locks."""
-    with _locked(path, os.O_RDWR | os.O_CREAT, shared=False) as held:
+def lock_file(path: Path, wait: bool = True) -> Iterator[bool]:
+    """Hold `path`, which exists only meanwhile. Yields False on a file system that has no locks.
+
+    Without `wait`, raises `BlockingIOError` if it is held already.
+    """
+    with _locked(path, os.O_RDWR | os.O_CREAT, shared=False, wait=wait) as held:
         try:
             yield held
         finally:
@@ -25,11 +28,11 @@ def lock_folder(folder: Path, shared: bool) -> Iterator[None]:
 
 
 @contextmanager
-def _locked(path: Path, flags: int, shared: bool) -> Iterator[bool]:
+def _locked(path: Path, flags: int, shared: bool, wait: bool = True) -> Iterator[bool]:
     while True:
         descriptor = os.open(path, flags, 0o666)
         try:
-            held = _wait_for(descriptor, shared)
+            held = _take(descriptor, shared, wait)
             # The last holder may have removed or replaced what we opened.
             if not held or _is_at(path, descriptor):
                 yield held
@@ -38,11 +41,13 @@ def _locked(path: Path, flags: int, shared: bool) -> Iterator[bool]:
             os.close(descriptor)
 
 
-def _wait_for(descriptor: int, shared: bool) -> bool:
+def _take(descriptor: int, shared: bool, wait: bool) -> bool:
     try:
         import fcntl
 
-        fcntl.flock(descriptor, fcntl.LOCK_SH if shared else fcntl.LOCK_EX)
+        fcntl.flock(descriptor, (fcntl.LOCK_SH if shared else fcntl.LOCK_EX) | (0 if wait else fcntl.LOCK_NB))
+    except BlockingIOError:
+        raise
     except (ImportError, OSError):
         return False
     return True

@@ -5,7 +5,9 @@ import logging
 import os
 import signal
 import sys
-from collections.abc import Callable
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 
 from xlkaldi.runtime.errors import XlkaldiError
 from xlkaldi.runtime.progress import log
@@ -28,6 +30,19 @@ def run(command: Callable[[], object]) -> None:
         sys.exit(f"error: {place}{error.strerror or error}. Check the path, its permissions and the free disk space.")
     except MemoryError:
         sys.exit("error: out of memory. Try fewer --jobs, or shorter recordings.")
+
+
+@contextmanager
+def dying_on_termination() -> Iterator[None]:
+    """For work that leaves nothing to tidy: SIGTERM ends it even inside a long call to a library."""
+    if threading.current_thread() is not threading.main_thread() or os.getpid() == 1:
+        yield
+        return
+    handler = signal.signal(signal.SIGTERM, signal.SIG_DFL)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGTERM, handler)
 
 
 def _die_on_interrupt() -> None:

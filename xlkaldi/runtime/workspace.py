@@ -15,10 +15,8 @@ from numbers import Integral
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
 
-from filelock import FileLock
-
 from xlkaldi.runtime.blas import ONE_BLAS_THREAD, on_one_blas_thread
-from xlkaldi.runtime.cache import remove_abandoned, remove_job_folder, scratch_root, trim_features
+from xlkaldi.runtime.cache import lock_job_folder, remove_abandoned, scratch_root, trim_features
 from xlkaldi.runtime.errors import InputError
 from xlkaldi.runtime.progress import track
 
@@ -129,8 +127,8 @@ def open_workspace(workers: Workers = None) -> Iterator[Workspace]:
     folder = root / uuid.uuid4().hex
     with ExitStack() as stack:
         stack.callback(trim_features)
-        stack.callback(remove_job_folder, folder)
-        stack.enter_context(FileLock(folder.with_suffix(".lock")))
+        stack.enter_context(lock_job_folder(folder))
+        stack.callback(shutil.rmtree, folder, ignore_errors=True)
         folder.mkdir()
         stack.enter_context(ONE_BLAS_THREAD)
         yield Workspace(folder, _started(_default.get() if workers is None else workers, folder, stack))
