@@ -8,8 +8,10 @@ from typer import Argument, Option
 import xlkaldi as xk
 from xlkaldi.cli import options
 from xlkaldi.runtime.progress import log, some_of
+from xlkaldi.runtime.running import dying_on_termination
 
 
+@dying_on_termination()
 def score(
     reference: Annotated[Path, Argument(help="A corpus, a split list, or a file of 'id word word' lines.")],
     hypothesis: Annotated[Path, Argument(help="'id word word' lines in UTF-8, as `transcribe` prints them.")],
@@ -34,6 +36,7 @@ def score(
 
     systems = [hypothesis, *filter(None, [against])]
     said, (heard, *others), speakers = read_scored(reference, systems, encoding, tiers, chosen_speakers)
+    aligned = details.Alignments.of(said, heard) if confusions or alignments else None  # its limit is the lowest
     groupings: dict[str, Any] = {"speaker": speaker_groups(said, speakers)}
     if categories:
         groupings["category"] = read_categories(categories, encoding, said, speakers)
@@ -48,8 +51,7 @@ def score(
         if missing := [key for key in said if key not in other]:
             log.warning("%s: has no line for %s, whose words count as deleted", against, some_of(missing, 3))
         parts.append(details.Comparison.of(said, heard, other))
-    if confusions or alignments:
-        aligned = details.Alignments.of(said, heard)
+    if aligned:
         parts += [aligned.confusions(confusions)] if confusions else []
         parts += [aligned] if alignments else []
     if as_json:

@@ -1,11 +1,13 @@
 """Reading which utterances belong to which categories."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
+from unicodedata import normalize
 
 from xlkaldi.runtime.errors import InputError
+from xlkaldi.runtime.progress import log
 from xlkaldi.scoring.lines import line_id
 from xlkaldi.text import clean, read_lines
 from xlkaldi.text.tables import split_rows
@@ -40,7 +42,16 @@ def read_categories(
     if set(members) == {_NO_CATEGORY}:
         fix = f"Start each line with a speaker, or an id like {next(iter(ids))!r}"
         raise InputError(path, "no line is about an utterance or a speaker of the reference", fix)
+    _warn_of_twins(path, members)
     return dict(sorted(members.items()))
+
+
+def _warn_of_twins(path: Path, categories: Iterable[str]) -> None:
+    """They may be slips of typing, or differ on purpose as the tones `H` and `h` do."""
+    seen: dict[str, str] = {}
+    for name in sorted(categories):
+        if (twin := seen.setdefault(normalize("NFKC", name).casefold().rstrip(". "), name)) != name:
+            log.warning("%s: %r and %r count as two categories. Spell them alike if they are one.", path, twin, name)
 
 
 def _layouts(path: Path, lines: Sequence[str]) -> Iterator[tuple[_Rows, int]]:

@@ -5,9 +5,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass, fields
 from typing import Any
 
-from rapidfuzz.distance import Levenshtein
-
-from xlkaldi.scoring.pairing import edit_counts
+from xlkaldi.scoring.pairing import edit_counts, edit_distance
 
 
 @dataclass(frozen=True)
@@ -48,7 +46,7 @@ class ErrorCounts:
 def word_errors(reference: Sequence[str], hypothesis: Sequence[str]) -> int:
     """The fewest substitutions, deletions and insertions that turn one sequence of words into the other."""
     _check_split(reference, hypothesis)
-    return Levenshtein.distance(reference, hypothesis)
+    return edit_distance(reference, hypothesis)
 
 
 def count_errors(reference: Sequence[str], hypothesis: Sequence[str]) -> ErrorCounts:
@@ -63,7 +61,7 @@ def count_errors(reference: Sequence[str], hypothesis: Sequence[str]) -> ErrorCo
         deletions=deletions,
         insertions=insertions,
         characters=len(characters),
-        character_errors=Levenshtein.distance(characters, "".join(hypothesis)),
+        character_errors=edit_distance(characters, "".join(hypothesis)),
     )
 
 

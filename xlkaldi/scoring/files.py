@@ -11,12 +11,10 @@ from xlkaldi.corpus.table import _HEADINGS
 from xlkaldi.runtime.errors import InputError
 from xlkaldi.runtime.progress import log
 from xlkaldi.scoring.lines import line_id
-from xlkaldi.scoring.scores import Transcripts
+from xlkaldi.scoring.scores import Transcripts, check_length
 from xlkaldi.scoring.spelling import spelt_like
 from xlkaldi.text import clean, read_lines
 from xlkaldi.text.tables import find_header
-
-LONGEST_TRANSCRIPT = 250_000  # letters, as in five hours of speech; comparing two takes quadratic time
 
 
 @dataclass(frozen=True)
@@ -120,8 +118,6 @@ def _by_id(transcripts: Iterable[_Transcript]) -> dict[str, _Transcript]:
         if each.id in found:
             problem = f"the id {each.id!r} is also at {found[each.id].place}"
             raise InputError(each.place, problem, "Give each utterance its own id; in a line, write a space as %20")
-        if sum(map(len, each.words or ())) > LONGEST_TRANSCRIPT:
-            problem = f"this transcript is longer than the limit of {LONGEST_TRANSCRIPT:,} letters"
-            raise InputError(each.place, problem, "Score it in shorter utterances")
+        check_length(each.words or (), each.place)
         found[each.id] = each
     return found

@@ -11,6 +11,8 @@ from xlkaldi.scoring.edits import ErrorCounts, count_errors, summed, word_errors
 
 Transcripts = Mapping[str, Sequence[str]]
 
+# As in five hours of speech. Comparing two transcripts takes quadratic time.
+MOST_WORDS, MOST_LETTERS = 50_000, 250_000
 _NO_SPEAKER = "(unknown)"
 _IDS_SHOWN = 3
 
@@ -99,10 +101,18 @@ def group_rows(groups: Mapping[str, ErrorCounts], heading: str) -> list[str]:
     return rows
 
 
+def check_length(words: Sequence[str], place: str) -> None:
+    for size, limit, unit in ((sum(map(len, words)), MOST_LETTERS, "letters"), (len(words), MOST_WORDS, "words")):
+        if size > limit:
+            problem = f"this transcript is longer than the limit of {limit:,} {unit}"
+            raise InputError(place, problem, "Score it in shorter utterances")
+
+
 def _check(references: Transcripts, hypotheses: Transcripts) -> None:
     if not any(references.values()):
         raise InputError("reference", "it has no words", "Score against speech that has transcripts")
-    for key in hypotheses:
+    for key, words in (*references.items(), *hypotheses.items()):
+        check_length(words, key)
         if key not in references:
             raise InputError(
                 "hypotheses", f"the id {key!r} is not in the reference", "Score against the corpus that was transcribed"
