@@ -6,6 +6,7 @@ import sys
 import pytest
 
 import xlkaldi as xk
+from xlkaldi.decoding.recognizer import MODEL_FOLDER
 
 ODD = 'l\'été $HOME "x"'
 
@@ -69,5 +70,7 @@ def test_a_killed_run_leaves_the_earlier_model(toy, toy_model_folder, tmp_path, 
         process.send_signal(signal_number)
         assert "Traceback" not in process.stderr.read()
     assert process.returncode != 0
+    if signal_number == signal.SIGKILL:  # it can't remove the empty file that it had locked, so the next run does
+        MODEL_FOLDER.check_writable(out)
     assert list(tmp_path.iterdir()) == [out] and contents(out) == contents(toy_model_folder)
     assert signal_number == signal.SIGKILL or not any((empty_cache / "scratch").iterdir())

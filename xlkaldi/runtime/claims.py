@@ -45,7 +45,7 @@ def check_unclaimed(out: Path) -> None:
 
 def _real(out: Path) -> Path:
     if not (path := Path(os.path.realpath(out))).name:
-        raise InputError(out, "the output can't replace the root folder", "Choose another name")
+        raise InputError(out, "the output can't replace the root folder", "Choose another output folder")
     return path
 
 
