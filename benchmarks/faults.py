@@ -23,9 +23,9 @@ from typing import Any
 
 import xlkaldi as xk
 from local.toy import make_language
-from xlkaldi.corpus.outputs import LEDGER
 from xlkaldi.kaldi.loader import kaldi_prefix
 from xlkaldi.lid.identifier import Identifier
+from xlkaldi.runtime.folders import LEDGER
 
 COMMANDS = {
     "train": "train north --features mfcc --out",

@@ -14,7 +14,7 @@ from xlkaldi.kaldi.gmm import model_file, parse_model_file
 from xlkaldi.kaldi.hmm import Hmms
 from xlkaldi.kaldi.objects import matrix_text, read_matrix
 from xlkaldi.lang.inventory import Inventory, symbol_table
-from xlkaldi.runtime.folders import read_json, write_json
+from xlkaldi.runtime.folders import check_no_part, read_json, write_json
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,6 +79,7 @@ class AcousticModel:
 
     def write_kaldi_files(self, folder: Path) -> None:
         """What Kaldi's scripts look for in an `exp` folder, apart from `phones.txt` and `cmvn_opts`."""
+        check_no_part(folder / "final.mdl")
         (folder / "tree").write_bytes(self.hmms.tree)
         (folder / "final.mdl").write_bytes(model_file(self.hmms, self.mixtures.native))
         (folder / "final.occs").write_text(matrix_text(self.occupancy))

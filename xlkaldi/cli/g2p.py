@@ -8,6 +8,7 @@ from typer import Argument, Option
 import xlkaldi as xk
 from xlkaldi.cli import options
 from xlkaldi.cli.apps import command_group
+from xlkaldi.cli.groups import claiming
 from xlkaldi.runtime.errors import InputError
 from xlkaldi.runtime.progress import log, some_of
 
@@ -15,6 +16,7 @@ app = command_group("Guess pronunciations from spelling.")
 
 
 @app.command()
+@claiming("out")
 def train(
     lexicon: Annotated[Path, Argument(metavar="LEXICON", help="Words with their phones.")],
     out: Annotated[Path, Option(help="The folder to write.")],

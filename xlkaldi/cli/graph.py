@@ -8,9 +8,11 @@ from typer import Option
 
 import xlkaldi as xk
 from xlkaldi.cli import options
+from xlkaldi.cli.groups import claiming
 from xlkaldi.runtime.errors import InputError
 
 
+@claiming("out", "write_lang")
 def graph(
     model: options.Model,
     out: Annotated[Path | None, Option(help="The folder for the changed model. It may be MODEL itself.")] = None,

@@ -9,12 +9,13 @@ from typer import Argument, Option
 import xlkaldi as xk
 from xlkaldi.cli import options
 from xlkaldi.cli.graph import read_lm
-from xlkaldi.cli.groups import CorpusOptions, grouped, on_workers
+from xlkaldi.cli.groups import CorpusOptions, claiming, grouped, on_workers
 from xlkaldi.cli.inputs import read_each
 from xlkaldi.formats.names import Format
 from xlkaldi.runtime.errors import InputError, XlkaldiError
 
 
+@claiming("lattices")
 @on_workers()
 @grouped()
 def transcribe(
@@ -39,9 +40,10 @@ def transcribe(
     """Print a line "id word word ..." for each utterance, or write timed transcripts."""
     from xlkaldi.formats.batch import joined, with_sound_audio
     from xlkaldi.formats.destination import Destination
+    from xlkaldi.runtime.ledger import check_new
 
-    if lattices and lattices.exists():
-        raise InputError(lattices, "this exists already", "Delete it, or choose another name")
+    if lattices:
+        check_new(lattices)
     if phones and (nbest or rescore or lattices):
         raise InputError("--phones", "--nbest, --rescore and --lattices work on words", "Leave those out, or this")
     as_lines = form in (None, Format.KALDI) and not out and not add_to

@@ -7,8 +7,8 @@ from pathlib import Path, PurePosixPath
 from xlkaldi.corpus.audio_folder import AUDIO_SUFFIXES
 from xlkaldi.corpus.documents import Document, Media
 from xlkaldi.corpus.ffmpeg import NEED_FFMPEG
-from xlkaldi.corpus.outputs import listed_outputs
 from xlkaldi.corpus.utterance import clean_id
+from xlkaldi.runtime.ledger import listed_outputs
 
 _USUAL_FOLDERS = ("audio", "wav", "wavs", "sph", "media", "recordings")
 

@@ -14,7 +14,7 @@ from xlkaldi.lang.lang import BACK_OFF, UNKNOWN, is_mark
 from xlkaldi.lexicon import Lexicon
 from xlkaldi.lm import LanguageModel
 from xlkaldi.runtime.errors import InputError
-from xlkaldi.runtime.folders import read_json, write_json
+from xlkaldi.runtime.folders import check_no_part, read_json, write_json
 from xlkaldi.runtime.progress import some_of
 
 LM_FILE, FST_FILE, SLOTS_FILE, PIECES_FILE = "lm.arpa.gz", "grammar.fst", "slots.json", "pieces.txt"
@@ -86,6 +86,7 @@ class Grammar:
 
     def write(self, folder: Path) -> None:
         """The language model or acceptor, with its slots and pieces, into a folder that exists."""
+        check_no_part(folder / FST_FILE)
         if isinstance(self.main, LanguageModel):
             self.main.write(folder / LM_FILE)
         else:

@@ -14,7 +14,7 @@ from xlkaldi.kaldi.graphs import add_word_penalty
 from xlkaldi.lang.inventory import symbol_table
 from xlkaldi.lexicon import Lexicon
 from xlkaldi.runtime.errors import InputError, XlkaldiError
-from xlkaldi.runtime.folders import MANIFEST, read_json
+from xlkaldi.runtime.folders import MANIFEST, check_no_part, read_json
 
 LARGEST_PENALTY = 1000
 
@@ -66,6 +66,7 @@ class Graph:
 
     def write(self, folder: Path) -> None:
         """`HCLG.fst`, `words.txt` and what they were compiled from, into a folder that exists."""
+        check_no_part(folder / "HCLG.fst")
         (folder / "HCLG.fst").write_bytes(self.fst)
         (folder / "words.txt").write_text(symbol_table(self.words), "utf-8")
         self._write_origin(folder)

@@ -15,7 +15,7 @@ from xlkaldi.decoding.transcript import Transcript, words_on_path
 from xlkaldi.kaldi.lattices import END, START, LatticeArc, archive_entry
 from xlkaldi.kaldi.native import pywrapfst
 from xlkaldi.runtime.errors import InputError
-from xlkaldi.runtime.files import atomic_file
+from xlkaldi.runtime.ledger import output_file
 from xlkaldi.scoring.lines import line_id
 
 MOST_HYPOTHESES = 10_000
@@ -79,5 +79,5 @@ def write_lattices(lattices: Iterable[Lattice], path: str | Path) -> None:
     """A Kaldi archive of compact lattices with the ids of the model's `words.txt`, gzipped if named `.gz`."""
     path = Path(path)
     content = "".join(archive_entry(line_id(lattice.id), lattice.arcs) for lattice in lattices).encode()
-    with atomic_file(path) as partial:
+    with output_file(path) as partial:
         partial.write_bytes(gzip.compress(content, 6, mtime=0) if path.suffix == ".gz" else content)

@@ -9,8 +9,8 @@ from pathlib import Path
 from xlkaldi.acoustic.misfits import reasons_left_out
 from xlkaldi.acoustic.training import Trained
 from xlkaldi.corpus import Corpus, Utterance
-from xlkaldi.formats.ledger import Ledger, Standing
 from xlkaldi.lang.lang import Lang
+from xlkaldi.runtime.ledger import Ledger, Standing
 from xlkaldi.runtime.progress import log
 
 COLUMNS = "id", "place", "audio", "start", "end", "transcript", "time", "reason"

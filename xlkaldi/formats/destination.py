@@ -18,9 +18,9 @@ from xlkaldi.corpus.utterance import clean_id
 from xlkaldi.formats import elan, plain, subtitles, textgrid, transcriber
 from xlkaldi.formats.batch import Recording, recordings
 from xlkaldi.formats.document import Document
-from xlkaldi.formats.ledger import Ledger, Standing
 from xlkaldi.formats.names import Format
 from xlkaldi.runtime.errors import InputError
+from xlkaldi.runtime.ledger import Ledger, Standing
 from xlkaldi.runtime.progress import log, some_of
 
 _WRITERS = {

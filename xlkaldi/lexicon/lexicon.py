@@ -11,7 +11,7 @@ from xlkaldi.lexicon.omissions import reported
 from xlkaldi.lexicon.pronunciation import Pronunciation
 from xlkaldi.lexicon.reading import no_words, pronunciations_of, read_lexicon
 from xlkaldi.phonology import Phone
-from xlkaldi.runtime.files import atomic_file
+from xlkaldi.runtime.ledger import output_file
 from xlkaldi.text import read_lines
 
 
@@ -56,7 +56,7 @@ class Lexicon(Mapping[str, tuple[Pronunciation, ...]]):
         entries = [(word, pronunciation) for word in self for pronunciation in self[word]]
         # A first phone named 1 would read back as a probability.
         weighted = any(entry.probability != 1 or entry.phones[:1] == (Phone("1"),) for _, entry in entries)
-        with atomic_file(Path(path)) as partial, partial.open("w", encoding="utf-8", newline="\n") as file:
+        with output_file(Path(path)) as partial, partial.open("w", encoding="utf-8", newline="\n") as file:
             for word, entry in entries:
                 probability = f"{float(entry.probability)}\t" if weighted else ""
                 mark = f"\t{GUESSED}" if entry.guessed else ""

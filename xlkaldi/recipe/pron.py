@@ -11,7 +11,7 @@ from xlkaldi.recipe.heard import hearing, normalizes_variance
 from xlkaldi.recipe.lang_folder import read_lang, read_lexicon_and_grammar
 from xlkaldi.recipe.tables import read_symbols
 from xlkaldi.runtime.errors import InputError
-from xlkaldi.runtime.files import atomic_file
+from xlkaldi.runtime.ledger import output_file
 from xlkaldi.runtime.workspace import open_workspace
 from xlkaldi.text import clean
 from xlkaldi.transfer.maps.request import MapRequest
@@ -56,7 +56,7 @@ def _write(lexicon: Lexicon, lang: Lang, names: tuple[str, ...], out: Path) -> N
     units = lang.inventory.units
     bare = [name.removesuffix(f"_{unit.position}") for name, unit in zip(names[1:], units, strict=False)]
     spelling = {str(unit._replace(position="")): name for unit, name in zip(units, bare, strict=True)}
-    with atomic_file(out) as partial, partial.open("w", encoding="utf-8", newline="\n") as file:
+    with output_file(out) as partial, partial.open("w", encoding="utf-8", newline="\n") as file:
         for word, ids in sorted(lang.pronunciations.items()):
             if word not in lexicon:
                 print(word, *(bare[n - 1] for n in ids), file=file)

@@ -11,12 +11,11 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, BinaryIO
 
-from filelock import FileLock
-
 from xlkaldi.features.encoders import hub
 from xlkaldi.runtime.cache import scratch_root, warn_not_cached
 from xlkaldi.runtime.files import atomic_file, cache_folder
 from xlkaldi.runtime.folders import JSON_DAMAGE, checksum, read_json, read_sealed, write_json, write_sealed
+from xlkaldi.runtime.locks import lock_file
 from xlkaldi.runtime.progress import log, track
 
 _VERSION = 1
@@ -84,7 +83,7 @@ def _unfinished(address: str) -> Iterator[Path]:
         with suppress(OSError):
             if hub.as_commit(address.partition("@")[2]):
                 encoder_folder().mkdir(parents=True, exist_ok=True)
-                held.enter_context(FileLock(encoder_folder() / ".lock"))
+                held.enter_context(lock_file(encoder_folder() / ".lock"))
                 _path(address, "unfinished").mkdir(exist_ok=True)
                 folder = _path(address, "unfinished")
         folder = folder or Path(held.enter_context(TemporaryDirectory(dir=scratch_root())))
