@@ -12,9 +12,9 @@ from local.table_form import claim_folder
 from xlkaldi.features.request import FeatureRequest
 from xlkaldi.runtime.errors import XlkaldiError
 from xlkaldi.runtime.running import run
-from xlkaldi.transfer.methods import METHODS, Lent
+from xlkaldi.transfer.methods import METHODS, SourceParts
 
-WITHOUT_FRAMES = [name for name, method in METHODS.items() if method.needs < Lent.FRAMES]
+WITHOUT_FRAMES = [name for name, method in METHODS.items() if method.needs < SourceParts.FRAMES]
 
 
 def main() -> None:

@@ -29,7 +29,7 @@ from xlkaldi.features.request import FeatureRequest
 from xlkaldi.lang.inventory import Inventory
 from xlkaldi.lang.lang import Lang
 from xlkaldi.porting.checks import for_training
-from xlkaldi.porting.lending import front_end_and_source
+from xlkaldi.transfer.source import front_end_and_source
 from xlkaldi.runtime.errors import XlkaldiError
 from xlkaldi.runtime.running import run
 from xlkaldi.runtime.workspace import open_workspace

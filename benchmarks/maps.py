@@ -14,7 +14,7 @@ from xlkaldi.features.extraction import extract
 from xlkaldi.features.request import FeatureRequest
 from xlkaldi.features.speech import Speech
 from xlkaldi.lang.inventory import Inventory
-from xlkaldi.porting.lending import front_end_and_source
+from xlkaldi.transfer.source import front_end_and_source
 from xlkaldi.runtime.running import run
 from xlkaldi.runtime.workspace import open_workspace
 from xlkaldi.scoring import paired_interval

@@ -16,11 +16,11 @@ from benchmarks.material import Material, read_language
 from benchmarks.pron_corruption import training_of
 from xlkaldi.adapt.methods import ADAPTATIONS, adapt_to, map_adaptation
 from xlkaldi.decoding.decoder import Decoder, default_search
-from xlkaldi.decoding.tuning import tune
+from xlkaldi.porting.tuning import tune
 from xlkaldi.features.extraction import extract
 from xlkaldi.features.request import FeatureRequest
 from xlkaldi.lang.lang import Lang
-from xlkaldi.porting.lending import front_end_and_source
+from xlkaldi.transfer.source import front_end_and_source
 from xlkaldi.runtime.running import run
 from xlkaldi.runtime.workspace import open_workspace
 from xlkaldi.transfer.syllables.revision import source_model_of

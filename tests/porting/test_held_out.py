@@ -3,7 +3,7 @@ from dataclasses import replace
 import pytest
 
 import xlkaldi as xk
-from xlkaldi.porting.held_out import hold_out
+from xlkaldi.porting.data import hold_out
 from xlkaldi.porting.selection import Job
 from xlkaldi.runtime.errors import InputError
 

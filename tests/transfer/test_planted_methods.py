@@ -16,6 +16,7 @@ from xlkaldi.acoustic.tree_builder import monophone_tree
 from xlkaldi.lang.lang import Lang
 from xlkaldi.transfer import methods, pooled_training, target_structure
 from xlkaldi.transfer.maps.request import MapRequest
+from xlkaldi.acoustic.training import Schedule
 from xlkaldi.transfer.phone_map import PhoneMap
 from xlkaldi.transfer.shared_work import Transfer
 from xlkaldi.transfer.without_speech import METHODS_WITHOUT_SPEECH, TextTransfer
@@ -40,7 +41,7 @@ def transfer_of(tmp_path, workspace, lexicon_of, monkeypatch):
         frames, alignment = babble(OURS, 6000, seed=1, without=unheard)
         speech, lang = planted.speech_of(frames, workspace), Lang.build(UNITS, lexicon_of(*words))
         settings = replace(TrainingSettings.for_speech(speech), leaves=OURS.tree.leaf_count)
-        transfer = Transfer(Stages(speech, lang, settings), source, speech, MapRequest(given=SAME))
+        transfer = Transfer.align(Stages(speech, lang, settings), source, speech, MapRequest(given=SAME))
         mapped = Trained(source.model_of(UNITS, SAME), speech, [alignment])
         vars(transfer).update(phone_map=SAME, mapped=mapped, adapted=mapped)
         return transfer
@@ -114,12 +115,12 @@ def test_a_merged_leaf_weighs_the_sources_leaves_by_the_contexts_heard(monkeypat
 
 @pytest.mark.parametrize("worth", [30, 10_000])
 def test_pooled_means_are_the_weighted_means_of_both(transfer_of, monkeypatch, worth):
-    monkeypatch.setattr(pooled_training, "SCHEDULE", "uuu")
+    monkeypatch.setattr(pooled_training, "SCHEDULE", Schedule(3))
     monkeypatch.setattr(pooled_training, "SOURCE_WORTH_SECONDS", worth)
     transfer = transfer_of()
-    model, parts = methods.pool(transfer).model, (transfer.mapped.speech, transfer.borrowed.speech)
+    model, parts = methods.pool(transfer).model, (transfer.mapped.speech, transfer.borrow_speech().speech)
     own, lent = (speech.shards[0].frames() for speech in parts)
-    events = np.vstack([events_of(transfer.mapped.alignments[0]), events_of(transfer.borrowed.labels[0])])
+    events = np.vstack([events_of(transfer.mapped.alignments[0]), events_of(transfer.borrow_speech().labels[0])])
     weights = np.r_[np.ones(len(own)), np.full(len(lent), min(100 * worth / len(lent), 1))]
     leaves = model.tree.leaves_of(events)
     for leaf in range(OURS.tree.leaf_count):

@@ -87,7 +87,7 @@ def _misfits(trained: Trained, lang: Lang) -> set[str]:
     shortfalls = _merged(speech.map(_shortfalls, trained.alignments, model=trained.model))
     if len(shortfalls) < FEWEST_UTTERANCES:
         return set()
-    said = {key: words for shard in speech.shards for key, words in zip(shard.ids, shard.transcripts, strict=True)}
+    said = speech.transcripts
     low, usual = np.quantile(list(shortfalls.values()), [0.16, 0.5])
     doubtful = [key for key, shortfall in shortfalls.items() if shortfall > usual + DOUBTFUL * (usual - low)]
     doubtful += [key for key in unaligned_ids(speech, trained.alignments) if key not in speech.left_out]

@@ -8,7 +8,7 @@ import numpy as np
 from xlkaldi.acoustic.mixtures import Mixtures
 from xlkaldi.acoustic.network import Network
 from xlkaldi.acoustic.tree import Tree
-from xlkaldi.features.front_end import FrontEnd, restore_front_end
+from xlkaldi.features.front_end import FrontEnd, restore_front_end, store_front_end
 from xlkaldi.features.space import FeatureSpace
 from xlkaldi.kaldi.gmm import model_file, parse_model_file
 from xlkaldi.kaldi.hmm import Hmms
@@ -55,7 +55,7 @@ class AcousticModel:
     @property
     def network_reads_front_end(self) -> bool:
         """LDA drops much of what learned frames hold. Cepstra reach the network as they reach `mixtures`."""
-        return self.space.front_end.learned
+        return self.space.front_end.profile.network.reads_front_end
 
     @property
     def leaf_units(self) -> np.ndarray:
@@ -97,7 +97,7 @@ class AcousticModel:
         (folder / "phones.txt").write_text(symbol_table(["<eps>", *self.inventory.units]), "utf-8")
         for name, content in front_end.kaldi_configs().items():
             (folder / name).write_text(content)
-        write_json(folder / "features.json", {"front_end": front_end.settings(), "context": self.space.context})
+        write_json(folder / "features.json", {"front_end": store_front_end(front_end), "context": self.space.context})
         write_json(folder / "units.json", self.inventory.to_json())
         if self.network:
             self.network.write(folder / "network.bin")

@@ -12,6 +12,7 @@ from xlkaldi.acoustic.network import Network, neighbours
 from xlkaldi.acoustic.network_learner import Classes, Learner
 from xlkaldi.acoustic.training import Trained
 from xlkaldi.features.front_end import FrontEnd
+from xlkaldi.features.profile import NetworkProfile
 from xlkaldi.features.speech import Shard, Speech
 from xlkaldi.runtime.progress import track
 
@@ -22,35 +23,21 @@ SILENCE_KEPT = 0.2
 LEVELS = 16  # to a standard deviation, in frames stored as bytes; dropout is far noisier than this rounding
 
 
-@dataclass(frozen=True)
-class NetworkSettings:
-    """Chosen on dev. `mix` keeps the best LM weight near the Gaussians' own."""
-
-    offsets: tuple[int, ...]
-    hidden: int  # in each member
-    epochs: float
-    dropout: float  # of the inputs
-    mix: tuple[float, float]
-
-    @classmethod
-    def for_speech(cls, speech: Speech) -> "NetworkSettings":
-        """Pauses don't count."""
-        plenty = max(speech.active_seconds / 600, 1)
-        growth, fewer = plenty**0.25, max(plenty**-0.4, 0.25)
-        if speech.front_end.learned:
-            return cls((-1, 0, 1), 16 * round(8 * growth), 6 * fewer, 0.6, (4.5, 0.42))
-        return cls((-6, -3, 0, 3, 6), 16 * round(16 * growth), 8 * fewer, 0.3, (1.8, 0.3))
+def network_settings(speech: Speech) -> NetworkProfile:
+    """With more speech, the network is wider and sees each frame less often. Pauses don't count."""
+    usual, plenty = speech.front_end.profile.network, max(speech.active_seconds / 600, 1)
+    hidden = 16 * round(usual.hidden / 16 * plenty**0.25)
+    return replace(usual, hidden=hidden, epochs=usual.epochs * max(plenty**-0.4, 0.25))
 
 
 def network_helps(front_end: FrontEnd, minutes: float) -> bool:
-    """Whether every language's dev gained, with about `minutes` of recordings. On cepstra only some did."""
-    return front_end.learned and minutes >= FEWEST_MINUTES
+    return front_end.profile.network.by_default and minutes >= FEWEST_MINUTES
 
 
 def with_network(trained: Trained, speech: Speech, seed: int) -> Trained:
     """`speech` holds the front-end frames of the utterances that `trained` has aligned."""
     assert [shard.ids for shard in speech.shards] == [shard.ids for shard in trained.speech.shards]
-    model, settings = trained.model, NetworkSettings.for_speech(speech)
+    model, settings = trained.model, network_settings(speech)
     random = np.random.default_rng(seed)
     examples = _Examples.store(trained, speech if model.network_reads_front_end else trained.speech, settings, random)
     counts = np.bincount(examples.leaves, minlength=model.tree.leaf_count) + 1
@@ -58,10 +45,10 @@ def with_network(trained: Trained, speech: Speech, seed: int) -> Trained:
     steps = max(math.ceil(settings.epochs * len(examples.leaves) / BATCH_FRAMES), FEWEST_STEPS)
     inputs = len(settings.offsets) * len(examples.scale)
     learners = [Learner(inputs, settings.hidden, classes, steps, own) for own in random.spawn(MEMBERS)]
-    practise = partial(_practise, examples=examples, dropout=settings.dropout)
+    train_round = partial(_train_round, examples=examples, dropout=settings.dropout)
     rounds = range(math.ceil(steps / ROUND_STEPS))
     for _ in track(rounds, "Training the network", len(rounds)):
-        learners = list(speech.workspace.map(practise, learners))
+        learners = list(speech.workspace.map(train_round, learners))
     examples.path.unlink()
     return replace(trained, model=replace(model, network=_averaged(learners, examples, classes, settings)))
 
@@ -77,13 +64,13 @@ class _Examples:
 
     @classmethod
     def store(
-        cls, trained: Trained, heard: Speech, settings: NetworkSettings, random: np.random.Generator
+        cls, trained: Trained, inputs: Speech, settings: NetworkProfile, random: np.random.Generator
     ) -> "_Examples":
-        model, path = trained.model, heard.workspace.new_path(".bytes")
-        edges = np.cumsum([0, *(shard.offsets[-1] for shard in heard.shards)]).tolist()
-        scale = (np.maximum(sum(heard.map(_squares)) / edges[-1], 1e-10) ** -0.5).astype(np.float32)
+        model, path = trained.model, inputs.workspace.new_path(".bytes")
+        edges = np.cumsum([0, *(shard.offsets[-1] for shard in inputs.shards)]).tolist()
+        scale = (np.maximum(sum(inputs.map(_squares)) / edges[-1], 1e-10) ** -0.5).astype(np.float32)
         offsets, rows, leaves = np.array(settings.offsets), [], []
-        for first, shard, alignment in zip(edges[:-1], heard.shards, trained.alignments, strict=True):
+        for first, shard, alignment in zip(edges[:-1], inputs.shards, trained.alignments, strict=True):
             frames = shard.frames()
             frames *= LEVELS * scale
             with path.open("ab") as file:  # writing through a memory map would crash on a full disk
@@ -101,7 +88,7 @@ def _squares(shard: Shard) -> np.ndarray:
     return np.einsum("td,td->d", frames, frames)
 
 
-def _practise(learner: Learner, examples: _Examples, dropout: float) -> Learner:
+def _train_round(learner: Learner, examples: _Examples, dropout: float) -> Learner:
     """One round of steps."""
     frames = np.asarray(np.memmap(examples.path, np.int8, "r")).reshape(-1, len(examples.scale))
     random = learner.random
@@ -115,7 +102,7 @@ def _practise(learner: Learner, examples: _Examples, dropout: float) -> Learner:
     return learner
 
 
-def _averaged(learners: Sequence[Learner], examples: _Examples, classes: Classes, settings: NetworkSettings) -> Network:
+def _averaged(learners: Sequence[Learner], examples: _Examples, classes: Classes, settings: NetworkProfile) -> Network:
     """Side by side, the members are one network. Dividing by the priors turns its posteriors into likelihoods."""
     hidden_weights, hidden_bias, output_weights, output_bias = zip(*(each.parameters for each in learners), strict=True)
     return Network(

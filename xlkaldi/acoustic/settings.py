@@ -34,20 +34,15 @@ class TrainingSettings:
         minutes, rate = max(seconds / 60, 0.1), front_end.frame_rate
         if compact:
             minutes = min(minutes, MOST_COMPACT_MINUTES)
-        if front_end.learned:
-            leaves, gaussians, smoothing, dimension = 170 * minutes**0.42, 600 * minutes**0.6, 25, 100
-        else:
-            leaves, gaussians, smoothing, dimension = 130 * minutes**0.45, 300 * minutes**0.75, 50, 40
-            if not compact:
-                plenty = min(max(minutes / 12, 1), 4)
-                leaves, gaussians = leaves * plenty**0.22, gaussians * plenty**0.34
+        profile = front_end.profile
+        leaves, gaussians = profile.leaves(minutes, compact), profile.gaussians(minutes, compact)
         return cls(
             leaves=round(leaves),
             gaussians=round(gaussians),
             monophone_gaussians=min(round(gaussians) // 2, 1000),
             min_occupancy=0.5 * rate,
             rare_phone_frames=0.6 * rate,
-            variance_smoothing=smoothing,
-            dimension=dimension,
+            variance_smoothing=profile.variance_smoothing,
+            dimension=profile.lda_dimension,
             seed=seed,
         )

@@ -16,7 +16,7 @@ from xlkaldi.acoustic.questions import all_questions
 from xlkaldi.acoustic.seeding import seed_alignments
 from xlkaldi.acoustic.settings import TrainingSettings
 from xlkaldi.acoustic.statistics import EventStatistics
-from xlkaldi.acoustic.training import Trained, iterate
+from xlkaldi.acoustic.training import Schedule, Trained, iterate
 from xlkaldi.acoustic.tree import CENTRE, Tree
 from xlkaldi.acoustic.tree_builder import (
     hosts_of_rare_phones,
@@ -32,10 +32,15 @@ from xlkaldi.lang.lang import Lang
 from xlkaldi.lexicon import Lexicon
 
 MONOPHONE_SECONDS = 1800
-SCHEDULES = {"mono": "au" * 6 + "uau" * 5, "tri": "uuuuauuua", "lda": "utuutuautuuua", "sat": "uutuuautuuautuu"}
+MONOPHONES = Schedule(16, realign_after=(0, 1, 2, 3, 4, 5, 7, 9, 11, 13, 15))
+TRIPHONES = Schedule(7, realign_after=(4, 7))
+LDA_MLLT = Schedule(8, realign_after=(4, 8), transform_after=(1, 3, 5))
+SAT = Schedule(10, realign_after=(4, 7), transform_after=(2, 5, 8))
 FLAT_START_SECONDS = 4  # of speech for each phone: enough for the many realignments that first place them
-FLAT_START = "au" * 6 + "uau" * 2, "auuauua"  # on that much, where there is far more, and then on the rest too
-ENLARGING = "uuuuu", "uuatuu"  # on a sample, and then on all the speech
+# Where there is far more speech, monophones start on that much and then take the rest.
+FLAT_START = Schedule(10, realign_after=(0, 1, 2, 3, 4, 5, 7, 9))
+AFTER_FLAT_START = Schedule(4, realign_after=(0, 2, 4))
+ENLARGING_ON_SAMPLE, ENLARGING_ON_ALL = Schedule(5), Schedule(4, realign_after=(2,), transform_after=(2,))
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,8 +60,7 @@ class Stages:
         lang = Lang.build(
             Inventory.for_phones(lexicon.phones, speech.front_end.frame_rate), lexicon.restricted_to(speech.vocabulary)
         )
-        # An encoder hears tone, but faintly: left to itself, the tree would seldom ask about it.
-        by_tone = speech.front_end.learned and not compact and any(phone.tone for phone in lexicon.phones)
+        by_tone = speech.front_end.profile.tone_roots and not compact and any(phone.tone for phone in lexicon.phones)
         roots = lang.inventory.grouped_by(lambda unit: (unit.phone, unit.tone)) if by_tone else None
         return cls(speech, lang, TrainingSettings.for_speech(speech, seed, compact), roots=roots)
 
@@ -67,13 +71,12 @@ class Stages:
         """Triphones on this front end, without the utterances whose transcripts don't fit."""
         guide = self.guide()
         guide = without_misfits(guide, self.lang_for(guide.speech))
-        return self._triphones_after(guide) if self.speech.front_end.learned else guide
+        return guide if self.speech.front_end.profile.flat_start else self._triphones_after(guide)
 
     def guide(self) -> Trained:
         """Triphones from a flat start, good enough to place the phones."""
-        if not self.speech.front_end.learned:
+        if self.speech.front_end.profile.flat_start:
             return self.triphones(self.monophones())
-        # Each learned frame tells of its neighbours too, so a flat start on them settles with the phones misplaced.
         cepstra = self.speech.through(Cepstra())
         settings = TrainingSettings.for_speech(cepstra, self.settings.seed, compact=True)
         return Stages(cepstra, self.lang_for(cepstra), settings).guide()
@@ -98,7 +101,7 @@ class Stages:
     @property
     def finishing_stages(self) -> list[Callable[["Stages", Trained], Trained]]:
         """LDA+MLLT and, unless the front end has already removed most of the speaker, speaker-adaptive training."""
-        return [Stages.lda_mllt] if self.speech.front_end.learned else [Stages.lda_mllt, Stages.sat]
+        return [Stages.lda_mllt, Stages.sat] if self.speech.front_end.profile.fmllr else [Stages.lda_mllt]
 
     def finish(self, trained: Trained) -> Trained:
         for stage in self.finishing_stages:
@@ -124,11 +127,11 @@ class Stages:
         )
         early = Trained(start.model, sample, [by_shard[shard] for shard in sample.shards])
         early = iterate(
-            early, self.lang, ENLARGING[0], growing(self.settings.gaussians // 2, self.settings), "Mixtures"
+            early, self.lang, ENLARGING_ON_SAMPLE, growing(self.settings.gaussians // 2, self.settings), "Mixtures"
         )
         start = replace(start, model=replace(start.model, mixtures=early.model.mixtures))
         update = growing(self.settings.gaussians, self.settings)
-        trained = iterate(start, self.lang, ENLARGING[1], update, "All speech", refit_fmllr if adaptive else None)
+        trained = iterate(start, self.lang, ENLARGING_ON_ALL, update, "All speech", refit_fmllr if adaptive else None)
         return with_first_pass(trained, self.settings) if adaptive else trained
 
     def monophones(self) -> Trained:
@@ -138,25 +141,25 @@ class Stages:
         seeds, gaussians = seed_alignments(sample, self.lang), self.settings.monophone_gaussians
         share = FLAT_START_SECONDS * len(self.lang.inventory.spoken_phones) / max(sample.active_seconds, 1)
         if share > 0.5:
-            start, schedule = self.new_tree(sample, seeds, leaves=0), SCHEDULES["mono"]
+            start, schedule = self.new_tree(sample, seeds, leaves=0), MONOPHONES
         else:
             ids = [key for shard in sample.shards for key in shard.ids]
             later = frozenset(key for n, key in enumerate(ids) if int((n + 1) * share) == int(n * share))
             start = self.new_tree(*leaving_out(later, sample, seeds), leaves=0)
             update = growing(round(gaussians * share**0.75), self.settings)
-            start = replace(iterate(start, self.lang, FLAT_START[0], update, "Flat start"), speech=sample)
-            schedule = FLAT_START[1]
+            start = replace(iterate(start, self.lang, FLAT_START, update, "Flat start"), speech=sample)
+            schedule = AFTER_FLAT_START
         trained = iterate(start, self.lang, schedule, growing(gaussians, self.settings), "Monophones")
         return trained if sample is speech else Trained(trained.model, speech, align(trained.model, self.lang, speech))
 
     def triphones(self, previous: Trained) -> Trained:
         start = self.new_tree(previous.speech, previous.alignments)
-        return iterate(start, self.lang, SCHEDULES["tri"], growing(self.settings.gaussians, self.settings), "Triphones")
+        return iterate(start, self.lang, TRIPHONES, growing(self.settings.gaussians, self.settings), "Triphones")
 
     def lda_mllt(self, previous: Trained) -> Trained:
         start = self.new_tree(self.discriminant_speech(previous, previous.alignments), previous.alignments)
         return iterate(
-            start, self.lang, SCHEDULES["lda"], growing(self.settings.gaussians, self.settings), "LDA+MLLT", refit_mllt
+            start, self.lang, LDA_MLLT, growing(self.settings.gaussians, self.settings), "LDA+MLLT", refit_mllt
         )
 
     def sat(self, previous: Trained) -> Trained:
@@ -164,7 +167,7 @@ class Stages:
         _, speech = refit_fmllr(previous.model, previous.speech, previous.alignments)
         start = self.new_tree(speech, previous.alignments)
         update = growing(self.settings.gaussians, self.settings)
-        trained = iterate(start, self.lang, SCHEDULES["sat"], update, "Speaker adaptation", refit_fmllr)
+        trained = iterate(start, self.lang, SAT, update, "Speaker adaptation", refit_fmllr)
         return with_first_pass(trained, self.settings)
 
     def scatter(self, classes: Tree, alignments: Sequence[Alignment]) -> Scatter:

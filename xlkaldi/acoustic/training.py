@@ -29,33 +29,40 @@ class Trained:
     alignments: Sequence[Alignment]
 
 
+@dataclass(frozen=True)
+class Schedule:
+    """As Kaldi's `num_iters`, `realign_iters` and `fmllr_iters`. Iterations count from 1, so 0 is before the first."""
+
+    iterations: int
+    realign_after: tuple[int, ...] = ()
+    transform_after: tuple[int, ...] = ()
+
+
 def iterate(
     start: Trained,
     lang: Lang,
-    schedule: str,
+    schedule: Schedule,
     update: Update,
     title: str,
     refit: Refit | None = None,
     gather: Gather = accumulate,
     transition_prior: float = 0,
 ) -> Trained:
-    """Follow `schedule`, a letter a step: `u` updates the Gaussians, `a` realigns, `t` refits the transform.
+    """Each iteration accumulates statistics and updates the Gaussians. `refit` estimates MLLT or fMLLR.
 
     `gather` gives the statistics for `update`: by default, those of the aligned speech. The transitions are
     estimated last, with their present values worth `transition_prior` frames.
     """
     model, speech, alignments = start.model, start.speech, start.alignments
-    updates = 0
-    for step in track(schedule, title, len(schedule)):
-        if step == "a":
-            alignments = align(model, lang, speech)
-        elif step == "t" and refit:
-            model, speech = refit(model, speech, alignments)
-        elif step == "u":
-            updates += 1
+    for done in track(range(schedule.iterations + 1), title, schedule.iterations + 1):
+        if done:
             moments = gather(model, speech, alignments)
-            mixtures = update(model.mixtures, moments, updates / schedule.count("u"))
+            mixtures = update(model.mixtures, moments, done / schedule.iterations)
             model = replace(model, mixtures=mixtures, occupancy=model.mixtures.sum_by_leaf(moments.occupancy))
+        if done in schedule.realign_after:
+            alignments = align(model, lang, speech)
+        if done in schedule.transform_after and refit:
+            model, speech = refit(model, speech, alignments)
     paths = (alignment.to_transitions(model.tree, model.hmms) for alignment in alignments)
     counts = np.zeros(len(model.hmms.table.leaf), int)
     for path in paths:

@@ -13,7 +13,7 @@ from xlkaldi.acoustic.misfits import without_misfits
 from xlkaldi.acoustic.mixtures import Mixtures
 from xlkaldi.acoustic.model import AcousticModel
 from xlkaldi.acoustic.statistics import Moments
-from xlkaldi.acoustic.training import Trained, iterate
+from xlkaldi.acoustic.training import Schedule, Trained, iterate
 from xlkaldi.adapt.classes import phonetic_classes, regression_tree
 from xlkaldi.adapt.log_variances import transformed_variances
 from xlkaldi.adapt.map import PriorWeights, maximum_a_posteriori, shifted_by_groups
@@ -29,8 +29,8 @@ Adaptation = Callable[[Trained, Lang], Trained]
 Estimator = Callable[[Mixtures, Moments], Mixtures]
 
 DEFAULT_ADAPTATION = "map"
-MAP_SCHEDULE = "uautuautu"
-TRANSFORM_SCHEDULE = "uatuau"
+MAP_SCHEDULE = Schedule(5, realign_after=(1, 3), transform_after=(2, 4))
+TRANSFORM_SCHEDULE = Schedule(3, realign_after=(1, 2), transform_after=(1,))
 LEVELS_BEFORE_MAP = 2  # all leaves, then speech and silence: the transform need only remove what they share
 MCE_STEPS, MCE_STEP_SIZE, MCE_PRIOR_FRAMES = 4, 1.0, 50
 
@@ -83,7 +83,7 @@ def mce(start: Trained, lang: Lang, *, costs: np.ndarray | None = None, step_siz
     def update(mixtures: Mixtures, pulls: Moments, progress: float) -> Mixtures:
         return descended(mixtures, pulls, inertia)
 
-    trained = iterate(start, lang, "u" * MCE_STEPS, update, "MCE", gather=loss.pulls)
+    trained = iterate(start, lang, Schedule(MCE_STEPS), update, "MCE", gather=loss.pulls)
     return replace(start, model=replace(model, mixtures=trained.model.mixtures))
 
 
@@ -127,7 +127,7 @@ def _adapted(
     lang: Lang,
     estimate: Estimator,
     title: str,
-    schedule: str = TRANSFORM_SCHEDULE,
+    schedule: Schedule = TRANSFORM_SCHEDULE,
     transition_prior: float = math.inf,
 ) -> Trained:
     """Every update starts from the prior again; the latest model only says which Gaussian each frame belongs to."""

@@ -28,10 +28,9 @@ FIRST_PASS_BEAM, FIRST_PASS_ACTIVE = 0.75, 0.25  # of the final pass's
 
 
 def default_search(model: AcousticModel) -> SearchSettings:
-    """Chosen on dev. The LM weight is where tuning starts."""
-    if model.space.front_end.learned:
-        return SearchSettings(lm_weight=27, beam=10, max_active=600)
-    return SearchSettings(lm_weight=12, beam=11, max_active=900)
+    """The LM weight is where tuning starts; see `porting/tuning.py`."""
+    profile = model.space.front_end.profile
+    return SearchSettings(profile.lm_weight, profile.beam, profile.max_active)
 
 
 @dataclass(frozen=True, eq=False)

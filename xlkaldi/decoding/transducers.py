@@ -13,7 +13,6 @@ from xlkaldi.lang.lang import Lang
 from xlkaldi.lexicon import Lexicon
 from xlkaldi.lm import LanguageModel
 
-LEARNED_SELF_LOOP_SCALE = 0.5  # an encoder's frames blur where phones meet, so durations count for more
 
 
 class Transducers:
@@ -40,7 +39,7 @@ class Transducers:
     @cached_property
     def compiled_graph(self) -> bytes:
         """HCLG in OpenFst's binary form."""
-        scale = LEARNED_SELF_LOOP_SCALE if self.model.space.front_end.learned else SELF_LOOP_SCALE
+        scale = self.model.space.front_end.profile.self_loop_scale
         return compile_hclg(self.model.hmms, self.lang.fst, self.lang.disambiguators, self.compiled_grammar, scale)
 
     @property

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from xlkaldi.features.profile import CEPSTRA
 from xlkaldi.kaldi import signal
 
 
@@ -18,7 +19,8 @@ class Cepstra:
 
     frame_rate = 100
     context = 4
-    learned = False
+    kind = "cepstra"
+    profile = CEPSTRA
 
     def __str__(self) -> str:
         return self.name + " with pitch" * self.pitch + " in the telephone band" * self.telephone

@@ -47,4 +47,4 @@ def extract(
     """
     shards = PASSING_SHARDS if passing else FEWEST_SHARDS
     speech = Speech.gather(items_of(utterances, cached=not passing), front_end, workspace, fewest_shards=shards)
-    return with_steady_means(speech, typical_mean) if front_end.learned else speech
+    return with_steady_means(speech, typical_mean) if front_end.profile.cmvn_prior else speech

@@ -1,4 +1,7 @@
-"""What every front end provides, and restoring one from its settings."""
+"""What every front end provides, and how one is stored.
+
+To add a front end, write a class like `Cepstra`, list it in `KINDS`, and give it a name in `request.py`.
+"""
 
 from typing import Any, Protocol
 
@@ -7,6 +10,8 @@ import numpy as np
 from xlkaldi.features.cepstra import Cepstra
 from xlkaldi.features.encoders.encoder import Encoder
 from xlkaldi.features.imported_cepstra import ImportedCepstra
+from collections.abc import Callable
+from xlkaldi.features.profile import Profile
 from xlkaldi.features.recipe_features import RecipeFeatures
 
 
@@ -29,8 +34,12 @@ class FrontEnd(Protocol):
         """How many frames on each side LDA should see."""
 
     @property
-    def learned(self) -> bool:
-        """Whether a network makes the frames. They are then many-sided, smooth in time and alike across speakers."""
+    def kind(self) -> str:
+        """Its name in `KINDS`, which is stored with a model."""
+
+    @property
+    def profile(self) -> Profile:
+        """How to train and search on such frames."""
 
     def compute(self, samples: np.ndarray) -> np.ndarray:
         """(frames, dimensions) from mono samples in [-1, 1] at `sample_rate`."""
@@ -42,8 +51,22 @@ class FrontEnd(Protocol):
         """By file name, the options with which Kaldi's programs compute the same frames, if they can."""
 
 
-def restore_front_end(settings: dict[str, Any]) -> FrontEnd:
-    if "cmvn" in settings:
-        return ImportedCepstra.restore(settings)
-    kind = Encoder if "digest" in settings else RecipeFeatures if "dimension" in settings else Cepstra
-    return kind(**settings)
+# What makes each kind of front end from its `settings`.
+KINDS: dict[str, Callable[..., FrontEnd]] = {
+    Cepstra.kind: Cepstra,
+    ImportedCepstra.kind: ImportedCepstra.restore,
+    RecipeFeatures.kind: RecipeFeatures,
+    Encoder.kind: Encoder,
+}
+# Folders of version 1 name no kind, but each kind had a setting of its own.
+_KIND_BY_SETTING = {"cmvn": ImportedCepstra.kind, "digest": Encoder.kind, "dimension": RecipeFeatures.kind}
+
+
+def store_front_end(front_end: FrontEnd) -> dict[str, Any]:
+    return {"kind": front_end.kind, **front_end.settings()}
+
+
+def restore_front_end(stored: dict[str, Any]) -> FrontEnd:
+    settings = dict(stored)
+    of_version_1 = next((kind for key, kind in _KIND_BY_SETTING.items() if key in settings), Cepstra.kind)
+    return KINDS[settings.pop("kind", of_version_1)](**settings)

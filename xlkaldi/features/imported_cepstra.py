@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from xlkaldi.features.profile import CEPSTRA
 from xlkaldi.features.cmvn import Cmvn
 from xlkaldi.kaldi import signal
 from xlkaldi.kaldi.signal_options import PITCH_COLUMNS, Options, as_arguments
@@ -22,7 +23,8 @@ class ImportedCepstra:
     cmvn: Cmvn
 
     context = 4
-    learned = False
+    kind = "imported cepstra"
+    profile = CEPSTRA
 
     def __str__(self) -> str:
         return f"imported {self.name}" + " with pitch" * bool(self.pitch)
@@ -58,9 +60,8 @@ class ImportedCepstra:
         return asdict(self)
 
     @classmethod
-    def restore(cls, settings: dict[str, Any]) -> "ImportedCepstra":
-        cmvn = settings["cmvn"] | {"skipped": tuple(settings["cmvn"]["skipped"])}
-        return cls(settings["name"], settings["options"], settings["pitch"], Cmvn(**cmvn))
+    def restore(cls, name: str, options: Options, pitch: Options | None, cmvn: dict[str, Any]) -> "ImportedCepstra":
+        return cls(name, options, pitch, Cmvn(**cmvn | {"skipped": tuple(cmvn["skipped"])}))
 
     def kaldi_configs(self) -> dict[str, str]:
         files = {f"{self.name}.conf": self.options, "online_pitch.conf": self.pitch}

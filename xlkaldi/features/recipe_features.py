@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from xlkaldi.features.profile import CEPSTRA
 from xlkaldi.runtime.errors import XlkaldiError
 
 
@@ -19,7 +20,8 @@ class RecipeFeatures:
 
     sample_rate = 16000
     context = 4
-    learned = False
+    kind = "recipe"
+    profile = CEPSTRA
 
     def __str__(self) -> str:
         return f"a recipe's {self.dimension}-dimensional" + " variance-normalised" * self.normalize_variance

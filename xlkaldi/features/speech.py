@@ -151,6 +151,11 @@ class Speech:
         return sum(int(shard.active.sum()) for shard in self.shards) / self.front_end.frame_rate
 
     @property
+    def transcripts(self) -> dict[str, tuple[str, ...]]:
+        """By id."""
+        return {key: words for shard in self.shards for key, words in zip(shard.ids, shard.transcripts, strict=True)}
+
+    @property
     def vocabulary(self) -> set[str]:
         return {word for shard in self.shards for words in shard.transcripts for word in words}
 

@@ -13,8 +13,8 @@ from xlkaldi.features.extraction import extract
 from xlkaldi.lang.lang import Lang
 from xlkaldi.lexicon import Lexicon
 from xlkaldi.porting import checks
-from xlkaldi.porting.held_out import hold_out
-from xlkaldi.porting.reporting import adaptation_report
+from xlkaldi.porting.data import split_for_dev
+from xlkaldi.porting.reporting import adaptation_report, summarize
 from xlkaldi.runtime.progress import log
 from xlkaldi.runtime.workspace import Workers, open_workspace
 from xlkaldi.scoring import score
@@ -41,39 +41,30 @@ def adapt_recognizer(
     spoken_words = Counter(word for sentence in corpus.normalized(lexicon).sentences for word in sentence)
     checks.check_language(spoken_words, lexicon, corpus.origin)
     lexicon = with_guesses(lexicon, corpus, recognizer.lexicon.phones, seed)
-    corpus, kind = checks.for_training(corpus, lexicon), "held-out" if dev is None else "dev"
-    if dev is None:
-        training, dev = hold_out(corpus, seed, text_needed=False)
-    else:
-        dev = transcribed(dev, lexicon)
-        training = corpus = checks.without_dev(corpus, dev)
-    spoken = lexicon.restricted_to(word for sentence in corpus.sentences for word in sentence)
+    corpus = checks.for_training(corpus, lexicon)
+    split = split_for_dev(corpus, None if dev is None else transcribed(dev, lexicon), seed)
+    spoken = lexicon.restricted_to(word for sentence in split.corpus.sentences for word in sentence)
     lang = Lang.build(recognizer.acoustic_model.inventory, spoken)
-    adapted = _adapted(recognizer, training, lang, adaptation, workers)
-    references, heard = _tested(adapted, dev, workers)
-    before, after = score(*_tested(recognizer, dev, workers)), score(references, heard)
+
+    adapted = _adapted(recognizer, split.training, lang, adaptation, workers)
+    references, hypotheses = _tested(adapted, split.dev, workers)
+    before, after = score(*_tested(recognizer, split.dev, workers)), score(references, hypotheses)
     if after.wer > before.wer:
+        kind = "held-out" if split.dev_is_held_out else "dev"
         log.warning("The adapted model makes more errors on the %s speech than the one you gave.", kind)
-    if training is not corpus:
-        adapted = _adapted(recognizer, corpus, lang, adaptation, workers)
-    name, known = (
-        f"{recognizer.summary.method} then {method}",
-        recognizer.lexicon.keys() if recognizer.summary.pieces else set(recognizer.graph.words),
-    )
-    words = [word for sentence in dev.sentences for word in sentence]
-    summary = Summary(
-        name,
-        recognizer.summary.features,
-        round(recognizer.summary.training_minutes + corpus.seconds / 60, 2),
-        f"{dev.seconds / 60:.1f} min of {kind} speech",
-        round(after.wer, 2),
-        [round(edge, 2) for edge in after.interval],
-        round(100 * sum(word not in known for word in words) / len(words), 2),
-        recognizer.summary.pieces,
+    if split.dev_is_held_out:
+        adapted = _adapted(recognizer, split.corpus, lang, adaptation, workers)
+
+    earlier = recognizer.summary
+    known = recognizer.lexicon.keys() if earlier.pieces else set(recognizer.graph.words)
+    summary = replace(
+        summarize(f"{earlier.method} then {method}", earlier.features, split, after, known),
+        training_minutes=round(earlier.training_minutes + split.corpus.seconds / 60, 2),
+        pieces=earlier.pieces,
         compared={"before": round(before.wer, 2), "after": round(after.wer, 2)},
     )
-    report = adaptation_report(summary, recognizer.lexicon, known, corpus, references, heard)
-    return replace(adapted, summary=summary, report=report)
+    report = adaptation_report(summary, recognizer.lexicon, known, split.corpus, references, hypotheses)
+    return replace(adapted, summary=summary, report=report, adapts_itself=False)
 
 
 def _adapted(
@@ -91,5 +82,5 @@ def _adapted(
 
 def _tested(recognizer: Recognizer, dev: Corpus, workers: Workers) -> tuple[Transcripts, Transcripts]:
     """What was said, and what was recognised."""
-    heard = {each.id: each.text.split() for each in recognizer.transcribe_corpus(dev, workers)}
-    return {each.id: each.words or () for each in dev if each.id in heard}, heard
+    hypotheses = {each.id: each.text.split() for each in recognizer.transcribe_corpus(dev, workers)}
+    return {each.id: each.words or () for each in dev if each.id in hypotheses}, hypotheses

@@ -13,7 +13,7 @@ from xlkaldi.features.request import FeatureRequest
 from xlkaldi.lang.inventory import Inventory
 from xlkaldi.lexicon import Lexicon
 from xlkaldi.porting import checks
-from xlkaldi.porting.lending import front_end_and_source
+from xlkaldi.transfer.source import front_end_and_source
 from xlkaldi.porting.vocabulary import Vocabulary
 from xlkaldi.runtime.workspace import Workers, open_workspace
 from xlkaldi.spelling.choice import Spelling

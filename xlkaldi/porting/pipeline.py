@@ -1,154 +1,86 @@
-"""`train` and `port`: from a corpus to a recogniser."""
+"""`port` and `train`: from a corpus to a recogniser, in the steps that the guide lists."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from functools import cache
-from pathlib import Path
+from collections.abc import Iterator, Sequence
+from typing import Any
 
-from xlkaldi.acoustic.stages import Stages
+from xlkaldi.acoustic.network_training import with_network
 from xlkaldi.corpus import Corpus
 from xlkaldi.decoding.recognizer import Recognizer
-from xlkaldi.features.request import FeatureRequest
-from xlkaldi.lang.inventory import Inventory
+from xlkaldi.decoding.suspects import suspects_of
 from xlkaldi.lexicon import Lexicon
-from xlkaldi.lm import LanguageModel
-from xlkaldi.porting.job import Job
-from xlkaldi.porting.lending import front_end_and_source
-from xlkaldi.porting.preferences import contenders
-from xlkaldi.porting.selection import Contest, Trainer
-from xlkaldi.porting.text_model import Text
+from xlkaldi.porting.data import prepare_data
+from xlkaldi.porting.reporting import summarize_training, training_report
+from xlkaldi.porting.selection import TARGET_ONLY, check_methods, choose_method, first_alignments, plan_training
+from xlkaldi.porting.settings import PortSettings, TrainSettings, with_keywords_of
 from xlkaldi.porting.text_only import port_without_speech
-from xlkaldi.porting.vocabulary import Vocabulary
-from xlkaldi.runtime.errors import InputError
+from xlkaldi.porting.tuning import final_graph, tune_search
 from xlkaldi.runtime.progress import log
-from xlkaldi.runtime.workspace import Workers, open_workspace
-from xlkaldi.spelling.choice import Spelling
-from xlkaldi.transfer.maps.request import MapRequest
-from xlkaldi.transfer.methods import METHODS, Lent
-from xlkaldi.transfer.phone_map import PhoneMap
-from xlkaldi.transfer.shared_work import Transfer
-from xlkaldi.transfer.source import Source
-from xlkaldi.transfer.triphones import spellings_of
+from xlkaldi.runtime.workspace import open_workspace
 
 
-def train(
-    corpus: Corpus,
-    lexicon: Lexicon | None = None,
-    *,
-    dev: Corpus | None = None,
-    lm: LanguageModel | None = None,
-    texts: Sequence[Text] = (),
-    words: Iterable[str] = (),
-    spelling: Spelling = None,
-    features: str | Path | None = None,
-    layer: int | None = None,
-    pitch: bool = False,
-    band: str = "auto",
-    network: bool | None = None,
-    pieces: bool = True,
-    seed: int = 0,
-    workers: Workers = None,
-) -> Recognizer:
-    """A recogniser from `corpus` alone.
+@with_keywords_of(PortSettings)
+def port(corpus: Corpus | None, lexicon: Lexicon | None = None, *, method: str = "auto", **keywords: Any) -> Recognizer:
+    """A recogniser from `corpus` that borrows from other languages by `method`. `PortSettings` has the other keywords.
 
-    Without `dev`, some of `corpus` is held out for tuning and then trained on too. Without `lm`, the transcripts
-    give one, mixed with a model of each of `texts`, which are files or sentences.
-    Words that `lexicon` lacks, `words` among them, are said by `spelling` (a table of rules, or "espeak:VOICE"),
-    or else by G2P learned from `lexicon`, or else by their letters.
-    `features` is mfcc, plp, or an encoder's folder or Hugging Face name. `network` adds a small
-    network to the Gaussians; by default, where that is known to help.
+    With no `corpus` nothing is trained on speech, and `lm` or `texts` is needed.
     """
-    job = Job.check(corpus, lexicon, dev, lm, seed, texts, words, spelling)
-    front_end = FeatureRequest(features, layer, pitch, band).resolve(job.corpus)
-
-    with open_workspace(workers) as workspace:
-        return Contest(job, front_end, workspace, seed, network, pieces).run({"target-only": Stages.from_scratch})
-
-
-def port(
-    corpus: Corpus | None,
-    lexicon: Lexicon | None = None,
-    *,
-    source: Source | None = None,
-    languages: Sequence[str] | None = None,
-    language: str | None = None,
-    method: str = "auto",
-    phone_map: str | Path | PhoneMap | None = None,
-    dev: Corpus | None = None,
-    lm: LanguageModel | None = None,
-    texts: Sequence[Text] = (),
-    words: Iterable[str] = (),
-    spelling: Spelling = None,
-    features: str | Path | None = None,
-    layer: int | None = None,
-    pitch: bool = False,
-    band: str = "auto",
-    network: bool | None = None,
-    pieces: bool = True,
-    seed: int = 0,
-    workers: Workers = None,
-) -> Recognizer:
-    """As `train`, but borrowing from `source`, or the built-in one, by `method`.
-
-    `phone_map` is a map, a table's path or a map method's name.
-    With no `corpus` nothing is trained on speech, and `lm` or `texts` is needed; `language` then spells their numbers.
-    """
-    options = locals().copy()  # so that the two functions can't drift apart
-    [(_, recognizer)] = port_each(methods=[options.pop("method")], **options)
-    return recognizer
-
-
-def port_each(
-    corpus: Corpus | None,
-    lexicon: Lexicon | None,
-    methods: Sequence[str],
-    *,
-    source: Source | None = None,
-    languages: Sequence[str] | None = None,
-    language: str | None = None,
-    phone_map: str | Path | PhoneMap | None = None,
-    dev: Corpus | None = None,
-    lm: LanguageModel | None = None,
-    texts: Sequence[Text] = (),
-    words: Iterable[str] = (),
-    spelling: Spelling = None,
-    features: str | Path | None = None,
-    layer: int | None = None,
-    pitch: bool = False,
-    band: str = "auto",
-    network: bool | None = None,
-    pieces: bool = True,
-    seed: int = 0,
-    workers: Workers = None,
-) -> Iterator[tuple[str, Recognizer]]:
-    """As `port`, for each of `methods` in turn. They share the features, the phone map and the first alignments."""
-    request, mapping = FeatureRequest(features, layer, pitch, band), MapRequest.parse(phone_map)
+    settings = PortSettings(**keywords)
     if corpus is None:
-        if dev is not None or network:
-            raise InputError("--network" if network else "--dev", "this needs training speech", "Give a corpus too")
-        vocabulary = Vocabulary.gather(lexicon, (), lm, texts, words, spelling, language)
-        yield from port_without_speech(vocabulary, methods, source, languages, request, mapping, seed, workers)
-        return
-    job = Job.check(corpus, lexicon, dev, lm, seed, texts, words, spelling)
-    front_end, lender = front_end_and_source(request, job.corpus, source, languages)
-    mapping = mapping.checked(Inventory.for_phones(job.lexicon.phones).spoken_phones, lender)
-    heard = lender.model.space.front_end
-    lent = Lent.by(lender, front_end == heard)
-    entrants = [contenders(name, lent, front_end, job.corpus.seconds) for name in methods]
-    if front_end != heard:
-        owner = "The source" if source else "The built-in source"
-        log.info(
-            "%s has no model of %s features, so it gives only the first alignments, on %s.", owner, front_end, heard
-        )
+        return port_without_speech(lexicon, method, settings)
 
-    @cache
-    def transfer(stages: Stages) -> Transfer:
-        spellings = spellings_of(stages.lang.inventory, job.lexicon)
-        return Transfer(stages, lender, stages.speech.through(heard), mapping, spellings)
+    # 1 and 2. Check the input, and hold some speech out.
+    data = prepare_data(corpus, lexicon, settings)
+    plan = plan_training(data, method, settings)
 
-    def trainer(name: str) -> Trainer:
-        return lambda stages: METHODS[name].run(transfer(stages))
+    with open_workspace(settings.workers) as workspace:
+        # 3. Compute features, map the phones, and align the speech with the source.
+        start = first_alignments(data.training, data.lexicon, plan, workspace)
 
-    with open_workspace(workers) as workspace:
-        contest = Contest(job, front_end, workspace, seed, network, pieces, transfer)
-        for name, names in zip(methods, entrants, strict=True):
-            yield name, contest.run({each: trainer(each) for each in names}, revise=name == "auto")
+        # 4. Compare the methods on dev. The winner gets its network, and its search is tuned.
+        choice = choose_method(start, data, plan)
+        data, start, trained = choice.data, choice.start, choice.trained
+        if plan.network:
+            trained = with_network(trained, start.stages.speech, settings.seed)
+        search = tune_search(trained.model, choice.graph, choice.dev, data, settings.pieces, choice.tuning)
+
+        # 5. Train the winner again on all the speech.
+        if data.dev_is_held_out:
+            log.info("Training again, on all %.1f min: %s", data.corpus.seconds / 60, choice.method)
+            start = first_alignments(data.corpus, data.lexicon, plan, workspace)
+            trained = start.train(choice.method)
+            if plan.network:
+                trained = with_network(trained, start.stages.speech, settings.seed)
+
+        graph = final_graph(trained.model, data, search)
+        suspects = suspects_of(trained, start.stages.lang, data.corpus)
+    summary = summarize_training(data, choice, search)
+    return Recognizer(
+        trained.model,
+        data.lexicon,
+        graph,
+        search.settings,
+        summary,
+        trained.speech.cmvn_prior,
+        search.calibration,
+        training_report(summary, data, choice.dev.transcripts, search.hypotheses, len(suspects), start.transfer),
+        suspects,
+    )
+
+
+@with_keywords_of(TrainSettings)
+def train(corpus: Corpus, lexicon: Lexicon | None = None, **keywords: Any) -> Recognizer:
+    """A recogniser from `corpus` alone, with no source. `TrainSettings` has the keywords."""
+    return port(corpus, lexicon, method=TARGET_ONLY, **vars(TrainSettings(**keywords)))
+
+
+@with_keywords_of(PortSettings)
+def port_each(
+    corpus: Corpus | None, lexicon: Lexicon | None, methods: Sequence[str], **keywords: Any
+) -> Iterator[tuple[str, Recognizer]]:
+    """As `port`, for each of `methods` in turn. A method that can't run is refused before any is trained."""
+    settings = PortSettings(**keywords)
+    if corpus is not None:
+        check_methods(methods, corpus, settings)
+    keywords |= {"words": settings.words if isinstance(settings.words, str) else list(settings.words)}
+    for method in methods:
+        yield method, port(corpus, lexicon, method=method, **keywords)

@@ -16,11 +16,12 @@ from xlkaldi.lang.inventory import Inventory
 from xlkaldi.lexicon import Lexicon
 from xlkaldi.phonology.syllables import Clusters, nuclei
 from xlkaldi.porting import checks
-from xlkaldi.porting.held_out import hold_out
-from xlkaldi.porting.lending import front_end_and_source
+from xlkaldi.porting.data import split_for_dev
+from xlkaldi.transfer.source import front_end_and_source
 from xlkaldi.runtime.errors import InputError
 from xlkaldi.runtime.progress import log, some_of
 from xlkaldi.runtime.workspace import Workers, open_workspace
+from xlkaldi.transfer.maps.evidence import Evidence
 from xlkaldi.transfer.maps.request import MapRequest
 from xlkaldi.transfer.methods import bootstrap
 from xlkaldi.transfer.phone_map import PhoneMap
@@ -70,15 +71,16 @@ class PronRequest:
                 raise InputError(name, f"the lexicon lacks these phones: {some_of(strangers)}", fix)
         return syllabary
 
-    def run(self, syllabary: Syllabary, transfer: Transfer, dev: Speech) -> Revision:
+    def run(self, syllabary: Syllabary, stages: Stages, source: Source, in_source_features: Speech, mapping: MapRequest, dev: Speech) -> Revision:
         """`dev` holds frames of the source's front end for `source_phones`, and else of the target's."""
         search = SOURCE_PHONES if self.source_phones else OWN_PHONES
         search = replace(search, least_instances=self.min_count or search.least_instances)
         if self.source_phones:
             adaptation = ADAPTATIONS[self.adaptation] if self.adaptation else None
-            mapped = with_stand_ins(syllabary, transfer.phone_map)
-            revision = in_source_phones(transfer.heard, mapped, transfer.source, dev, adaptation, search)
+            mapped = with_stand_ins(syllabary, mapping.from_speech(Evidence(stages, source, in_source_features)))
+            revision = in_source_phones(in_source_features, mapped, source, dev, adaptation, search)
         else:
+            transfer = Transfer.align(stages, source, in_source_features, mapping)
             revision = in_own_phones(bootstrap(transfer), syllabary, dev, search)
         if not revision.searched:
             log.warning("No syllable is heard often enough to judge. Give more speech, or more of it as --dev.")
@@ -110,19 +112,18 @@ def search_pronunciations(
     """
     request = PronRequest(source_phones, adaptation, min_count, onsets, codas)
     syllabary, corpus = request.checked_syllabary(lexicon), checks.for_training(corpus, lexicon)
-    if dev is None:
-        corpus, dev = hold_out(corpus, seed, text_needed=False)
-    else:
+    if dev is not None:
         dev = transcribed(dev, lexicon)
         checks.check_coverage(dev, lexicon)
-        corpus = checks.without_dev(corpus, dev)
+    split = split_for_dev(corpus, dev, seed)
+    corpus, dev = split.training, split.dev
     front_end, source = front_end_and_source(FeatureRequest(features, band=band), corpus, source, languages)
     mapping = MapRequest.parse(phone_map).checked(Inventory.for_phones(lexicon.phones).spoken_phones, source)
-    heard = source.model.space.front_end
+    source_front_end = source.model.space.front_end
     with open_workspace(workers) as workspace:
-        speech = extract(corpus, heard if source_phones else front_end, workspace)
-        transfer = Transfer(Stages.plan(speech, lexicon, seed), source, speech.through(heard), mapping)
-        return request.run(syllabary, transfer, extract(dev, speech.front_end, workspace, speech.typical_mean))
+        speech = extract(corpus, source_front_end if source_phones else front_end, workspace)
+        stages, dev_speech = Stages.plan(speech, lexicon, seed), extract(dev, speech.front_end, workspace, speech.typical_mean)
+        return request.run(syllabary, stages, source, speech.through(source_front_end), mapping, dev_speech)
 
 
 def revised_lexicon(trained: Trained, lexicon: Lexicon, dev: Speech) -> Revision | None:

@@ -1,4 +1,4 @@
-"""The report of a recogniser, from what its training knows. Nothing here decodes."""
+"""The summary and the report of a recogniser, from what its training knows. Nothing here decodes."""
 
 from collections import Counter
 from collections.abc import Collection, Iterable
@@ -7,7 +7,12 @@ from itertools import chain
 from xlkaldi.corpus import Corpus
 from xlkaldi.decoding.summary import Summary
 from xlkaldi.lexicon import Lexicon
-from xlkaldi.porting.job import Job
+from dataclasses import replace
+from xlkaldi.porting.data import Split, TrainingData, unknown_share
+from xlkaldi.porting.selection import TARGET_ONLY, Choice
+from xlkaldi.porting.tuning import TunedSearch
+from xlkaldi.scoring import Score, score
+from xlkaldi.transfer.shared_work import Transfer
 from xlkaldi.porting.text_model import Sentence
 from xlkaldi.porting.vocabulary import Vocabulary
 from xlkaldi.report.dev_errors import DevErrors
@@ -18,33 +23,55 @@ from xlkaldi.transfer.phone_map import PhoneMap
 from xlkaldi.transfer.source import Source
 
 
+def summarize(method: str, features: str, split: Split, result: Score, known: Collection[str]) -> Summary:
+    """`result` is on dev, by a graph that can give the `known` words."""
+    dev, is_shared = split.dev, set(split.dev.speakers) & set(split.training.speakers)
+    voices = " from the same speakers" if is_shared else " from other speakers"
+    # With no labels each recording counts as a speaker, which says nothing of the voices.
+    if len(dev.speakers) == len({each.audio.path for each in dev}):
+        voices = ""
+    return Summary(
+        method,
+        features,
+        round(split.corpus.seconds / 60, 2),
+        f"{dev.seconds / 60:.1f} min of {'held-out' if split.dev_is_held_out else 'dev'} speech{voices}",
+        round(result.wer, 2),
+        [round(edge, 2) for edge in result.interval],
+        round(100 * unknown_share(dev, known), 2),
+    )
+
+
+def summarize_training(data: TrainingData, choice: Choice, search: TunedSearch) -> Summary:
+    result = score(choice.dev.transcripts, search.hypotheses)
+    return replace(
+        summarize(choice.method, str(choice.dev.front_end), data, result, data.known_words(data.dev_lm)),
+        pieces=search.pieces,
+        notes=["The lexicon was revised:", *choice.revisions] if choice.revisions else [],
+        compared={name: round(wer, 2) for name, wer in (choice.compared or {}).items()},
+    )
+
+
 def training_report(
     summary: Summary,
-    job: Job,
+    data: TrainingData,
     references: Transcripts,
     hypotheses: Transcripts,
-    *,
     suspects: int = 0,
-    phone_map: PhoneMap | None = None,
-    source: Source | None = None,
+    transfer: Transfer | None = None,
 ) -> str:
-    """The page for `Recognizer.report`. `summary` is final, notes included, and scores dev's `hypotheses`.
-
-    `suspects` counts the utterances left out. `phone_map` is `Transfer.phone_map` of the stages that trained the
-    saved model, which every method has already computed, and `source` is `Transfer.source`. `train` has neither.
-    """
-    known, with_dictionary = (job.lexicon.keys() & lm.vocabulary for lm in (job.dev_lm, job.lm_with_dictionary))
+    """The page for `Recognizer.report`. `suspects` counts the utterances left out, and `train` has no `transfer`."""
+    known, with_dictionary = map(data.known_words, (data.dev_lm, data.lm_with_dictionary()))
     facts = Facts(
         summary,
-        job.lexicon,
-        "train" if summary.method == "target-only" else "port",
-        DevErrors.of(references, hypotheses, job.lexicon, known, with_dictionary - known),
-        spoken=_uses(job.corpus.sentences),
-        written=_uses(chain(*job.texts)),
-        own_lm=not job.may_use_pieces,
+        data.lexicon,
+        "train" if summary.method == TARGET_ONLY else "port",
+        DevErrors.of(references, hypotheses, data.lexicon, known, with_dictionary - known),
+        spoken=_uses(data.corpus.sentences),
+        written=_uses(chain(*data.texts)),
+        own_lm=data.lm_is_given,
         suspects=suspects,
-        phone_map=phone_map,
-        source_languages=len(source.languages) if source else 0,
+        phone_map=transfer.phone_map if transfer else None,
+        source_languages=len(transfer.source.languages) if transfer else 0,
     )
     return report_page(facts)
 

@@ -10,8 +10,10 @@ from xlkaldi.decoding.summary import Summary
 from xlkaldi.features.request import FeatureRequest
 from xlkaldi.lang.inventory import Inventory
 from xlkaldi.lang.lang import Lang
-from xlkaldi.porting.lending import front_end_and_source
+from xlkaldi.transfer.source import front_end_and_source
 from xlkaldi.porting.reporting import report_without_speech
+from xlkaldi.lexicon import Lexicon
+from xlkaldi.porting.settings import PortSettings
 from xlkaldi.porting.vocabulary import Vocabulary
 from xlkaldi.runtime.errors import InputError
 from xlkaldi.runtime.workspace import Workers, open_workspace
@@ -22,39 +24,33 @@ from xlkaldi.transfer.without_speech import METHODS_WITHOUT_SPEECH, TextTransfer
 PREFERRED = "sce"
 
 
-def port_without_speech(
-    vocabulary: Vocabulary,
-    methods: Sequence[str],
-    source: Source | None,
-    languages: Sequence[str] | None,
-    request: FeatureRequest,
-    mapping: MapRequest,
-    seed: int,
-    workers: Workers,
-) -> Iterator[tuple[str, Recognizer]]:
-    if others := [name for name in methods if name not in ("auto", *METHODS_WITHOUT_SPEECH)]:
+def port_without_speech(lexicon: Lexicon | None, method: str, settings: PortSettings) -> Recognizer:
+    lm, seed, map_request = settings.lm, settings.seed, MapRequest.parse(settings.phone_map)
+    if settings.dev is not None or settings.network:
+        raise InputError("--network" if settings.network else "--dev", "this needs training speech", "Give a corpus too")
+    vocabulary = Vocabulary.gather(lexicon, (), lm, settings.texts, settings.words, settings.spelling, settings.language)
+    method = PREFERRED if method == "auto" else method
+    if method not in METHODS_WITHOUT_SPEECH:
         fix = f"Give a corpus too, or use {' or '.join(METHODS_WITHOUT_SPEECH)}"
-        raise InputError("--method", f"there is no method called {others[0]!r} that works without speech", fix)
-    if vocabulary.lm is None and not vocabulary.texts:
+        raise InputError("--method", f"there is no method called {method!r} that works without speech", fix)
+    if lm is None and not vocabulary.texts:
         raise InputError("--lm", "with no speech there are no transcripts to model", "Give a corpus, --text or --lm")
     lexicon = vocabulary.pronounced(None, seed).lexicon
     lm = vocabulary.models(lexicon).without_speech()
-    front_end, source = front_end_and_source(request, (), source, languages)
+    front_end, source = front_end_and_source(settings.feature_request, (), settings.source, settings.languages)
     if front_end != source.model.space.front_end:
         problem = f"the source has no model of {front_end} features, and there is no speech to train one"
         raise InputError("--features", problem, "Leave it out, or give a source built on these features")
+
     inventory = Inventory.for_phones(lexicon.phones, front_end.frame_rate)
-    mapping = mapping.checked(inventory.spoken_phones, source, has_speech=False)
-    phone_map = mapping.without_speech(inventory.spoken_phones, source)
+    map_request = map_request.checked(inventory.spoken_phones, source, has_speech=False)
+    phone_map = map_request.without_speech(inventory.spoken_phones, source)
     lang = Lang.build(inventory, lexicon.restricted_to(lm.vocabulary))
-    with open_workspace(workers) as workspace:
-        transfer = TextTransfer(lang, lm, source, phone_map, workspace, seed)
-        for asked in methods:
-            name = PREFERRED if asked == "auto" else asked
-            model = METHODS_WITHOUT_SPEECH[name](transfer)
-            # With no training speech, adapting to each speaker is the only way towards the language.
-            model = replace(model, unadapted=model.first_pass().mixtures)
-            summary = Summary(name, str(front_end), training_minutes=0)
-            graph = Graph.compile(model, lexicon, lm)
-            report = report_without_speech(summary, vocabulary, lexicon, phone_map, source)
-            yield asked, Recognizer(model, lexicon, graph, default_search(model), summary, report=report)
+    with open_workspace(settings.workers) as workspace:
+        model = METHODS_WITHOUT_SPEECH[method](TextTransfer(lang, lm, source, phone_map, workspace, seed))
+    # With no training speech, adapting to each speaker is the only way towards the language.
+    model = replace(model, unadapted=model.first_pass().mixtures)
+    summary = Summary(method, str(front_end), training_minutes=0)
+    report = report_without_speech(summary, vocabulary, lexicon, phone_map, source)
+    graph = Graph.compile(model, lexicon, lm)
+    return Recognizer(model, lexicon, graph, default_search(model), summary, report=report, adapts_itself=True)

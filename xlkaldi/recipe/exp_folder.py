@@ -11,7 +11,7 @@ from xlkaldi.kaldi.objects import matrix_text
 from xlkaldi.runtime.folders import FolderFormat
 from xlkaldi.runtime.progress import log, some_of
 
-EXP_FOLDER = FolderFormat("exp folder", 1, "steps_py/train.py", ("final.mat", "final.alimdl", "network.bin"))
+EXP_FOLDER = FolderFormat("exp folder", 2, "steps_py/train.py", ("final.mat", "final.alimdl", "network.bin"))
 
 
 def write_exp(folder: Path, trained: Trained, lang_folder: Path, jobs: Sequence[set[str]]) -> None:

@@ -7,7 +7,7 @@ from xlkaldi.recipe.heard import hearing, normalizes_variance
 from xlkaldi.recipe.step import StepOptions, TrainingStep
 from xlkaldi.runtime.errors import InputError
 from xlkaldi.transfer.maps.request import MapRequest
-from xlkaldi.transfer.methods import Lent, method_called
+from xlkaldi.transfer.methods import SourceParts, method_called
 from xlkaldi.transfer.shared_work import Transfer
 from xlkaldi.transfer.source import Source
 
@@ -25,8 +25,8 @@ def port(
     """A source with a front end of its own gives first alignments only, from the audio in `wav.scp`."""
     if method == "auto":
         raise InputError("--method", "a step has no dev set to choose on", "Name a method, such as bootstrap")
-    chosen = method_called(method, Lent.by(source, isinstance(source.model.space.front_end, RecipeFeatures)))
+    chosen = method_called(method, SourceParts.of(source, isinstance(source.model.space.front_end, RecipeFeatures)))
     step = TrainingStep.check(data, lang, exp, options, normalizes_variance(source))
     request = (mapping or MapRequest()).checked(step.lang.inventory.spoken_phones, source)
     hear = hearing(source, step.data, allow_commands)
-    step.run(lambda stages: chosen(Transfer(stages, source, hear(stages.speech), request)))
+    step.run(lambda stages: chosen(Transfer.align(stages, source, hear(stages.speech), request)))

@@ -45,8 +45,8 @@ def pron(
     hear_dev = hearing(source, judging, allow_commands) if request.source_phones else lambda speech: speech
     with open_workspace() as workspace:
         speech = training.speech(workspace)
-        transfer = Transfer(Stages.plan(speech, lexicon), source, hear(speech), mapping)
-        revision = request.run(syllabary, transfer, hear_dev(judging.speech(workspace)))
+        dev_speech = hear_dev(judging.speech(workspace))
+        revision = request.run(syllabary, Stages.plan(speech, lexicon), source, hear(speech), mapping, dev_speech)
     _write(revision.lexicon, language, read_symbols(lang / "phones.txt", "utils/prepare_lang.sh"), out)
     return revision
 

@@ -38,7 +38,7 @@ def checksum(path: Path) -> str:
 
 @dataclass(frozen=True)
 class FolderFormat:
-    """One kind of stored folder. `made_by` is the command that messages name.
+    """One kind of stored folder. Every earlier `version` opens too. `made_by` is the command that messages name.
 
     `optional` files are read whenever they are there, so they mustn't be there unchecked.
     """
@@ -75,8 +75,8 @@ class FolderFormat:
             raise InputError(folder / MANIFEST, "this file is damaged or edited", restore)
         if manifest is None:
             raise InputError(folder, f"this is not an xlkaldi {self.kind}", f"Give a folder made by `{self.made_by}`")
-        if manifest["version"] != self.version:
-            problem = f"this {self.kind} has format {manifest['version']}, and this xlkaldi reads {self.version}"
+        if manifest["version"] not in range(1, self.version + 1):
+            problem = f"this {self.kind} has format {manifest['version']}, and this xlkaldi reads up to {self.version}"
             raise InputError(folder, problem, "Upgrade xlkaldi")
         for name, expected in manifest["files"].items():
             if not (folder / name).is_file() or checksum(folder / name) != expected:

@@ -28,7 +28,7 @@ PDTS_GROWTH = 0.5  # new leaves, as a share of those in a tree of the target spe
 def bootstrap(transfer: Transfer) -> Trained:
     """A new tree and Gaussians from target speech, starting from the source's alignments, with LDA from both."""
     stages, mapped = transfer.stages, transfer.mapped
-    if transfer.heard.front_end != stages.speech.front_end:
+    if mapped.speech.front_end != stages.speech.front_end:
         return stages.following(mapped)
     scatter = transfer.source.scatter
     prior = scatter and replace(scatter, count=LDA_PRIOR_SECONDS * stages.speech.front_end.frame_rate)
@@ -45,7 +45,7 @@ def monophone(transfer: Transfer) -> Trained:
 
 def sce(transfer: Transfer) -> Trained:
     """The source's tree and Gaussians through the phone map, then MAP: the thesis's baseline."""
-    return transfer.adapted
+    return transfer.adapt()
 
 
 def source_tree(adaptation: Adaptation, transfer: Transfer) -> Trained:
@@ -57,7 +57,7 @@ def pdts(transfer: Transfer) -> Trained:
     """Polyphone decision tree specialisation: the source's tree grown further on target speech, then MAP."""
     mapped, settings = transfer.mapped.model, transfer.stages.settings
     leaves = mapped.tree.leaf_count + round(PDTS_GROWTH * settings.leaves)
-    tree = grown(mapped.tree, transfer.statistics, mapped.inventory, replace(settings, leaves=leaves))
+    tree = grown(mapped.tree, transfer.tree_statistics(), mapped.inventory, replace(settings, leaves=leaves))
     return map_adaptation(transfer.starting_from(structure.copied_onto(tree, mapped)), transfer.stages.lang)
 
 
@@ -68,12 +68,13 @@ def ts_ctm(transfer: Transfer, removal: bool = False, augmented: bool = False) -
     """
     if not transfer.source.has_frames:
         return ts_ctm_merged(transfer)
-    lang, settings, tree = transfer.stages.lang, transfer.stages.settings, transfer.fine_target_tree
-    borrowed = transfer.borrowed_after_removal if removal else transfer.borrowed
+    lang, settings = transfer.stages.lang, transfer.stages.settings
+    tree, borrowed = transfer.grow_target_tree(transfer.tree_statistics(), fineness=2), transfer.borrow_speech(removal)
     model = structure.trained_on(tree, borrowed.speech, borrowed.labels, lang, settings)
     poor = structure.poor_leaves(model)
     if augmented:
-        own = structure.trained_on(tree, transfer.realigned.speech, transfer.realigned.alignments, lang, settings)
+        target = transfer.realign()
+        own = structure.trained_on(tree, target.speech, target.alignments, lang, settings)
         filled = poor & (own.occupancy >= settings.min_occupancy)
         model, poor = structure.with_leaves_of(model, own, filled), poor & ~filled
     return map_adaptation(transfer.starting_from(structure.with_leaves_of(model, transfer.mapped.model, poor)), lang)
@@ -81,34 +82,35 @@ def ts_ctm(transfer: Transfer, removal: bool = False, augmented: bool = False) -
 
 def ts_ctm_merged(transfer: Transfer) -> Trained:
     """TS-CTM with no source frames: each target leaf merges the source's Gaussians for its contexts."""
-    heard = transfer.statistics.events, transfer.statistics.moments.occupancy
-    model = structure.merged_onto(transfer.target_tree, transfer.mapped.model, heard)
+    statistics = transfer.tree_statistics()
+    counts = statistics.events, statistics.moments.occupancy
+    model = structure.merged_onto(transfer.grow_target_tree(statistics), transfer.mapped.model, counts)
     return map_adaptation(transfer.starting_from(model), transfer.stages.lang)
 
 
 def pool(transfer: Transfer, borrowed: BorrowedSpeech | None = None) -> Trained:
     """The target's tree, trained on target frames and on source frames of less weight."""
-    stages, tree, mapped = transfer.stages, transfer.target_tree, transfer.mapped.model
+    stages, tree, mapped = transfer.stages, transfer.grow_target_tree(transfer.tree_statistics()), transfer.mapped.model
     start = transfer.starting_from(structure.merged_onto(tree, mapped, most_gaussians=1))
-    return pooled(start, borrowed or transfer.borrowed, stages.lang, stages.settings)
+    return pooled(start, borrowed or transfer.borrow_speech(), stages.lang, stages.settings)
 
 
 def augment(transfer: Transfer) -> Trained:
     """Source frames are moved towards the target by phonetic class, and pooled with it; then MAP."""
-    mapped, target = transfer.mapped.model, transfer.realigned
+    mapped, target = transfer.mapped.model, transfer.realign()
     transforms = towards_target(mapped, accumulate(mapped, target.speech, target.alignments))
 
     def move(frames: np.ndarray, labels: Alignment) -> np.ndarray:
         return transforms.apply(frames, labels.leaves(mapped.tree))
 
-    return map_adaptation(pool(transfer, transfer.borrowed.changed(move)), transfer.stages.lang)
+    return map_adaptation(pool(transfer, transfer.borrow_speech().changed(move)), transfer.stages.lang)
 
 
 def _then(adaptation: Adaptation, first: Callable[[Transfer], Trained]) -> Callable[[Transfer], Trained]:
     return lambda transfer: adaptation(first(transfer), transfer.stages.lang)
 
 
-class Lent(IntEnum):
+class SourceParts(IntEnum):
     """What a source can lend. Each includes those before it."""
 
     ALIGNMENTS = 0
@@ -116,41 +118,41 @@ class Lent(IntEnum):
     FRAMES = 2
 
     @classmethod
-    def by(cls, source: Source, same_features: bool) -> "Lent":
+    def of(cls, source: Source, same_features: bool) -> "SourceParts":
         return cls.ALIGNMENTS if not same_features else cls.FRAMES if source.has_frames else cls.GAUSSIANS
 
 
 @dataclass(frozen=True)
 class Method:
     run: Callable[[Transfer], Trained]
-    needs: Lent = Lent.GAUSSIANS
+    needs: SourceParts = SourceParts.GAUSSIANS
 
 
 METHODS = {
-    "bootstrap": Method(bootstrap, Lent.ALIGNMENTS),
+    "bootstrap": Method(bootstrap, SourceParts.ALIGNMENTS),
     "monophone": Method(monophone),
     "sce": Method(sce),
     **{name: Method(partial(source_tree, each)) for name, each in ADAPTATIONS.items() if name not in ("map", "mce")},
     "mce": Method(_then(mce, sce)),
     "pdts": Method(pdts),
-    "pool": Method(pool, Lent.FRAMES),
-    "pool-map": Method(_then(map_adaptation, pool), Lent.FRAMES),
-    "pool-mce": Method(_then(mce, pool), Lent.FRAMES),
-    "augment": Method(augment, Lent.FRAMES),
+    "pool": Method(pool, SourceParts.FRAMES),
+    "pool-map": Method(_then(map_adaptation, pool), SourceParts.FRAMES),
+    "pool-mce": Method(_then(mce, pool), SourceParts.FRAMES),
+    "augment": Method(augment, SourceParts.FRAMES),
     "ts-ctm": Method(ts_ctm),
-    "ts-ctm-removal": Method(partial(ts_ctm, removal=True), Lent.FRAMES),
-    "ts-ctm-augmented": Method(partial(ts_ctm, removal=True, augmented=True), Lent.FRAMES),
+    "ts-ctm-removal": Method(partial(ts_ctm, removal=True), SourceParts.FRAMES),
+    "ts-ctm-augmented": Method(partial(ts_ctm, removal=True, augmented=True), SourceParts.FRAMES),
     "ts-ctm-merged": Method(ts_ctm_merged),
 }
 
 
-def method_called(name: str, lent: Lent = Lent.FRAMES) -> Callable[[Transfer], Trained]:
-    """Raises unless the method can work with what is `lent`."""
+def method_called(name: str, parts: SourceParts = SourceParts.FRAMES) -> Callable[[Transfer], Trained]:
+    """Raises unless the method can work with these `parts` of a source."""
     if name not in METHODS:
         raise InputError("--method", f"there is no method called {name!r}", f"Use one of {', '.join(METHODS)}")
-    if lent >= METHODS[name].needs:
+    if parts >= METHODS[name].needs:
         return METHODS[name].run
-    if lent == Lent.ALIGNMENTS:
+    if parts == SourceParts.ALIGNMENTS:
         fix = "Use bootstrap, or a source built on these features"
         raise InputError(f"--method {name}", "this adapts the source's Gaussians, which are of other features", fix)
     fix = "Give a --source made by `xlkaldi source build`, or use ts-ctm"

@@ -10,13 +10,13 @@ from xlkaldi.acoustic.growth import growing, with_first_pass
 from xlkaldi.acoustic.model import AcousticModel
 from xlkaldi.acoustic.settings import TrainingSettings
 from xlkaldi.acoustic.statistics import Moments
-from xlkaldi.acoustic.training import Trained, iterate
+from xlkaldi.acoustic.training import Schedule, Trained, iterate
 from xlkaldi.features.speech import Speech
 from xlkaldi.lang.lang import Lang
 from xlkaldi.transfer.borrowed_speech import BorrowedSpeech
 
 SOURCE_WORTH_SECONDS = 300  # of target speech, however much the source has
-SCHEDULE = "uuuuautuuau"
+SCHEDULE = Schedule(8, realign_after=(4, 7), transform_after=(5,))
 
 
 def pooled(start: Trained, borrowed: BorrowedSpeech, lang: Lang, settings: TrainingSettings) -> Trained:

@@ -25,76 +25,66 @@ from xlkaldi.transfer.triphones import PossibleTriphones, Spellings
 
 @dataclass(frozen=True, eq=False)
 class Transfer:
-    """`heard` is the target speech in the source's front end, which need not be that of `stages`.
+    """A target and a source, with the phone map and the first alignments that every method starts from.
 
-    `spellings` has the whole lexicon, where `stages` know only the words of the transcripts.
+    `mapped` is the source's model through the map, with the target speech aligned by it. That speech is in the source's
+    front end, which need not be that of `stages`. `spellings` has the whole lexicon, where `stages` know only the
+    words of the transcripts.
     """
 
     stages: Stages
     source: Source
-    heard: Speech
-    mapping: MapRequest = field(default_factory=MapRequest)
+    phone_map: PhoneMap
+    mapped: Trained
     spellings: Spellings = ()
+    _adapted: list[Trained] = field(default_factory=list)
 
-    @cached_property
-    def evidence(self) -> Evidence:
-        return Evidence(self.stages, self.source, self.heard)
-
-    @cached_property
-    def phone_map(self) -> PhoneMap:
-        return self.mapping.from_speech(self.evidence)
-
-    @cached_property
-    def mapped(self) -> Trained:
-        """The source's model through the phone map, and the target speech aligned by it."""
-        lang = self.evidence.lang
-        model = self.source.model_of(lang.inventory, self.phone_map)
+    @classmethod
+    def align(
+        cls, stages: Stages, source: Source, in_source_features: Speech, request: MapRequest, spellings: Spellings = ()
+    ) -> "Transfer":
+        """Map the phones, align the speech with the mapped model, and leave out the transcripts that don't fit."""
+        evidence = Evidence(stages, source, in_source_features)
+        phone_map, lang = request.from_speech(evidence), evidence.lang
+        model = source.model_of(lang.inventory, phone_map)
         try:
-            aligned = Trained(model, *align_adapting(model, lang, self.evidence.projected))
+            aligned = Trained(model, *align_adapting(model, lang, evidence.projected))
         except InputError as error:
             fix = f"{error.fix}, and that the source is of real speech recorded in a like way"
             raise InputError(error.place, error.problem, fix) from None
-        return without_misfits(aligned, lang)
+        return cls(stages, source, phone_map, without_misfits(aligned, lang), spellings)
 
-    @cached_property
-    def adapted(self) -> Trained:
-        return map_adaptation(self.mapped, self.stages.lang)
+    def adapt(self) -> Trained:
+        """`mapped` after MAP. Most methods need it, so the result is kept."""
+        if not self._adapted:
+            self._adapted.append(map_adaptation(self.mapped, self.stages.lang))
+        return self._adapted[0]
 
-    @cached_property
-    def realigned(self) -> Trained:
-        """`mapped`, with the better alignments of `adapted`, whose speaker transforms have left the source's space."""
-        return replace(self.mapped, alignments=self.adapted.alignments)
+    def realign(self) -> Trained:
+        """`mapped` with the better alignments of the adapted model, whose fMLLR has left the source's space."""
+        return replace(self.mapped, alignments=self.adapt().alignments)
 
-    @cached_property
-    def statistics(self) -> EventStatistics:
-        return EventStatistics.collect(self.realigned.speech, self.realigned.alignments)
+    def tree_statistics(self) -> EventStatistics:
+        realigned = self.realign()
+        return EventStatistics.collect(realigned.speech, realigned.alignments)
 
-    @cached_property
-    def target_tree(self) -> Tree:
-        return self._tree(1)
+    def grow_target_tree(self, statistics: EventStatistics, fineness: int = 1) -> Tree:
+        """Even a phone that was never spoken has leaves of its own, since the source can fill them.
 
-    @cached_property
-    def fine_target_tree(self) -> Tree:
-        """For leaves that source frames will train: target speech need only be enough to choose the questions."""
-        return self._tree(2)
-
-    def _tree(self, fineness: int) -> Tree:
-        """Even a phone that was never heard has leaves of its own, since the source can fill them."""
+        Leaves that source frames will train can be finer, as target speech need only be enough to choose the questions.
+        """
         inventory, usual = self.stages.lang.inventory, self.stages.settings
         settings = replace(usual, leaves=usual.leaves * fineness, min_occupancy=usual.min_occupancy / fineness)
-        return grown(monophone_tree(inventory, {}), self.statistics, inventory, settings)
+        return grown(monophone_tree(inventory, {}), statistics, inventory, settings)
 
-    @cached_property
-    def borrowed(self) -> BorrowedSpeech:
-        return BorrowedSpeech.gather(self.source, self.stages.lang.inventory, self.phone_map, self.heard.workspace)
-
-    @cached_property
-    def borrowed_after_removal(self) -> BorrowedSpeech:
-        lang = self.stages.lang
-        possible = PossibleTriphones(lang.inventory, self.spellings or list(lang.pronunciations.values()))
-        return BorrowedSpeech.gather(self.source, lang.inventory, self.phone_map, self.heard.workspace, possible)
+    def borrow_speech(self, removal: bool = False) -> BorrowedSpeech:
+        """The source's frames with the target's labels. `removal` leaves out the triphones that the target can't have."""
+        lang, workspace = self.stages.lang, self.stages.speech.workspace
+        spellings = self.spellings or list(lang.pronunciations.values())
+        possible = PossibleTriphones(lang.inventory, spellings) if removal else None
+        return BorrowedSpeech.gather(self.source, lang.inventory, self.phone_map, workspace, possible)
 
     def starting_from(self, model: AcousticModel) -> Trained:
         """`model`, which is in the source's space, with the aligned target speech."""
         unadapted = self.mapped.model.unadapted and (model.unadapted or model.mixtures)
-        return replace(self.realigned, model=replace(model, unadapted=unadapted))
+        return replace(self.realign(), model=replace(model, unadapted=unadapted))

@@ -11,7 +11,10 @@ from xlkaldi.acoustic.alignment import Alignment
 from xlkaldi.acoustic.lda import Scatter
 from xlkaldi.acoustic.model import AcousticModel
 from xlkaldi.acoustic.tree import Tree
-from xlkaldi.features.front_end import FrontEnd, restore_front_end
+from collections.abc import Iterable, Sequence
+from xlkaldi.corpus import Utterance
+from xlkaldi.features.request import FeatureRequest
+from xlkaldi.features.front_end import FrontEnd, restore_front_end, store_front_end
 from xlkaldi.features.space import FeatureSpace
 from xlkaldi.lang.inventory import Inventory
 from xlkaldi.runtime.arrays import save_array
@@ -22,7 +25,7 @@ from xlkaldi.transfer.language_statistics import LanguageStatistics
 from xlkaldi.transfer.mapped_model import mapped_model
 from xlkaldi.transfer.phone_map import PhoneMap
 
-SOURCE_FOLDER = FolderFormat("source", 1, "xlkaldi source build")
+SOURCE_FOLDER = FolderFormat("source", 2, "xlkaldi source build")
 BUILT_IN = Path(__file__).with_name("built_in")
 
 
@@ -155,7 +158,7 @@ class Source:
             **files.pack_statistics(self.statistics),
         }
         np.savez_compressed(self.folder / "parameters.npz", **arrays)
-        features = {"front_end": space.front_end.settings(), "context": space.context}
+        features = {"front_end": store_front_end(space.front_end), "context": space.context}
         write_json(self.folder / "source.json", {"languages": self.languages, **features, **model.inventory.to_json()})
 
     @classmethod
@@ -193,3 +196,12 @@ class Source:
             if restore_front_end(read_json(folder / "source.json")["front_end"]) == front_end:
                 return cls.read(folder)
         return cls.read(BUILT_IN / ("mfcc-telephone" if front_end.sample_rate < 16000 else "mfcc"))
+
+
+def front_end_and_source(
+    request: FeatureRequest, speech: Iterable[Utterance], source: Source | None, languages: Sequence[str] | None
+) -> tuple[FrontEnd, Source]:
+    """The target's front end, and `source` or the built-in one, which may be on another front end."""
+    front_end = request.resolve(speech, like=source.model.space.front_end if source else None)
+    source = (source or Source.built_in(front_end)).found_at(front_end)
+    return front_end, source.restricted_to(languages) if languages else source

@@ -11,12 +11,12 @@ from xlkaldi.acoustic.merging import joined, merged
 from xlkaldi.acoustic.model import AcousticModel
 from xlkaldi.acoustic.settings import TrainingSettings
 from xlkaldi.acoustic.statistics import EventStatistics
-from xlkaldi.acoustic.training import Trained, iterate
+from xlkaldi.acoustic.training import Schedule, Trained, iterate
 from xlkaldi.acoustic.tree import Tree
 from xlkaldi.features.speech import Speech
 from xlkaldi.lang.lang import Lang
 
-GROWTH_SCHEDULE = "u" * 8
+GROWTH_SCHEDULE = Schedule(8)
 POOR_LEAF_SECONDS = 1
 UNHEARD_SHARE = 0.1  # of a merged leaf, for the source's leaves that none of its heard contexts leads to
 

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from xlkaldi.features.profile import ENCODER
 from xlkaldi.features.encoders import hub, places, store
 from xlkaldi.features.encoders.checkpoint import Checkpoint, locate
 from xlkaldi.features.encoders.log_mel import SAMPLE_RATE
@@ -28,7 +29,8 @@ class Encoder:
 
     sample_rate = SAMPLE_RATE
     context = 0
-    learned = True
+    kind = "encoder"
+    profile = ENCODER
 
     def __post_init__(self) -> None:
         if self.name == LOCAL:

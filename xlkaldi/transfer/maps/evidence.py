@@ -108,7 +108,7 @@ class Evidence:
 
     @property
     def _adapting(self) -> bool:
-        return self.adapt and not self.heard.front_end.learned
+        return self.adapt and self.heard.front_end.profile.fmllr
 
     @cached_property
     def source_models(self) -> PhoneModels:

@@ -40,5 +40,5 @@ class SourceLoop:
 
     def decode(self, speech: Speech) -> list[Alignment]:
         """`speech` is in the source's space."""
-        settings = SearchSettings(lm_weight=6 if speech.front_end.learned else 3, beam=10, max_active=60)
+        settings = SearchSettings(lm_weight=speech.front_end.profile.phone_loop_lm_weight, beam=10, max_active=60)
         return Decoder(self.model, phone_loop(self.model), settings).best_paths(speech)
