@@ -4,6 +4,8 @@ from multiprocessing import get_context
 
 import numpy as np
 import pytest
+import scipy.ndimage
+import scipy.signal
 import soundfile
 
 import xlkaldi as xk
@@ -77,9 +79,9 @@ def test_voices_on_different_channels_are_normalised_apart(toy, toy_recognizer, 
     assert grouped < as_one / 1.5
 
 
-@pytest.mark.parametrize("kind", ["silence", "hiss", "hum", "bursts", "rumbles", "clicks"])
+@pytest.mark.parametrize("kind", ["silence", "hiss", "hum", "bursts", "rumbles", "clicks", "beeps", "siren", "knocks"])
 @pytest.mark.parametrize("seconds", [8, 35])
-def test_silence_and_noise_give_no_words(toy_recognizer, kind, seconds):
+def test_silence_and_noise_give_no_words(toy_recognizer, kind, seconds, caplog):
     time = np.arange(seconds * RATE) / RATE
     noise = np.random.default_rng(0).normal(0, 0.05, len(time))
     gate = np.where(time % 3 < 1, 1, 0.01)
@@ -90,8 +92,31 @@ def test_silence_and_noise_give_no_words(toy_recognizer, kind, seconds):
         "bursts": noise * gate,
         "rumbles": np.convolve(noise, 0.98 ** np.arange(300), "same") * gate / 5,
         "clicks": noise / 100 + (time % 1.5 == 0),
+        "beeps": noise / 100 + gate * np.sin(2 * np.pi * 3000 * time) / 5,
+        "siren": noise / 100 + np.sin(2 * np.pi * (1500 * time + 100 * np.sin(2 * np.pi * time))) / 5,
+        "knocks": noise / 100 + np.convolve(noise, 0.9 ** np.arange(50), "same") * np.exp(-30 * (time % 0.7)),
     }
     assert toy_recognizer.transcribe(sounds[kind], RATE).words == ()
+    assert ("Found no words" in caplog.text) == (kind != "silence")
+
+
+def whispered(samples):
+    """Noise with the smoothed spectrum of each moment, which keeps the formants and loses the harmonics."""
+    noise = np.random.default_rng(0).normal(size=len(samples))
+    speech, hiss = (scipy.signal.stft(each, nperseg=256, noverlap=192)[2] for each in (samples, noise))
+    envelope = np.sqrt(scipy.ndimage.gaussian_filter1d(np.abs(speech) ** 2, 2, axis=0))
+    return scipy.signal.istft(16 * envelope * hiss, nperseg=256, noverlap=192)[1][: len(samples)]
+
+
+def test_whispers_are_trained_on_and_recognised(toy, altered, tmp_path):
+    training, test = (altered(toy.corpus(split), whispered) for split in ("train", "test"))
+    assert np.mean([has_pitch(each.audio.read(RATE), RATE) for each in test]) < 0.5
+    recognizer = xk.train(training, toy.lexicon, features="mfcc")
+    heard = {each.id: each.text.split() for each in recognizer.transcribe_corpus(test)}
+    assert all(heard.values()) and xk.score({each.id: each.words for each in test}, heard).wer < 15
+    apart, borders = write_both(taking_turns(training, 0.7), None, tmp_path)
+    assert borders[-1] > long_recordings.LONG_SECONDS
+    assert error_rate(recognizer.transcribe(tmp_path / "joined.wav", confidences=False).words, apart, borders) < 15
 
 
 def test_speech_in_loud_noise_is_not_taken_for_noise(toy):

@@ -1,6 +1,8 @@
-"""Telling speech from silence and noise, by loudness and pitch."""
+"""Telling speech from silence and noise, by loudness, pitch and formants."""
 
 import numpy as np
+import scipy.fft
+from scipy import ndimage
 
 MARGIN_SECONDS = 0.1
 WIDEST_RANGE_DB = 50  # anything further below the speech is digital silence, not the room
@@ -10,6 +12,13 @@ PITCH_HERTZ = 60, 500
 HARMONICS_HERTZ = 150, 2000
 PERIODIC = 0.28  # of the autocorrelation: noise reaches about 0.2, and speech in loud noise 0.35 or more
 PERIODIC_FRAMES = 3  # in a row
+FORMANT_EDGES_HERTZ = np.linspace(280, 3880, 19)  # a telephone's band, in parts about as wide as a formant
+FORMANT_CEPSTRA = slice(3, 12)  # the lower ones hold loudness and tilt, which change in wind and rustling too
+STEADY_FRAMES = 5  # of 10 ms, over which a spectrum is averaged
+FORMANT_RANGE_DB = 30
+TONE_BINS, TONE_SHARE = 8, 0.99  # a tone or two have that share of their power in so few frequencies
+MOVING_DB = 2.3  # noise of a fixed colour reaches about 1.5 by chance, and a whispered sentence 4 or more
+RISING_SHARE = 0.25  # of the loud frames; speech swells about as often as it fades, and a knock only fades
 
 
 def frame_levels(samples: np.ndarray, frames: int) -> np.ndarray:
@@ -36,6 +45,39 @@ def find_speech(levels: np.ndarray, frame_rate: int) -> np.ndarray:
     reach = round(MARGIN_SECONDS * frame_rate)
     near_loud = _count_within(np.pad(loud, 2 * reach), reach) > 0
     return _count_within(near_loud, reach) == 2 * reach + 1
+
+
+def find_spoken(samples: np.ndarray, rate: int, frames: int, frame_rate: int) -> np.ndarray:
+    """As `find_speech`, but false throughout if nothing sounds like a voice or a whisper."""
+    levels = frame_levels(samples, frames)
+    spoken = (not is_flat(levels, frame_rate) and has_pitch(samples, rate)) or has_moving_formants(samples, rate)
+    return find_speech(levels, frame_rate) & spoken
+
+
+def has_moving_formants(samples: np.ndarray, rate: int) -> bool:
+    """Whether the peaks of the spectrum move in several ways within a sound, as even in a whisper they do."""
+    width = rate // 40
+    frames = np.lib.stride_tricks.sliding_window_view(np.pad(samples, (0, width)), width)[:: rate // 100]
+    edges = (FORMANT_EDGES_HERTZ * width / rate).astype(int)
+    spectra = scipy.fft.rfft(frames * np.hanning(width).astype(np.float32), max(width, 2 * edges[-1]))
+    powers = np.abs(spectra[:, edges[0] : edges[-1]]) ** 2
+    totals = powers.sum(axis=1) + 1e-12
+    levels = 10 * np.log10(totals)
+    floor, top = np.percentile(ndimage.median_filter(levels, 2 * STEADY_FRAMES - 1), [5, 100])
+    tonal = np.sort(powers, axis=1)[:, -TONE_BINS:].sum(axis=1) > TONE_SHARE * totals
+    loud = (levels > max(top - FORMANT_RANGE_DB, floor + 0.3 * (top - floor))) & ~tonal
+    loud = ndimage.binary_erosion(loud, np.ones(STEADY_FRAMES))
+    if loud.sum() < 2 * STEADY_FRAMES or (np.roll(levels, -2) > np.roll(levels, 2))[loud].mean() < RISING_SHARE:
+        return False
+    shares = np.add.reduceat(powers, edges[:-1] - edges[0], axis=1) / totals[:, None]
+    shapes = 10 * np.log10(ndimage.uniform_filter1d(shares, STEADY_FRAMES, axis=0) + 5e-5)
+    tracks = np.column_stack([levels, scipy.fft.dct(shapes, norm="ortho")[:, FORMANT_CEPSTRA]])
+    sounds = [tracks[run] for run in ndimage.find_objects(ndimage.label(loud)[0])]
+    loudness, cepstra = np.hsplit(np.vstack([sound - sound.mean(axis=0) for sound in sounds]), [1])
+    # A noise that swells out of the background changes its shape too, but only in step with its loudness.
+    moves = cepstra - loudness @ np.linalg.lstsq(loudness, cepstra, rcond=None)[0]
+    deviations = np.linalg.svd(moves, compute_uv=False)[:3] / np.sqrt(max(len(moves) - len(sounds), 1))
+    return bool(np.cbrt(deviations.prod()) > MOVING_DB)
 
 
 def has_pitch(samples: np.ndarray, rate: int) -> bool:

@@ -8,7 +8,7 @@ from itertools import pairwise
 import numpy as np
 
 from xlkaldi.corpus import Audio
-from xlkaldi.features.activity import WIDEST_RANGE_DB
+from xlkaldi.features.activity import WIDEST_RANGE_DB, frame_levels
 from xlkaldi.runtime.workspace import Workspace
 
 LEVEL_RATE = 50  # levels a second
@@ -16,6 +16,7 @@ BLOCK_SECONDS = 30
 LOWEST_HERTZ, SAMPLE_RATE = 200, 8000  # wind and hum lie below this band, and hiss above it
 NEARBY_SECONDS = 2.0  # a sound is loud or quiet against those this near, since voices and rooms change
 AUDIBLE_DB = 5
+QUIET_DB = -55  # of full scale
 LOUD_SHARE = 0.45  # of the way from the quietest nearby to the loudest
 PAUSE_SECONDS = 1.0  # shorter ones often lie inside a sentence, above all in noise
 MARGIN_SECONDS = 0.6
@@ -35,6 +36,13 @@ def read_levels(audio: Audio, workspace: Workspace) -> np.ndarray:
     edges = np.linspace(0, int(seconds * LEVEL_RATE), math.ceil(seconds / BLOCK_SECONDS) + 1).astype(int).tolist()
     blocks = workspace.map(partial(_block_levels, audio), list(pairwise(edges)), title="Finding pauses")
     return np.concatenate(list(blocks))
+
+
+def is_loud(audio: Audio) -> bool:
+    """Whether any moment of it is louder than a quiet room."""
+    edges = np.linspace(0, audio.seconds, math.ceil(audio.seconds / BLOCK_SECONDS) + 1).tolist()
+    blocks = (excerpt(audio, span).read(SAMPLE_RATE) for span in pairwise(edges))
+    return any(frame_levels(each, 1 + len(each) * 10 // SAMPLE_RATE).max() > QUIET_DB for each in blocks if len(each))
 
 
 def spans_between_pauses(levels: np.ndarray) -> list[Span]:
