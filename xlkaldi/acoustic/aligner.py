@@ -9,7 +9,7 @@ import numpy as np
 from xlkaldi.acoustic.alignment import Alignment
 from xlkaldi.acoustic.model import AcousticModel
 from xlkaldi.features.speech import Shard, Speech
-from xlkaldi.kaldi.graphs import compile_transcripts
+from xlkaldi.kaldi.graphs import compile_transcripts, path_by_scores
 from xlkaldi.kaldi.hmm import Hmms
 from xlkaldi.kaldi.search import force_align
 from xlkaldi.lang.inventory import Inventory
@@ -20,6 +20,9 @@ from xlkaldi.runtime.files import atomic_file
 from xlkaldi.runtime.progress import log, some_of
 
 BEAMS = (12.0, 100.0)
+# Of the usual way from the best leaf's log likelihood to the median one's; chosen on dev.
+WILDCARD_PENALTY, LARGEST_PENALTY = 0.15, 0.5
+PAUSE_FREEDOM = 0.85  # under 1, so that training still finds each state of silence on its own frames
 
 
 def align(model: AcousticModel, lang: Lang, speech: Speech) -> list[Alignment]:
@@ -80,14 +83,36 @@ def require_most_aligned(speech: Speech, alignments: Sequence[Alignment]) -> Non
 
 
 def align_shard(shard: Shard, model: AcousticModel, lang: Lang, left_out: frozenset[str] = frozenset()) -> Alignment:
-    graphs = _graphs(shard, model.hmms, lang)
-    paths = [
-        np.zeros(len(frames), np.int32)
-        if key in left_out
-        else force_align(model.mixtures.native, model.hmms, graph, frames, BEAMS)
-        for key, graph, frames in zip(shard.ids, graphs, shard.utterances(), strict=True)
-    ]
-    return Alignment.from_transitions(np.concatenate(paths), shard.offsets, model.hmms)
+    graphs, frames = _graphs(shard, model.hmms, lang), shard.frames()
+    transitions = np.zeros(len(frames), np.int32)
+    for key, words, graph, span in zip(shard.ids, shard.transcripts, graphs, shard.spans, strict=True):
+        if key in left_out:
+            continue
+        if lang.says_all(words):
+            transitions[span] = force_align(model.mixtures.native, model.hmms, graph, frames[span], BEAMS)
+        else:
+            scores = model.mixtures.log_likelihoods(frames[span])
+            transitions[span] = path_with_wildcards(scores, shard.active[span], graph, model.hmms, lang)
+    return Alignment.from_transitions(transitions, shard.offsets, model.hmms)
+
+
+def path_with_wildcards(scores: np.ndarray, active: np.ndarray, graph: bytes, hmms: Hmms, lang: Lang) -> np.ndarray:
+    """As `force_align`, from (frames, leaves) `scores`, where a word with no pronunciation may be any sound.
+
+    Its own leaves can't say so: in a model that heard few such words, they are those of silence. It scores a little
+    under each frame's best leaf, so it takes only the frames that its neighbours and the pauses fit badly.
+    """
+    best = scores.max(axis=1)
+    spreads = best - np.median(scores, axis=1)
+    spread = (spreads[active] if active.any() else spreads).mean()
+    # Else a few frames that fit very badly would drive a neighbour off its place.
+    scores = np.maximum(scores, best[:, None] - LARGEST_PENALTY * spread)
+    # The order of a pause's states counts for little. Else the word would move into it, to make it two pauses.
+    table = hmms.table
+    pause = np.unique(table.leaf[table.unit == lang.inventory.silence])
+    scores[:, pause] += PAUSE_FREEDOM * (scores[:, pause].max(axis=1, keepdims=True) - scores[:, pause])
+    columns = np.where(np.isin(table.unit, lang.pronunciations[lang.unknown]), scores.shape[1], table.leaf)
+    return path_by_scores(graph, hmms, np.column_stack([scores, best - WILDCARD_PENALTY * spread]), columns, BEAMS[1])
 
 
 def _graphs(shard: Shard, hmms: Hmms, lang: Lang) -> list[bytes]:

@@ -9,7 +9,9 @@ from typer import Argument, Option
 import xlkaldi as xk
 from xlkaldi.cli import options
 from xlkaldi.cli.groups import CorpusOptions, grouped, on_workers
+from xlkaldi.cli.inputs import NO_LEXICON
 from xlkaldi.runtime.errors import InputError, XlkaldiError
+from xlkaldi.runtime.progress import log, some_of
 
 if TYPE_CHECKING:
     from xlkaldi.decoding.transcript import AlignedTranscript
@@ -32,6 +34,14 @@ def align(
         Format, Option("--format", help="Words, phones, a tier of each, or a corpus cut at pauses.")
     ] = Format.WORDS,
     out: Annotated[Path | None, Option(help="A folder for each recording's tiers. Default: print.")] = None,
+    lexicon: Annotated[
+        Path | None,
+        Option(
+            help="Pronunciations to use in place of the model's, or none. "
+            "Default: add those of lexicon.txt beside the corpus, if there is one."
+        ),
+    ] = None,
+    alphabet: options.Alphabet = "ipa",
     encoder: options.EncoderFolder = None,
     *,
     reading: CorpusOptions,
@@ -49,7 +59,11 @@ def align(
         raise InputError(corpus, "a table can't name audio that a command makes", "Save the audio as files first")
     destination = Destination(speech, names.Format(output.value), out) if as_tiers else None
     speech = destination.wanted if destination else speech
-    transcripts = xk.Recognizer.load(model, encoder).align(speech) if speech else []
+    transcripts = []
+    if speech:
+        recognizer = xk.Recognizer.load(model, encoder)
+        preferred = _preferred(recognizer, lexicon, speech.folder / "lexicon.txt", reading.encoding, alphabet)
+        transcripts = recognizer.align(speech, lexicon=preferred)
     if destination:
         destination.write(transcripts, recognised=False)
     elif output is Format.TABLE:
@@ -62,6 +76,37 @@ def align(
         raise XlkaldiError(f"{skipped} of {len(speech)} utterances could not be aligned; see above.")
     if destination and destination.failures:
         raise XlkaldiError(f"{destination.failures} of the outputs could not be written; see above.")
+
+
+def _preferred(
+    recognizer: "xk.Recognizer", named: Path | None, beside: Path, encoding: str, alphabet: str
+) -> "xk.Lexicon | None":
+    """The lexicon `beside` the corpus may be older than the model's, or meant for another, so it only adds."""
+    from xlkaldi.decoding.editing import merged
+
+    if named:
+        return None if named == NO_LEXICON else _read_lexicon(named, recognizer, encoding, alphabet)
+    if not beside.exists():
+        return None
+    try:
+        added = _read_lexicon(beside, recognizer, encoding, alphabet)
+    except InputError as fault:
+        log.warning("Left out %s", fault)
+        return None
+    return merged(recognizer.lexicon.restricted_to(added).without_guesses(), added)
+
+
+def _read_lexicon(path: Path, recognizer: "xk.Recognizer", encoding: str, alphabet: str) -> "xk.Lexicon":
+    from xlkaldi.lexicon.word_lists import read_dictionary
+
+    lexicon, known = read_dictionary(path, encoding, alphabet).lexicon, recognizer.acoustic_model.inventory.by_phone
+    if not lexicon:
+        raise InputError(path, "no word here has phones", "Put a word, a tab and its phones on each line")
+    symbols = {phone.symbol for phone in lexicon.phones}
+    if 2 * len(strangers := sorted(symbols - known.keys())) > len(symbols) and len(strangers) > 2:
+        fix = "Give --alphabet if they are ARPAbet or X-SAMPA, or write them as the model's lexicon.txt does"
+        raise InputError(path, f"the model lacks most of these phones, such as {some_of(strangers)}", fix)
+    return lexicon
 
 
 def _print_table(speech: "xk.Corpus", transcripts: "list[AlignedTranscript]") -> None:

@@ -31,11 +31,12 @@ class Hearing:
     words: Sequence[Word]
     spans: np.ndarray  # (words, 2), in frames
     times: np.ndarray  # (frames,): where each starts in the recording
+    active: np.ndarray  # (frames,): loud enough to be speech
     path: Path
 
     def loader(self, first: int, last: int) -> "partial[tuple[np.ndarray, np.ndarray]]":
         """What an `Item` of these frames loads them with."""
-        return partial(_frames, self.path, len(self.times), first, last)
+        return partial(_frames, self.path, len(self.times), first, self.active[first:last])
 
 
 def hear(
@@ -49,17 +50,22 @@ def hear(
     search = default_search(model)
     search = replace(search, lm_weight=TRUST * search.lm_weight, beam=BEAM, max_active=MAX_ACTIVE)
     decoder = Decoder(model, Graph.compile(model, lexicon, grammar), search)
-    front_end, path, times = model.space.front_end, workspace.new_path(".frames"), [np.zeros(0)]
+    front_end, path = model.space.front_end, workspace.new_path(".frames")
+    times, activity = [np.zeros(0)], [np.zeros(0, bool)]
 
     def transcribe(segments: Sequence[Utterance], part: Workspace) -> Iterator[Transcript]:
         speech = decoder.prepare(extract(segments, front_end, part, typical_mean, passing=True))
         by_id = {
-            name: each for shard in speech.shards for name, each in zip(shard.ids, shard.utterances(), strict=True)
+            name: (frames, shard.active[span])
+            for shard in speech.shards
+            for name, frames, span in zip(shard.ids, shard.utterances(), shard.spans, strict=True)
         }
         with path.open("ab") as file:
             for segment in segments:
-                if (frames := by_id.get(segment.id)) is not None:
+                if segment.id in by_id:
+                    frames, active = by_id[segment.id]
                     file.write(frames.tobytes())
+                    activity.append(active)
                     times.append(
                         segment.audio.start - recording.audio.start + np.arange(len(frames)) / front_end.frame_rate
                     )
@@ -68,9 +74,8 @@ def hear(
     words = transcribe_long(recording, transcribe, workspace).words
     starts = np.maximum.accumulate(np.concatenate(times))
     edges = np.reshape([(word.start, word.end) for word in words], (-1, 2)) - 0.5 / front_end.frame_rate
-    return Hearing(words, np.searchsorted(starts, edges), starts, path)
+    return Hearing(words, np.searchsorted(starts, edges), starts, np.concatenate(activity), path)
 
 
-def _frames(path: Path, count: int, first: int, last: int, _: FrontEnd) -> tuple[np.ndarray, np.ndarray]:
-    frames = np.array(np.memmap(path, np.float32, "r").reshape(count, -1)[first:last])
-    return frames, np.ones(len(frames), bool)
+def _frames(path: Path, count: int, first: int, active: np.ndarray, _: FrontEnd) -> tuple[np.ndarray, np.ndarray]:
+    return np.array(np.memmap(path, np.float32, "r").reshape(count, -1)[first : first + len(active)]), active

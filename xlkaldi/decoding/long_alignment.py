@@ -16,13 +16,14 @@ from xlkaldi.decoding.hearing import Hearing, hear
 from xlkaldi.decoding.stretches import Stretch, stretches_of
 from xlkaldi.decoding.transcript import AlignedTranscript, TimedUnit, timed_phones, timed_units, timed_words
 from xlkaldi.features.speech import Item, Shard, Speech
+from xlkaldi.lang.inventory import GARBAGE
 from xlkaldi.lang.lang import Lang
 from xlkaldi.lexicon import Lexicon
 from xlkaldi.runtime.errors import InputError
 from xlkaldi.runtime.progress import log, some_of
 from xlkaldi.runtime.workspace import Workspace
 
-LEAST_ANCHORED = 0.4  # of the written words
+LEAST_ANCHORED = 0.4  # of the written words that have a pronunciation
 LONGEST_GAP_SECONDS = 60
 WORST_SHORTFALL = 2.3  # between anchors, times the usual one in them
 WINDOW_SECONDS = 2  # of speech, over which the worst is taken
@@ -45,15 +46,20 @@ def align_long(
         raise InputError(recording.origin, "no word of the transcript has a pronunciation", "Add them to the lexicon")
     hearing = hear(model, lexicon, recording, workspace, typical_mean)
     anchors = find_anchors([word.text for word in hearing.words], written)
-    if (found := sum(anchor.length for anchor in anchors)) < LEAST_ANCHORED * len(written):
-        problem = f"the transcript doesn't fit the audio: only {found} of its {len(written)} words were heard in order"
+    sayable = sum(word in lexicon for word in written)
+    if (found := sum(anchor.length for anchor in anchors)) < LEAST_ANCHORED * sayable:
+        problem = f"the transcript doesn't fit the audio: only {found} of its {sayable} words were heard in order"
         fix = "Check that it goes with this recording. If so, train on more speech like it, or cut both into sentences"
         raise InputError(recording.origin, problem, fix)
     aligner = _StretchAligner(model, Lang.build(model.inventory, lexicon), hearing, written, workspace)
-    stretches = list(stretches_of(anchors, hearing, written))
+    stretches = list(stretches_of(anchors, hearing, written, lexicon))
     fits = aligner.fits(stretches)
     usual = np.median([fit.mean_shortfall for each, fit in fits.items() if each.anchored] or [0])
-    fits = {each: fit for each, fit in fits.items() if each.anchored or fit.worst_shortfall <= WORST_SHORTFALL * usual}
+    fits = {
+        each: fit
+        for each, fit in fits.items()
+        if each.anchored or each.only_unsayable or fit.worst_shortfall <= WORST_SHORTFALL * usual
+    }
     fits |= aligner.fits([word for each in stretches if each not in fits for word in each.fallbacks])
     return _joined(recording, fits)
 
@@ -102,7 +108,9 @@ def _fit(shard: Shard, model: AcousticModel, lang: Lang) -> dict[int, Fit]:
             scores = model.mixtures.log_likelihoods(frames[spoken])
             shortfalls = scores.max(axis=1) - scores[np.arange(len(scores)), alignment.leaves(model.tree)[spoken]]
             shortfalls = shortfalls if len(shortfalls) else np.zeros(1)  # all garbage
-            width = min(WINDOW_SECONDS * model.space.front_end.frame_rate, len(shortfalls))
+            # Garbage fits by its nature. Without its frames, a few beside it would be judged alone.
+            heard = len(shortfalls) + (alignment.units == model.inventory.ids[GARBAGE]).sum()
+            width = min(WINDOW_SECONDS * model.space.front_end.frame_rate, heard)
             worst = np.convolve(shortfalls, np.ones(width) / width, "valid").max()
             fits[int(name)] = Fit(timed_units(alignment, model.inventory, 1), shortfalls.mean(), worst)
     return fits

@@ -30,6 +30,7 @@ from xlkaldi.decoding.summary import Summary
 from xlkaldi.decoding.transcript import Transcript
 from xlkaldi.features.encoders.encoder import Encoder
 from xlkaldi.features.extraction import extract
+from xlkaldi.features.pauses import is_loud
 from xlkaldi.features.speech import Speech
 from xlkaldi.kaldi.objects import matrix_text, read_matrix
 from xlkaldi.kaldi.search import SearchSettings
@@ -37,7 +38,7 @@ from xlkaldi.lexicon import Lexicon
 from xlkaldi.lm import LanguageModel
 from xlkaldi.runtime.errors import InputError
 from xlkaldi.runtime.folders import FolderFormat, read_json, write_json
-from xlkaldi.runtime.progress import report_left_out
+from xlkaldi.runtime.progress import log, report_left_out, some_of
 from xlkaldi.runtime.workspace import Workers, Workspace, open_workspace
 
 MODEL_FOLDER = FolderFormat("model", 1, "xlkaldi port", ("final.mat", "final.alimdl", "network.bin", "mean.mat"))
@@ -114,6 +115,8 @@ class Recognizer:
         with open_workspace(workers) as workspace:
             decoder, speech = recognizer._prepared(recognizer._decoder, corpus.utterances, workspace)
             by_id = {lattice.id: lattice for lattice in decoder.lattices(speech)}
+            wordless = [each for each in corpus if each.id in by_id and not by_id[each.id].nbest(1)[0].words]
+            _report_wordless(wordless, workspace)
         return [by_id[each.id] for each in corpus if each.id in by_id]
 
     def calibrated(self, dev: Corpus, workers: Workers = None) -> "Recognizer":
@@ -149,6 +152,7 @@ class Recognizer:
             faults.append(fault)
         report_left_out(faults, anything_done=bool(heard))
         by_id = {transcript.id: transcript for transcript in heard}
+        _report_wordless([each for each in utterances if each.id in by_id and not by_id[each.id].words], workspace)
         return [by_id[each.id] for each in utterances if each.id in by_id]
 
     def _transcribe_short(
@@ -170,10 +174,16 @@ class Recognizer:
         speech = decoder.prepare(extract(utterances, front_end, workspace, self.typical_mean, passing))
         return decoder if self.summary.training_minutes else self_adapted(decoder, speech), speech
 
-    def align(self, corpus: Corpus, workers: Workers = None) -> list[AlignedTranscript]:
-        """Word and phone times for each transcript. Utterances that can't be aligned are logged and left out."""
+    def align(
+        self, corpus: Corpus, workers: Workers = None, *, lexicon: Lexicon | str | os.PathLike[str] | None = None
+    ) -> list[AlignedTranscript]:
+        """Word and phone times for each transcript. Utterances that can't be aligned are logged and left out.
+
+        A word of `lexicon`, which may be a file, is said as it is there, with the nearest of the model's phones.
+        """
+        preferred = Lexicon.read(lexicon) if isinstance(lexicon, str | os.PathLike) else lexicon or Lexicon({})
         with open_workspace(workers) as workspace:
-            return align_corpus(self.acoustic_model, self.lexicon, corpus, workspace, self.typical_mean)
+            return align_corpus(self.acoustic_model, self.lexicon, corpus, workspace, self.typical_mean, preferred)
 
     def with_graph(self, graph: Graph) -> "Recognizer":
         """The same recogniser, tuned weights included, searching `graph`. Its error on dev is no longer known."""
@@ -236,3 +246,9 @@ class Recognizer:
             lexicon = Lexicon.read(folder / "lexicon.txt")
             report = page.read_text(encoding="utf-8") if (page := folder / "report.html").exists() else ""
             return cls(model, lexicon, graph, SearchSettings(**search), summary, mean, calibration, report)
+
+
+def _report_wordless(utterances: Sequence[Utterance], workspace: Workspace) -> None:
+    loud = workspace.map(is_loud, [each.audio for each in utterances])
+    if ids := [each.id for each, has_sound in zip(utterances, loud, strict=True) if has_sound]:
+        log.warning("Found no words in %d with sound in them; listen for missed speech: %s", len(ids), some_of(ids))

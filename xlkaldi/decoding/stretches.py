@@ -1,6 +1,6 @@
 """Dividing a long recording and its transcript into stretches that can be aligned apart."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
@@ -11,19 +11,21 @@ from xlkaldi.decoding.hearing import Hearing
 
 MARGIN_SECONDS = 0.3  # of the pause on each side of a stretch
 MOST_WORDS = 30  # of an anchor in one stretch, if it has no pause
+DISPLACED = 3  # words on each side of one with no pronunciation, which recognition may have laid over its speech
 
 
 @dataclass(frozen=True)
 class Stretch:
     """Positions of recognised words, and those of the written words that may belong to them.
 
-    One that lies between anchors includes a word of each, and `fallbacks` has those two alone.
+    One that lies between anchors includes the nearest words of each, and `fallbacks` has those alone.
     """
 
     heard: range
     written: range
     anchored: bool = True
     fallbacks: tuple["Stretch", ...] = ()
+    only_unsayable: bool = False  # there are words between its anchors, and none has a pronunciation to judge by
 
     def frames(self, hearing: Hearing, frame_rate: int) -> tuple[int, int]:
         """Up to halfway to the neighbouring words."""
@@ -36,22 +38,29 @@ class Stretch:
         return int(start), int(end)
 
 
-def stretches_of(anchors: Sequence[Anchor], hearing: Hearing, written: Sequence[str]) -> Iterator[Stretch]:
+def stretches_of(
+    anchors: Sequence[Anchor], hearing: Hearing, written: Sequence[str], sayable: Container[str]
+) -> Iterator[Stretch]:
     """In order. They cover the written words."""
     pauses = np.array([0, *(after.start - before.end for before, after in pairwise(hearing.words)), 0])
     anchors = _settled(anchors, [word.text for word in hearing.words], written, pauses)
-    edges = Anchor(0, 0, 0), Anchor(len(hearing.words), len(written), 0)
+    edges, head = (Anchor(0, 0, 0), Anchor(len(hearing.words), len(written), 0)), 0
     for left, right in pairwise([edges[0], *anchors, edges[1]]):
-        inner = range(1, left.length - 1)
-        cuts = [n for n in inner if n % MOST_WORDS == 1 or pauses[left.heard + n] >= MARGIN_SECONDS]
+        said = [word in sayable for word in written[left.written + left.length : right.written]]
+        reach = 1 if all(said) else DISPLACED
+        tail = min(reach, left.length - head)
+        inner = range(head, left.length - tail)
+        cuts = [n for n in inner if n % MOST_WORDS == head or pauses[left.heard + n] >= MARGIN_SECONDS]
         yield from (_part(left, first, last) for first, last in pairwise([*cuts, inner.stop]))
-        before = [_part(left, left.length - 1, left.length)] if left.length else []
-        after = [_part(right, 0, 1)] if right.length else []
+        head = min(reach, max(right.length - 1, 0))
+        before = [_part(left, inner.stop, left.length)] if tail else []
+        after = [_part(right, 0, head)] if head else []
         yield Stretch(
-            range(left.heard + left.length - len(before), right.heard + len(after)),
-            range(left.written + left.length - len(before), right.written + len(after)),
+            range(left.heard + inner.stop, right.heard + head),
+            range(left.written + inner.stop, right.written + head),
             anchored=False,
             fallbacks=(*before, *after),
+            only_unsayable=bool(said) and not any(said),
         )
 
 

@@ -1,7 +1,7 @@
 """Recognised words and their times."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 
 import numpy as np
@@ -11,6 +11,8 @@ from xlkaldi.acoustic.model import AcousticModel
 from xlkaldi.lang.inventory import GARBAGE, Inventory, Unit
 from xlkaldi.lang.pieces import joined
 from xlkaldi.phonology import Phone
+
+SHORTEST_PAUSE_SECONDS = 0.2  # a shorter silence may be the closure of a stop
 
 
 @dataclass(frozen=True)
@@ -62,6 +64,30 @@ def timed_words(words: Sequence[str], units: Sequence[TimedUnit]) -> tuple[Word,
 def timed_phones(units: Sequence[TimedUnit]) -> tuple[Word, ...]:
     spoken = ((unit, start, end) for unit, start, end in units if unit.position or unit == GARBAGE)
     return tuple(Word(str(Phone(unit.phone, unit.tone)), start, end) for unit, start, end in spoken)
+
+
+def with_garbage_shared(transcript: AlignedTranscript) -> AlignedTranscript:
+    """Nothing tells where words with no pronunciation meet, so with no pause between them they get equal shares."""
+    runs, previous_end = list[list[Word]](), -np.inf
+    for phone in transcript.phones:
+        is_garbage = phone.text == GARBAGE.phone
+        if is_garbage and phone.start - previous_end < SHORTEST_PAUSE_SECONDS:
+            runs[-1].append(phone)
+        elif is_garbage:
+            runs.append([phone])
+        previous_end = phone.end if is_garbage else -np.inf
+    shares = {
+        (phone.start, phone.end): {"start": start, "end": end}
+        for run in runs
+        for phone, (start, end) in zip(
+            run, pairwise(np.linspace(run[0].start, run[-1].end, len(run) + 1).tolist()), strict=True
+        )
+    }
+
+    def placed(parts: Sequence[Word]) -> tuple[Word, ...]:
+        return tuple(replace(each, **shares.get((each.start, each.end), {})) for each in parts)
+
+    return replace(transcript, words=placed(transcript.words), phones=placed(transcript.phones))
 
 
 def words_on_path(words: Sequence[str], transitions: np.ndarray, model: AcousticModel) -> tuple[Word, ...]:

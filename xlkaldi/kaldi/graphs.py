@@ -4,12 +4,14 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from xlkaldi.kaldi.hmm import Hmms
 from xlkaldi.kaldi.native import kalpy, pywrapfst
-from xlkaldi.kaldi.objects import as_file, from_bytes, guarded, to_bytes
+from xlkaldi.kaldi.objects import as_file, from_bytes, guarded, matrix, to_bytes
 from xlkaldi.runtime.errors import InputError, KaldiError
 
-SELF_LOOP_SCALE = 0.1
+ACOUSTIC_SCALE, SELF_LOOP_SCALE = 0.1, 0.1
 # In a larger graph, the last minimisation takes a third of the time and saves only a tenth of the states.
 MOST_STATES_TO_MINIMIZE = 300_000
 _fst = kalpy.fstext
@@ -43,6 +45,28 @@ def compile_transcripts(
             hmms.native, hmms.native_tree, owned_by_compiler, disambiguators, options
         )
         return [to_bytes(graph) for graph in compiler.CompileGraphsFromText(transcripts)]
+
+
+def path_by_scores(graph: bytes, hmms: Hmms, scores: np.ndarray, columns: np.ndarray, beam: float) -> np.ndarray:
+    """The best transition id for each frame, in a transcript's `graph`; all 0 if no path reaches its end.
+
+    Transition id n is scored by column `columns[n]` of `scores`, so transitions that share a leaf may differ.
+    """
+    weighted, options = load_fst(graph), kalpy.decoder.FasterDecoderOptions()
+    if not len(scores) or not weighted.NumStates():
+        return np.zeros(len(scores), np.int32)
+    kalpy.hmm.AddTransitionProbs(hmms.native, [], 1.0, SELF_LOOP_SCALE, weighted)
+    # Columns go in and transitions come out.
+    relabelled = pywrapfst.Fst.read_from_string(to_bytes(weighted)).project("input")
+    relabelled.relabel_pairs(ipairs=list(enumerate((columns[1:] + 1).tolist(), 1)))
+    # Named, because the decoder and the decodable don't keep their arguments alive.
+    fst, table, options.beam = load_fst(relabelled.write_to_string()), matrix(scores), beam
+    decoder = kalpy.decoder.FasterDecoder(fst, options)
+    with guarded("align"):
+        decoder.Decode(kalpy.decoder.DecodableMatrixScaled(table, ACOUSTIC_SCALE))
+    if not decoder.ReachedFinal():
+        return np.zeros(len(scores), np.int32)
+    return np.array(_fst.GetLinearSymbolSequence(decoder.GetBestPath()[1])[1], np.int32)
 
 
 def compile_arpa(arpa: str, ids: Mapping[str, int]) -> Any:

@@ -93,6 +93,11 @@ class Inventory:
     def spoken_phones(self) -> list[str]:
         return [phone for phone, ids in self.by_phone.items() if not ids & self.nonspeech]
 
+    @property
+    def phones(self) -> list[Phone]:
+        """The spoken phones, with each of their tones."""
+        return sorted({Phone(unit.phone, unit.tone) for unit, n in self.ids.items() if n not in self.nonspeech})
+
     @cached_property
     def state_counts(self) -> np.ndarray:
         """Emitting states, indexed by id."""

@@ -85,6 +85,10 @@ class Lang:
         unknown = self._word_ids[self.unknown]
         return [self._word_ids.get(word, unknown) for word in transcript]
 
+    def says_all(self, transcript: Sequence[str]) -> bool:
+        """Whether each word has a pronunciation of its own."""
+        return self._word_ids[self.unknown] not in self.encode(transcript)
+
     def spell_out(self, transcript: Sequence[str]) -> list[int]:
         return [unit for word in self.encode(transcript) for unit in self.pronunciations[self.words[word]]]
 
