@@ -60,3 +60,21 @@ def test_bad_requests_are_refused(toy, toy_recognizer, lexicon_of):
     ]:
         with pytest.raises(xk.XlkaldiError, match=message):
             xk.adapt_recognizer(toy_recognizer, corpus, **options)
+
+
+def test_the_command_says_a_new_word_as_the_corpus_lexicon_does(toy, toy_model_folder, tmp_path, monkeypatch):
+    from xlkaldi.cli.main import app
+
+    utterance, given = toy.corpus("dev").utterances[0], {}
+    (tmp_path / "c").mkdir()
+    shutil.copy(utterance.audio.path, tmp_path / "c/u.wav")
+    (tmp_path / "c/u.txt").write_text("zzz")
+    (tmp_path / "c/lexicon.txt").write_text("zzz\tm a\n")
+
+    def adapt_recognizer(recognizer, corpus, **options):
+        given.update(options)
+        return recognizer
+
+    monkeypatch.setattr(xk, "adapt_recognizer", adapt_recognizer, raising=False)
+    app(["adapt", str(toy_model_folder), str(tmp_path / "c"), "--out", str(tmp_path / "new")], standalone_mode=False)
+    assert [str(phone) for phone in given["lexicon"]["zzz"][0].phones] == ["m", "a"]

@@ -14,7 +14,7 @@ from typing import TypeVar
 
 import numpy as np
 
-from xlkaldi.acoustic.aligner import leaving_out, unaligned_ids
+from xlkaldi.acoustic.aligner import leaving_out, path_with_wildcards, unaligned_ids
 from xlkaldi.acoustic.alignment import Alignment
 from xlkaldi.acoustic.estimation import single_gaussians
 from xlkaldi.acoustic.growth import grown, single_gaussian_model
@@ -28,6 +28,7 @@ from xlkaldi.acoustic.tree_builder import monophone_tree
 from xlkaldi.features.speech import Shard, Speech
 from xlkaldi.kaldi.graphs import compile_transcripts
 from xlkaldi.kaldi.search import force_align
+from xlkaldi.lang.inventory import GARBAGE, Inventory
 from xlkaldi.lang.lang import Lang
 from xlkaldi.runtime.errors import InputError
 from xlkaldi.text.garbage import is_garbage
@@ -154,25 +155,30 @@ class _CrossValidation:
         graphs = compile_transcripts(self.model.hmms, lang.fst, lang.disambiguators, encoded)
         utterances, spans = shard.utterances(), shard.spans
         return {
-            shard.ids[n]: self._misfit(shard.ids[n], graph, utterances[n], shard.active[spans[n]])
+            shard.ids[n]: self._misfit(
+                shard.ids[n], transcripts[shard.ids[n]], graph, utterances[n], shard.active[spans[n]]
+            )
             for n, graph in zip(chosen, graphs, strict=True)
         }
 
-    def _misfit(self, key: str, graph: bytes, frames: np.ndarray, active: np.ndarray) -> float:
+    def _misfit(self, key: str, words: Words, graph: bytes, frames: np.ndarray, active: np.ndarray) -> float:
         """The mean shortfall of the speech. It counts for less if the speech fits far worse when played backwards,
         since an unusual voice or a noisy recording has large shortfalls in either direction.
         """
         hmms, mixtures = self.model.hmms, self.by_fold[self.folds[key]]
-        path = force_align(mixtures.native, hmms, graph, frames, BEAMS)
-        if not path.any():
+        scores, order = mixtures.log_likelihoods(frames), np.arange(len(frames))
+
+        def aligned() -> np.ndarray:
+            if self.lang.says_all(words):
+                return force_align(mixtures.native, hmms, graph, frames[order], BEAMS)
+            return path_with_wildcards(scores[order], active, graph, hmms, self.lang)
+
+        if not (path := aligned()).any():
             return np.inf
-        spoken = active | self.model.spoken_leaves[hmms.table.leaf[path]]
-        order = np.arange(len(frames))
+        spoken = _judged(hmms.table.unit[path], active, self.model.inventory)
         order[spoken] = order[spoken][::-1]
-        reverse_path = force_align(mixtures.native, hmms, graph, frames[order], BEAMS)
-        scores = mixtures.log_likelihoods(frames)
         forwards = _shortfall(scores, hmms.table.leaf[path], spoken)
-        return forwards * (forwards / _shortfall(scores[order], hmms.table.leaf[reverse_path], spoken)) ** 0.5
+        return forwards * (forwards / _shortfall(scores[order], hmms.table.leaf[aligned()], spoken)) ** 0.5
 
 
 def _smoothed(by_leaf: Moments, phone_states: np.ndarray) -> Mixtures:
@@ -190,7 +196,7 @@ def _merged(parts: Iterable[dict[str, T]]) -> dict[str, T]:
 def _shortfalls(shard: Shard, alignment: Alignment, model: AcousticModel) -> dict[str, float]:
     """Of the utterances that are aligned and have words to judge."""
     frames, leaves, results = shard.frames(), alignment.leaves(model.tree), {}
-    spoken = shard.active | model.inventory.is_speech[alignment.units]
+    spoken = _judged(alignment.units, shard.active, model.inventory)
     for key, words, span in zip(shard.ids, shard.transcripts, shard.spans, strict=True):
         if alignment.aligned[span.start] and not all(map(is_garbage, words)):
             some = slice(span.start, span.stop, STRIDE)
@@ -202,6 +208,11 @@ def _moments_by_fold(shard: Shard, alignment: Alignment, tree: Tree, folds: Mapp
     by_frame, kept = np.repeat([folds[key] for key in shard.ids], np.diff(shard.offsets)), alignment.aligned
     groups = (by_frame * tree.leaf_count + alignment.leaves(tree))[kept]
     return Moments.of_frames(shard.frames()[kept]).grouped(groups, FOLDS * tree.leaf_count)
+
+
+def _judged(units: np.ndarray, active: np.ndarray, inventory: Inventory) -> np.ndarray:
+    """The frames that are loud or lie in a word. A word with no pronunciation may be any sound, so it is left out."""
+    return (active | inventory.is_speech[units]) & (units != inventory.ids.get(GARBAGE, -1))
 
 
 def _shortfall(scores: np.ndarray, leaves: np.ndarray, spoken: np.ndarray) -> float:

@@ -7,6 +7,7 @@ from typer import Argument, Option
 
 import xlkaldi as xk
 from xlkaldi.cli import options
+from xlkaldi.cli.align import preferred_lexicon
 from xlkaldi.cli.groups import CorpusOptions, claiming, grouped, on_workers
 from xlkaldi.runtime.errors import InputError
 
@@ -22,7 +23,9 @@ def adapt(
     out: Annotated[Path, Option(help="The folder for the adapted model.")],
     method: Method = "map",
     dev: Annotated[Path | None, Option(help="A corpus to judge the change on. Default: hold some speech out.")] = None,
-    lexicon: Annotated[Path | None, Option(help="More pronunciations, only to align the corpus.")] = None,
+    lexicon: Annotated[
+        Path | None, Option(help="More pronunciations, only to align the corpus. Default: its lexicon.txt, if any.")
+    ] = None,
     alphabet: options.Alphabet = "ipa",
     encoder: options.EncoderFolder = None,
     seed: options.Seed = 0,
@@ -30,19 +33,18 @@ def adapt(
     reading: CorpusOptions,
 ) -> None:
     """Fit a model to a new speaker, a new microphone or more transcribed speech."""
+    from xlkaldi.decoding.editing import in_phones
     from xlkaldi.decoding.recognizer import MODEL_FOLDER
     from xlkaldi.decoding.suspects import write_suspects
 
     check_apart(model, out)
     MODEL_FOLDER.check_writable(out)
-    adapted = xk.adapt_recognizer(
-        xk.Recognizer.load(model, encoder),
-        reading.read(corpus),
-        method=method,
-        dev=reading.read_dev(dev),
-        lexicon=xk.Lexicon.read(lexicon, reading.encoding, alphabet) if lexicon else None,
-        seed=seed,
-    )
+    recognizer, speech = xk.Recognizer.load(model, encoder), reading.read(corpus)
+    more = preferred_lexicon(recognizer, lexicon, speech.folder / "lexicon.txt", reading.encoding, alphabet)
+    if more and not lexicon:
+        spoken = {word for sentence in speech.normalized(more).sentences for word in sentence}
+        more = in_phones(more.restricted_to(spoken), recognizer.acoustic_model.inventory.phones)
+    adapted = xk.adapt_recognizer(recognizer, speech, method=method, dev=reading.read_dev(dev), lexicon=more, seed=seed)
     adapted.save(out)
     write_suspects(adapted.suspects, out)
     print(adapted.summary)

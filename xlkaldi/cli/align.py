@@ -34,6 +34,9 @@ def align(
         Format, Option("--format", help="Words, phones, a tier of each, or a corpus cut at pauses.")
     ] = Format.WORDS,
     out: Annotated[Path | None, Option(help="A folder for each recording's tiers. Default: print.")] = None,
+    add_to: Annotated[
+        Path | None, Option(help="Your ELAN or Praat file, or a folder of them, to copy to --out with the new tiers.")
+    ] = None,
     lexicon: Annotated[
         Path | None,
         Option(
@@ -49,36 +52,35 @@ def align(
     """Print a CTM line "id 1 start duration word" for each word, in seconds from the start of its utterance."""
     from xlkaldi.formats import names
     from xlkaldi.formats.destination import Destination
-    from xlkaldi.scoring import line_id
+    from xlkaldi.formats.plain import aligned_ctm
 
     as_tiers = output in (Format.TEXTGRID, Format.ELAN)
-    if out and not as_tiers:
-        raise InputError("--out", "this format is printed", "Leave it out, or give --format textgrid or elan")
+    if (out or add_to) and not as_tiers:
+        fix = "Leave it out, or give --format textgrid or elan"
+        raise InputError("--add-to" if add_to else "--out", "this format is printed", fix)
     speech = reading.read(corpus)
     if output is Format.TABLE and any(each.audio.command for each in speech):
         raise InputError(corpus, "a table can't name audio that a command makes", "Save the audio as files first")
-    destination = Destination(speech, names.Format(output.value), out) if as_tiers else None
+    destination = Destination(speech, names.Format(output.value), out, add_to, reading.encoding) if as_tiers else None
     speech = destination.wanted if destination else speech
     transcripts = []
     if speech:
         recognizer = xk.Recognizer.load(model, encoder)
-        preferred = _preferred(recognizer, lexicon, speech.folder / "lexicon.txt", reading.encoding, alphabet)
+        preferred = preferred_lexicon(recognizer, lexicon, speech.folder / "lexicon.txt", reading.encoding, alphabet)
         transcripts = recognizer.align(speech, lexicon=preferred)
     if destination:
         destination.write(transcripts, recognised=False)
     elif output is Format.TABLE:
         _print_table(speech, transcripts)
     else:
-        for transcript in transcripts:
-            for part in transcript.words if output is Format.WORDS else transcript.phones:
-                print(f"{line_id(transcript.id)} 1 {part.start:.3f} {part.end - part.start:.3f} {part.text}")
+        print(aligned_ctm(speech, transcripts, phones=output is Format.PHONES), end="")
     if skipped := len(speech) - len(transcripts):
         raise XlkaldiError(f"{skipped} of {len(speech)} utterances could not be aligned; see above.")
     if destination and destination.failures:
         raise XlkaldiError(f"{destination.failures} of the outputs could not be written; see above.")
 
 
-def _preferred(
+def preferred_lexicon(
     recognizer: "xk.Recognizer", named: Path | None, beside: Path, encoding: str, alphabet: str
 ) -> "xk.Lexicon | None":
     """The lexicon `beside` the corpus may be older than the model's, or meant for another, so it only adds."""

@@ -9,7 +9,7 @@ from xlkaldi.lm import LanguageModel
 from xlkaldi.phonology import Phone
 from xlkaldi.runtime.errors import InputError
 from xlkaldi.runtime.progress import log, some_of
-from xlkaldi.spelling.guesser import _nearest as nearest_phone
+from xlkaldi.spelling.guesser import nearest_phone
 
 
 def merged(lexicon: Lexicon, more: Lexicon) -> Lexicon:

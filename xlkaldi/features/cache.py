@@ -12,7 +12,7 @@ from io import BytesIO
 import numpy as np
 
 from xlkaldi.corpus import Audio
-from xlkaldi.features.activity import find_speech, frame_levels, has_pitch, is_flat
+from xlkaldi.features.activity import find_spoken
 from xlkaldi.features.front_end import FrontEnd
 from xlkaldi.runtime.arrays import read_array
 from xlkaldi.runtime.cache import feature_folder, keep_features
@@ -25,9 +25,7 @@ def compute_features(samples: np.ndarray, front_end: FrontEnd) -> tuple[np.ndarr
     """Frames, and which of them sound like speech."""
     samples = np.pad(samples, (0, max(0, round(SHORTEST_SECONDS * front_end.sample_rate) - len(samples))))
     frames = front_end.compute(samples)
-    levels = frame_levels(samples, len(frames))
-    spoken = not is_flat(levels, front_end.frame_rate) and has_pitch(samples, front_end.sample_rate)
-    return frames, find_speech(levels, front_end.frame_rate) & spoken
+    return frames, find_spoken(samples, front_end.sample_rate, len(frames), front_end.frame_rate)
 
 
 def fresh_features(audio: Audio, front_end: FrontEnd) -> tuple[np.ndarray, np.ndarray]:

@@ -23,7 +23,7 @@ class Voice(NamedTuple):
 
 
 def voice_of(audio: Audio) -> Voice | None:
-    """None if nothing in it has a pitch, as with knocks, rustling and wind."""
+    """None if nothing in it sounds like speech, as with knocks, rustling and wind."""
     frames, active = fresh_features(audio, CEPSTRA)
     if active.sum() < 2:
         return None

@@ -139,7 +139,7 @@ class Contest:
     def _plan(self, corpus: Corpus) -> Stages:
         speech = extract(corpus, self.front_end, self.workspace)
         if speech.active_seconds < LEAST_VOICED * corpus.seconds:
-            fix = "Check the times and the --channel; whispered speech can't be recognised"
+            fix = "Check the times and the --channel"
             raise InputError(corpus.origin, "almost none of this audio has a voice in it", fix)
         return Stages.plan(speech, self.job.lexicon, self.seed)
 

@@ -43,7 +43,7 @@ class Guesser:
         missing = sorted(word for word in set(words) if word not in self.lexicon and not is_garbage(word))
         said = self.speller.say(missing) if missing else {}
         strangers = {phone for each in said.values() for phone in each}.difference(phones) if phones else ()
-        nearest = {phone: _nearest(phone, phones) for phone in strangers}
+        nearest = {phone: nearest_phone(phone, phones) for phone in strangers}
         guesses = {
             word: [Pronunciation(tuple(nearest.get(phone, phone) for phone in each), guessed=True)]
             for word, each in said.items()
@@ -57,5 +57,5 @@ def with_guesses(lexicon: Lexicon, corpus: Corpus, phones: Sequence[Phone], seed
     return Guesser(lexicon, seed=seed).completed(words, phones)
 
 
-def _nearest(phone: Phone, others: Sequence[Phone]) -> Phone:
+def nearest_phone(phone: Phone, others: Sequence[Phone]) -> Phone:
     return min(others, key=lambda other: (distance(phone.symbol, other.symbol), other.tone != phone.tone))
