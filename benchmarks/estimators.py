@@ -29,11 +29,11 @@ from xlkaldi.features.request import FeatureRequest
 from xlkaldi.lang.inventory import Inventory
 from xlkaldi.lang.lang import Lang
 from xlkaldi.porting.checks import for_training
-from xlkaldi.transfer.source import front_end_and_source
 from xlkaldi.runtime.errors import XlkaldiError
 from xlkaldi.runtime.running import run
 from xlkaldi.runtime.workspace import open_workspace
 from xlkaldi.transfer.maps.request import MapRequest
+from xlkaldi.transfer.source import front_end_and_source
 
 LIKELIHOOD = "minus log likelihood"
 

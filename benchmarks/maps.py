@@ -14,11 +14,11 @@ from xlkaldi.features.extraction import extract
 from xlkaldi.features.request import FeatureRequest
 from xlkaldi.features.speech import Speech
 from xlkaldi.lang.inventory import Inventory
-from xlkaldi.transfer.source import front_end_and_source
 from xlkaldi.runtime.running import run
 from xlkaldi.runtime.workspace import open_workspace
 from xlkaldi.scoring import paired_interval
 from xlkaldi.transfer.maps.methods import all_methods
+from xlkaldi.transfer.source import front_end_and_source
 
 HEADINGS = ("corpus", "map", "phone error", "word error", "words − knowledge", "seconds", "share of port")
 LOOP_WEIGHT_SHARE = 0.5  # a free loop's costs say nothing about the language, so they count for less

@@ -16,13 +16,13 @@ from benchmarks.material import Material, read_language
 from benchmarks.pron_corruption import training_of
 from xlkaldi.adapt.methods import ADAPTATIONS, adapt_to, map_adaptation
 from xlkaldi.decoding.decoder import Decoder, default_search
-from xlkaldi.porting.tuning import tune
 from xlkaldi.features.extraction import extract
 from xlkaldi.features.request import FeatureRequest
 from xlkaldi.lang.lang import Lang
-from xlkaldi.transfer.source import front_end_and_source
+from xlkaldi.porting.tuning import tune
 from xlkaldi.runtime.running import run
 from xlkaldi.runtime.workspace import open_workspace
+from xlkaldi.transfer.source import front_end_and_source
 from xlkaldi.transfer.syllables.revision import source_model_of
 
 UNADAPTED = "none"
@@ -43,7 +43,7 @@ def rows(target: Material, minutes: int, part: str, judges: list[str], features:
     with open_workspace() as workspace:
         speech = extract(corpus, source.model.space.front_end, workspace)
         tuned_on, scored = (
-            extract(each, speech.front_end, workspace, speech.typical_mean) for each in (dev, target.splits[part])
+            extract(each, speech.front_end, workspace, speech.cmvn_prior) for each in (dev, target.splits[part])
         )
         for adapted in (False, True):
             baseline = None

@@ -3,8 +3,8 @@ from dataclasses import replace
 import pytest
 
 import xlkaldi as xk
-from xlkaldi.porting.data import hold_out
-from xlkaldi.porting.selection import Job
+from xlkaldi.porting.data import hold_out, prepare_data
+from xlkaldi.porting.settings import TrainSettings
 from xlkaldi.runtime.errors import InputError
 
 
@@ -39,9 +39,9 @@ def test_with_one_speaker_a_sentence_is_held_out_with_its_repeats(toy):
 
 def test_speakers_who_all_read_one_script_still_leave_text_to_learn_from(toy):
     corpus = recast(toy.corpus(), 5, toy.corpus().sentences[:12])
-    job = Job.check(corpus, toy.lexicon, None, None, 0)
+    job = prepare_data(corpus, toy.lexicon, TrainSettings())
     assert not set(job.training.sentences) & set(job.dev.sentences)
-    with_lm = Job.check(corpus, toy.lexicon, None, xk.lm.train(toy.corpus().sentences), 0)
+    with_lm = prepare_data(corpus, toy.lexicon, TrainSettings(lm=xk.lm.train(toy.corpus().sentences)))
     assert not set(with_lm.training.speakers) & set(with_lm.dev.speakers)
 
 
@@ -50,21 +50,21 @@ def test_dev_sentences_and_their_repeats_give_nothing_to_the_scoring_model(toy):
     lexicon = xk.Lexicon({**toy.lexicon, "secret": toy.lexicon[secret[1]], "unspoken": toy.lexicon[secret[1]]})
     dev, training = recast(toy.corpus("dev"), 1, [secret]), toy.corpus("train")
     repeats = recast(toy.corpus("test"), 1, [secret])
-    job = Job.check(xk.Corpus([*training, *repeats], "toy", toy.folder), lexicon, dev, None, 0)
+    job = prepare_data(xk.Corpus([*training, *repeats], "toy", toy.folder), lexicon, TrainSettings(dev=dev))
     expected = xk.lm.train(training.sentences, vocabulary=[word for word in lexicon if word != "secret"])
     assert job.dev_lm.to_arpa() == expected.to_arpa()
     assert "secret" in job.lm.vocabulary
 
 
 def test_the_final_model_learns_from_the_held_out_text_too(toy):
-    job = Job.check(toy.corpus(), toy.lexicon, None, None, 0)
+    job = prepare_data(toy.corpus(), toy.lexicon, TrainSettings())
     assert job.lm.to_arpa() == xk.lm.train(toy.corpus().sentences, vocabulary=toy.lexicon).to_arpa()
     assert all(job.dev_lm.log10_probability(words) < job.lm.log10_probability(words) for words in job.dev.sentences)
 
 
 def test_dev_audio_is_not_trained_on_even_under_other_ids(toy):
     dev = xk.Corpus([replace(each, id=f"copy of {each.id}") for each in toy.corpus("dev")], "toy", toy.folder)
-    job = Job.check(toy.corpus(), toy.lexicon, dev, None, 0)
+    job = prepare_data(toy.corpus(), toy.lexicon, TrainSettings(dev=dev))
     assert ids(job.training) == ids(job.corpus) == ids(toy.corpus("train"), toy.corpus("test"))
 
 

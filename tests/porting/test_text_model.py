@@ -2,14 +2,17 @@ import pytest
 
 import xlkaldi as xk
 from xlkaldi.porting import text_model
-from xlkaldi.porting.job import Job
+from xlkaldi.porting.data import prepare_data
+from xlkaldi.porting.settings import TrainSettings
 from xlkaldi.runtime.errors import InputError
 
 
 def job_with(toy, *texts, lm=None):
     train = toy.corpus("train")
-    return Job.check(
-        train.subset(each.id for each in train.utterances[:12]), toy.lexicon, toy.corpus("dev"), lm, 0, texts
+    return prepare_data(
+        train.subset(each.id for each in train.utterances[:12]),
+        toy.lexicon,
+        TrainSettings(dev=toy.corpus("dev"), lm=lm, texts=texts),
     )
 
 

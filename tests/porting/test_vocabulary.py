@@ -4,7 +4,8 @@ import pytest
 
 import xlkaldi as xk
 from xlkaldi.porting import text_model
-from xlkaldi.porting.job import Job
+from xlkaldi.porting.data import prepare_data
+from xlkaldi.porting.settings import TrainSettings
 from xlkaldi.runtime.errors import InputError
 from xlkaldi.scoring.spelling import spelt_like
 
@@ -36,7 +37,11 @@ def test_every_input_but_dev_gives_words(toy, partial):
     corpus = ending_with(toy.corpus("train"), "Sasasa,", "xxx", "2", language="id")
     lexicon = toy.lexicon.restricted_to(list(toy.lexicon)[1:]) if partial else None
     lm, text = xk.lm.train([(common, "MUMUMU")]), [f"{common} Sisisi!"]
-    job = Job.check(corpus, lexicon, ending_with(toy.corpus("dev"), "mamama"), lm, 0, [text], ["mimimi"])
+    job = prepare_data(
+        corpus,
+        lexicon,
+        TrainSettings(dev=ending_with(toy.corpus("dev"), "mamama"), lm=lm, texts=[text], words=["mimimi"]),
+    )
     added = {"sasasa", "dua", "mumumu", "sisisi", "mimimi"}
     assert set(job.lexicon) - set(toy.lexicon) == set(job.lm.vocabulary) - set(toy.lexicon) == added
     assert job.dev.sentences[0][-1] == "mamama" and "mamama" not in job.dev_lm.vocabulary
@@ -44,26 +49,26 @@ def test_every_input_but_dev_gives_words(toy, partial):
 
 def test_a_word_that_only_held_out_speech_has_counts_as_new(toy):
     marked = [replace(each, words=(*each.words, "ma" * (n + 3))) for n, each in enumerate(toy.corpus())]
-    job = Job.check(xk.Corpus(marked, "toy", toy.folder), None, None, None, 0)
+    job = prepare_data(xk.Corpus(marked, "toy", toy.folder), None, TrainSettings())
     held = {sentence[-1] for sentence in job.dev.sentences}
     assert held <= set(job.lm.vocabulary) and not held & set(job.dev_lm.vocabulary)
 
 
 def test_listed_words_join_a_given_model(toy):
-    job = Job.check(toy.corpus(), None, None, xk.lm.train(toy.corpus().sentences), 0, words=["mimimi"])
+    job = prepare_data(toy.corpus(), None, TrainSettings(lm=xk.lm.train(toy.corpus().sentences), words=["mimimi"]))
     assert "mimimi" in job.lm.vocabulary
 
 
 def test_only_the_commonest_words_of_a_large_text_are_said(toy, monkeypatch):
     monkeypatch.setattr(text_model, "MOST_WORDS", len(toy.lexicon) + 1)
     text = [*toy.corpus().sentences * 2, ("mimimi", "mimimi", "sisisi")]
-    assert set(Job.check(toy.corpus(), None, None, None, 0, [text]).lexicon) - set(toy.lexicon) == {"mimimi"}
+    assert set(prepare_data(toy.corpus(), None, TrainSettings(texts=[text])).lexicon) - set(toy.lexicon) == {"mimimi"}
 
 
 def test_a_lexicon_of_another_language_is_refused(toy, lexicon_of):
     words = [f"{a}{b}{c}" for a in ("str", "thw", "gr", "bl") for b in "eoy" for c in ("ght", "ck", "dge", "w")]
     with pytest.raises(InputError, match="not spelt like its words"):
-        Job.check(toy.corpus(), lexicon_of(*(f"{word}\t{' '.join(word)}" for word in words)), None, None, 0)
+        prepare_data(toy.corpus(), lexicon_of(*(f"{word}\t{' '.join(word)}" for word in words)), TrainSettings())
 
 
 def test_characters_and_uncovered_letters_are_refused(toy, tmp_path):

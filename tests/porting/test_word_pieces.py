@@ -9,7 +9,8 @@ from hypothesis import strategies as st
 import xlkaldi as xk
 from xlkaldi.lang.pieces import CONTINUES, joined
 from xlkaldi.porting import word_pieces
-from xlkaldi.porting.job import Job
+from xlkaldi.porting.data import prepare_data, unknown_share
+from xlkaldi.porting.settings import TrainSettings
 from xlkaldi.runtime.errors import InputError
 
 
@@ -72,7 +73,7 @@ def few_sentences(toy, lexicon):
     corpus = xk.Corpus(
         [replace(each, words=tuple(toy.lexicon)[n % 3 :][:3]) for n, each in enumerate(train)], "toy", train.origin
     )
-    return Job.check(corpus, lexicon, toy.corpus("dev"), None, 0)
+    return prepare_data(corpus, lexicon, TrainSettings(dev=toy.corpus("dev")))
 
 
 def test_dev_gives_nothing_to_the_pieces_that_it_judges(toy):
@@ -84,4 +85,5 @@ def test_dev_gives_nothing_to_the_pieces_that_it_judges(toy):
 def test_a_dictionarys_words_do_not_count_as_new(toy):
     entry = next(iter(toy.lexicon.values()))
     job = few_sentences(toy, xk.Lexicon({**toy.lexicon, **{"ta" * n: entry for n in range(5, 99)}}))
-    assert job.unknown_share(job.lm_with_dictionary) == 0 < job.unknown_share(job.dev_lm)
+    with_dictionary, without = (job.known_words(lm) for lm in (job.lm_with_dictionary(), job.dev_lm))
+    assert unknown_share(job.dev, with_dictionary) == 0 < unknown_share(job.dev, without)

@@ -10,13 +10,12 @@ from tests.transfer import planted
 from tests.transfer.planted import babble, events_of, every_event, means_of, names, planted_model, tree_asking
 from xlkaldi.acoustic.settings import TrainingSettings
 from xlkaldi.acoustic.stages import Stages
-from xlkaldi.acoustic.training import Trained
+from xlkaldi.acoustic.training import Schedule, Trained
 from xlkaldi.acoustic.tree import LEFT, RIGHT, Split
 from xlkaldi.acoustic.tree_builder import monophone_tree
 from xlkaldi.lang.lang import Lang
 from xlkaldi.transfer import methods, pooled_training, target_structure
 from xlkaldi.transfer.maps.request import MapRequest
-from xlkaldi.acoustic.training import Schedule
 from xlkaldi.transfer.phone_map import PhoneMap
 from xlkaldi.transfer.shared_work import Transfer
 from xlkaldi.transfer.without_speech import METHODS_WITHOUT_SPEECH, TextTransfer

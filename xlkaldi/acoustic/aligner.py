@@ -7,8 +7,10 @@ from dataclasses import replace
 import numpy as np
 
 from xlkaldi.acoustic.alignment import Alignment
+from xlkaldi.acoustic.mixtures import Mixtures
 from xlkaldi.acoustic.model import AcousticModel
-from xlkaldi.features.speech import Shard, Speech
+from xlkaldi.acoustic.scorer import Scorer
+from xlkaldi.features.speech import Frames, Shard, Speech
 from xlkaldi.kaldi.graphs import compile_transcripts, path_by_scores
 from xlkaldi.kaldi.hmm import Hmms
 from xlkaldi.kaldi.search import force_align
@@ -25,9 +27,12 @@ WILDCARD_PENALTY, LARGEST_PENALTY = 0.15, 0.5
 PAUSE_FREEDOM = 0.85  # under 1, so that training still finds each state of silence on its own frames
 
 
-def align(model: AcousticModel, lang: Lang, speech: Speech) -> list[Alignment]:
-    """An alignment for each shard. Raises if most utterances fail, since a model of the rest would mislead."""
-    alignments = list(speech.map(align_shard, model=model, lang=lang, left_out=speech.left_out))
+def align(model: AcousticModel, lang: Lang, speech: Speech, scorer: Scorer | None = None) -> list[Alignment]:
+    """An alignment for each shard, by `scorer` or else by the model's Gaussians.
+
+    Raises if most utterances fail, since a model of the rest would mislead.
+    """
+    alignments = list(speech.map(align_shard, model=model, lang=lang, left_out=speech.left_out, scorer=scorer))
     require_most_aligned(speech, alignments)
     return alignments
 
@@ -82,22 +87,41 @@ def require_most_aligned(speech: Speech, alignments: Sequence[Alignment]) -> Non
         raise InputError(f"utterance {failed[0]}", problem, "Check that each transcript goes with its recording")
 
 
-def align_shard(shard: Shard, model: AcousticModel, lang: Lang, left_out: frozenset[str] = frozenset()) -> Alignment:
-    graphs, frames = _graphs(shard, model.hmms, lang), shard.frames()
-    transitions = np.zeros(len(frames), np.int32)
-    for key, words, graph, span in zip(shard.ids, shard.transcripts, graphs, shard.spans, strict=True):
-        if key in left_out:
-            continue
-        if lang.says_all(words):
-            transitions[span] = force_align(model.mixtures.native, model.hmms, graph, frames[span], BEAMS)
-        else:
-            scores = model.mixtures.log_likelihoods(frames[span])
-            transitions[span] = path_with_wildcards(scores, shard.active[span], graph, model.hmms, lang)
+def align_shard(
+    shard: Shard, model: AcousticModel, lang: Lang, left_out: frozenset[str] = frozenset(), scorer: Scorer | None = None
+) -> Alignment:
+    graphs, transitions = _graphs(shard, model.hmms, lang), np.zeros(shard.offsets[-1], np.int32)
+    for key, words, graph, frames, span in zip(
+        shard.ids, shard.transcripts, graphs, shard.scorer_inputs(), shard.spans, strict=True
+    ):
+        if key not in left_out:
+            transitions[span] = align_utterance(
+                scorer or model.mixtures, model.hmms, lang, words, graph, frames, shard.active[span]
+            )
     return Alignment.from_transitions(transitions, shard.offsets, model.hmms)
 
 
-def path_with_wildcards(scores: np.ndarray, active: np.ndarray, graph: bytes, hmms: Hmms, lang: Lang) -> np.ndarray:
-    """As `force_align`, from (frames, leaves) `scores`, where a word with no pronunciation may be any sound.
+def align_utterance(
+    scorer: Scorer,
+    hmms: Hmms,
+    lang: Lang,
+    words: Sequence[str],
+    graph: bytes,
+    frames: Frames,
+    active: np.ndarray,
+    beams: tuple[float, float] = BEAMS,
+) -> np.ndarray:
+    """A transition id for each frame, on the best path through the `graph` of `words`; all 0 if there is none."""
+    if not lang.says_all(words):
+        return _path_with_wildcards(scorer.scores(frames), active, graph, hmms, lang)
+    if isinstance(scorer, Mixtures):
+        # Kaldi then computes only the few pdfs that the path may take.
+        return force_align(scorer.native, hmms, graph, frames.transformed, beams)
+    return path_by_scores(graph, hmms, scorer.scores(frames), hmms.table.leaf, beams[1])
+
+
+def _path_with_wildcards(scores: np.ndarray, active: np.ndarray, graph: bytes, hmms: Hmms, lang: Lang) -> np.ndarray:
+    """The best path where a word with no pronunciation may be any sound.
 
     Its own leaves can't say so: in a model that heard few such words, they are those of silence. It scores a little
     under each frame's best leaf, so it takes only the frames that its neighbours and the pauses fit badly.

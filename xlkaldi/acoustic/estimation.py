@@ -50,12 +50,12 @@ def maximum_likelihood(mixtures: Mixtures, moments: Moments, variance_smoothing:
     A Gaussian with too few frames goes if `prune` is set and its leaf has a better one; else it stays as it is.
     """
     occupancy, leaf_of = moments.occupancy, mixtures.leaf_of
-    heard = occupancy >= FEWEST_FRAMES_TO_KEEP
-    kept = heard | (mixtures.sum_by_leaf(heard.astype(int)) == 0)[leaf_of] | (not prune)
-    weights = np.where(heard, occupancy, mixtures.weights) * kept
-    means = np.where(heard[:, None], moments.means, mixtures.means)
+    trainable = occupancy >= FEWEST_FRAMES_TO_KEEP
+    kept = trainable | (mixtures.sum_by_leaf(trainable.astype(int)) == 0)[leaf_of] | (not prune)
+    weights = np.where(trainable, occupancy, mixtures.weights) * kept
+    means = np.where(trainable[:, None], moments.means, mixtures.means)
     smoothed = moments.variances(moments.pooled_variance, variance_smoothing)
-    variances = np.where(heard[:, None], smoothed, mixtures.variances)
+    variances = np.where(trainable[:, None], smoothed, mixtures.variances)
     weights /= mixtures.sum_by_leaf(weights)[leaf_of]
     return Mixtures(mixtures.sum_by_leaf(kept.astype(int)), weights[kept], means[kept], variances[kept])
 

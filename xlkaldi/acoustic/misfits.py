@@ -14,20 +14,20 @@ from typing import TypeVar
 
 import numpy as np
 
-from xlkaldi.acoustic.aligner import leaving_out, path_with_wildcards, unaligned_ids
+from xlkaldi.acoustic.aligner import align_utterance, leaving_out, unaligned_ids
 from xlkaldi.acoustic.alignment import Alignment
 from xlkaldi.acoustic.estimation import single_gaussians
 from xlkaldi.acoustic.growth import grown, single_gaussian_model
 from xlkaldi.acoustic.mixtures import Mixtures
 from xlkaldi.acoustic.model import AcousticModel
+from xlkaldi.acoustic.scorer import shortfalls
 from xlkaldi.acoustic.settings import TrainingSettings
 from xlkaldi.acoustic.statistics import EventStatistics, Moments
 from xlkaldi.acoustic.training import Trained
 from xlkaldi.acoustic.tree import Tree
 from xlkaldi.acoustic.tree_builder import monophone_tree
-from xlkaldi.features.speech import Shard, Speech
+from xlkaldi.features.speech import Frames, Shard, Speech
 from xlkaldi.kaldi.graphs import compile_transcripts
-from xlkaldi.kaldi.search import force_align
 from xlkaldi.lang.inventory import GARBAGE, Inventory
 from xlkaldi.lang.lang import Lang
 from xlkaldi.runtime.errors import InputError
@@ -85,16 +85,16 @@ def _too_long(words: Words, span: slice, lang: Lang) -> bool:
 
 def _misfits(trained: Trained, lang: Lang) -> set[str]:
     speech = trained.speech
-    shortfalls = _merged(speech.map(_shortfalls, trained.alignments, model=trained.model))
-    if len(shortfalls) < FEWEST_UTTERANCES:
+    first_pass = _merged(speech.map(_shortfalls, trained.alignments, model=trained.model))
+    if len(first_pass) < FEWEST_UTTERANCES:
         return set()
     said = speech.transcripts
-    low, usual = np.quantile(list(shortfalls.values()), [0.16, 0.5])
-    doubtful = [key for key, shortfall in shortfalls.items() if shortfall > usual + DOUBTFUL * (usual - low)]
+    low, usual = np.quantile(list(first_pass.values()), [0.16, 0.5])
+    doubtful = [key for key, shortfall in first_pass.items() if shortfall > usual + DOUBTFUL * (usual - low)]
     doubtful += [key for key in unaligned_ids(speech, trained.alignments) if key not in speech.left_out]
     models = _CrossValidation.train(*leaving_out(frozenset(doubtful), speech, trained.alignments), lang)
 
-    by_length = sorted(shortfalls, key=lambda key: len(lang.spell_out(said[key])))
+    by_length = sorted(first_pass, key=lambda key: len(lang.spell_out(said[key])))
     sample = by_length[:: max(len(by_length) // SAMPLE, 1)]
     # Each takes the transcript of the next shorter one, for which its audio is long enough.
     exchanged = {key: said[other] for key, other in zip(sample[1:], sample, strict=False) if said[other] != said[key]}
@@ -153,7 +153,7 @@ class _CrossValidation:
             return {}
         encoded = [lang.encode(transcripts[shard.ids[n]]) for n in chosen]
         graphs = compile_transcripts(self.model.hmms, lang.fst, lang.disambiguators, encoded)
-        utterances, spans = shard.utterances(), shard.spans
+        utterances, spans = shard.scorer_inputs(), shard.spans
         return {
             shard.ids[n]: self._misfit(
                 shard.ids[n], transcripts[shard.ids[n]], graph, utterances[n], shard.active[spans[n]]
@@ -161,17 +161,16 @@ class _CrossValidation:
             for n, graph in zip(chosen, graphs, strict=True)
         }
 
-    def _misfit(self, key: str, words: Words, graph: bytes, frames: np.ndarray, active: np.ndarray) -> float:
+    def _misfit(self, key: str, words: Words, graph: bytes, frames: Frames, active: np.ndarray) -> float:
         """The mean shortfall of the speech. It counts for less if the speech fits far worse when played backwards,
         since an unusual voice or a noisy recording has large shortfalls in either direction.
         """
         hmms, mixtures = self.model.hmms, self.by_fold[self.folds[key]]
-        scores, order = mixtures.log_likelihoods(frames), np.arange(len(frames))
+        scores, order = mixtures.scores(frames), np.arange(len(active))
 
         def aligned() -> np.ndarray:
-            if self.lang.says_all(words):
-                return force_align(mixtures.native, hmms, graph, frames[order], BEAMS)
-            return path_with_wildcards(scores[order], active, graph, hmms, self.lang)
+            ordered = replace(frames, transformed=frames.transformed[order])
+            return align_utterance(mixtures, hmms, self.lang, words, graph, ordered, active, BEAMS)
 
         if not (path := aligned()).any():
             return np.inf
@@ -217,5 +216,4 @@ def _judged(units: np.ndarray, active: np.ndarray, inventory: Inventory) -> np.n
 
 def _shortfall(scores: np.ndarray, leaves: np.ndarray, spoken: np.ndarray) -> float:
     """The mean over the `spoken` frames. Pauses fit any transcript, so their length must not dilute it."""
-    by_frame = scores.max(1) - scores[np.arange(len(scores)), leaves]
-    return float(by_frame[spoken].sum() + 1e-6) / max(spoken.sum(), 1)
+    return float(shortfalls(scores, leaves)[spoken].sum() + 1e-6) / max(spoken.sum(), 1)

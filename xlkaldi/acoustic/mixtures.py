@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 from scipy import sparse
 
+from xlkaldi.features.speech import Frames
 from xlkaldi.kaldi.gmm import Gmms, build_gmms
 from xlkaldi.kaldi.objects import Portable
 
@@ -62,6 +63,9 @@ class Mixtures(Portable):
             (leaves, self.coefficients[(self.starts[leaves] + np.arange(size)[:, None]).ravel()])
             for size, leaves in groups
         ]
+
+    def scores(self, frames: Frames) -> np.ndarray:
+        return self.log_likelihoods(frames.transformed)
 
     def log_likelihoods(self, frames: np.ndarray) -> np.ndarray:
         """(frames, leaves)."""

@@ -7,6 +7,7 @@ import numpy as np
 
 from xlkaldi.acoustic.mixtures import Mixtures
 from xlkaldi.acoustic.network import Network
+from xlkaldi.acoustic.scorer import Mix, Scorer
 from xlkaldi.acoustic.tree import Tree
 from xlkaldi.features.front_end import FrontEnd, restore_front_end, store_front_end
 from xlkaldi.features.space import FeatureSpace
@@ -47,6 +48,11 @@ class AcousticModel:
         """With the topology's own transition probabilities."""
         hmms = Hmms.untrained(tree.to_kaldi(), inventory.topology)
         return cls(space, inventory, tree, hmms, mixtures, occupancy, unadapted)
+
+    @property
+    def scorer(self) -> Scorer:
+        """What scores frames in recognition: the Gaussians, or their mix with the network."""
+        return Mix((self.network, self.mixtures), self.network.mix.tolist()) if self.network else self.mixtures
 
     def first_pass(self) -> "AcousticModel":
         """The model for speech that has no speaker transform."""
@@ -109,13 +115,14 @@ class AcousticModel:
         projection = read_matrix(folder / "final.mat") if (folder / "final.mat").exists() else None
         transitions, arrays = parse_model_file((folder / "final.mdl").read_bytes())
         first_pass, network = folder / "final.alimdl", folder / "network.bin"
+        front_end = restore_front_end(features["front_end"])
         return cls(
-            FeatureSpace(restore_front_end(features["front_end"]), projection, features["context"]),
+            FeatureSpace(front_end, projection, features["context"]),
             Inventory.from_json(read_json(folder / "units.json")),
             Tree.from_kaldi(tree),
             Hmms(tree, transitions),
             Mixtures(*arrays),
             np.array((folder / "final.occs").read_text().split()[1:-1], float),
             Mixtures(*parse_model_file(first_pass.read_bytes())[1]) if first_pass.exists() else None,
-            Network.read(network) if network.exists() else None,
+            Network.read(network, front_end.profile.network.reads_front_end) if network.exists() else None,
         )

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
+from xlkaldi.features.speech import Frames
 from xlkaldi.runtime.arrays import read_array, write_array
 
 
@@ -18,26 +19,27 @@ class Network:
     output_weights: np.ndarray  # (H, leaves)
     output_bias: np.ndarray
     mix: np.ndarray  # the weights of its own scores and of the Gaussians'
+    reads_front_end: bool = False
 
-    def scores(self, frames: np.ndarray) -> np.ndarray:
+    def scores(self, frames: Frames) -> np.ndarray:
+        return self.log_likelihoods(frames.read_front_end() if self.reads_front_end else frames.transformed)
+
+    def log_likelihoods(self, frames: np.ndarray) -> np.ndarray:
         """(frames, leaves): an utterance's log likelihoods, but for a constant in each frame, which no search needs."""
         hidden = np.tile(self.hidden_bias, (len(frames), 1))
         for rows, weights in zip(neighbours(len(frames), self.offsets).T, self.hidden_weights, strict=True):
             hidden += (frames @ weights)[rows]
         return np.maximum(hidden, 0) @ self.output_weights + self.output_bias
 
-    def mixed(self, frames: np.ndarray, of_gaussians: np.ndarray) -> np.ndarray:
-        return self.mix[0] * self.scores(frames) + self.mix[1] * of_gaussians
-
     def write(self, path: Path) -> None:
         with path.open("wb") as file:
-            for field in fields(self):
+            for field in fields(self)[:-1]:
                 write_array(file, getattr(self, field.name))
 
     @classmethod
-    def read(cls, path: Path) -> "Network":
+    def read(cls, path: Path, reads_front_end: bool) -> "Network":
         with path.open("rb") as file:
-            return cls(*(read_array(file) for _ in fields(cls)))
+            return cls(*(read_array(file) for _ in fields(cls)[:-1]), reads_front_end=reads_front_end)  # type: ignore[misc]
 
 
 def neighbours(length: int, offsets: np.ndarray) -> np.ndarray:

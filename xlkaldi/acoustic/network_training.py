@@ -112,4 +112,5 @@ def _averaged(learners: Sequence[Learner], examples: _Examples, classes: Classes
         np.vstack(output_weights) / len(learners),
         np.mean(output_bias, 0) - np.log(classes.priors),
         np.array(settings.mix, np.float32),
+        settings.reads_front_end,
     )

@@ -54,10 +54,10 @@ def _clusters(inventory: Inventory, statistics: EventStatistics, state: int) -> 
         phone_of[list(inventory.by_phone[phone])] = n
     in_state = events[:, STATE] == np.minimum(state, inventory.state_counts[events[:, CENTRE]] - 1)
     moments = statistics.moments.grouped(np.where(in_state, phone_of[events[:, CENTRE]], len(phones)), len(phones) + 1)
-    heard = np.flatnonzero(moments.occupancy[:-1] > 0)
-    if len(heard) < 3:
+    seen = np.flatnonzero(moments.occupancy[:-1] > 0)
+    if len(seen) < 3:
         return []
-    clusters = [frozenset([phones[n]]) for n in heard]
-    for first, second, _, _ in linkage(moments.means[heard] / np.sqrt(moments.pooled_variance), "ward"):
+    clusters = [frozenset([phones[n]]) for n in seen]
+    for first, second, _, _ in linkage(moments.means[seen] / np.sqrt(moments.pooled_variance), "ward"):
         clusters.append(clusters[int(first)] | clusters[int(second)])
-    return clusters[len(heard) : -1]
+    return clusters[len(seen) : -1]

@@ -65,30 +65,32 @@ class Stages:
         return cls(speech, lang, TrainingSettings.for_speech(speech, seed, compact), roots=roots)
 
     def from_scratch(self) -> Trained:
-        return self.finish(self.opening())
+        return self.finish(self.checked_triphones())
 
-    def opening(self) -> Trained:
+    def checked_triphones(self) -> Trained:
         """Triphones on this front end, without the utterances whose transcripts don't fit."""
-        guide = self.guide()
-        guide = without_misfits(guide, self.lang_for(guide.speech))
-        return guide if self.speech.front_end.profile.flat_start else self._triphones_after(guide)
+        flat_start = self.flat_start()
+        flat_start = without_misfits(flat_start, self.lang_for(flat_start.speech))
+        return flat_start if self.speech.front_end.profile.flat_start else self._triphones_after(flat_start)
 
-    def guide(self) -> Trained:
+    def flat_start(self) -> Trained:
         """Triphones from a flat start, good enough to place the phones."""
         if self.speech.front_end.profile.flat_start:
             return self.triphones(self.monophones())
         cepstra = self.speech.through(Cepstra())
         settings = TrainingSettings.for_speech(cepstra, self.settings.seed, compact=True)
-        return Stages(cepstra, self.lang_for(cepstra), settings).guide()
+        return Stages(cepstra, self.lang_for(cepstra), settings).flat_start()
 
-    def following(self, guide: Trained) -> Trained:
-        """Starting from the alignments that `guide` made of the same utterances, in any features."""
-        return self.finish(self._triphones_after(guide))
+    def following(self, flat_start: Trained) -> Trained:
+        """Starting from the alignments that `flat_start` made of the same utterances, in any features."""
+        return self.finish(self._triphones_after(flat_start))
 
-    def _triphones_after(self, guide: Trained) -> Trained:
-        alignments = carried_over(guide.alignments, guide.speech, self.speech)
-        speech = self.discriminant_speech(guide, alignments)
-        start = Trained(guide.model, speech, in_topology(alignments, guide.model.inventory, self.lang.inventory))
+    def _triphones_after(self, flat_start: Trained) -> Trained:
+        alignments = carried_over(flat_start.alignments, flat_start.speech, self.speech)
+        speech = self.discriminant_speech(flat_start, alignments)
+        start = Trained(
+            flat_start.model, speech, in_topology(alignments, flat_start.model.inventory, self.lang.inventory)
+        )
         return self.triphones(start)
 
     def lang_for(self, speech: Speech) -> Lang:

@@ -95,8 +95,8 @@ class Regression:
 
     def supports(self, coefficients: int, frames_each: float) -> bool:
         """Whether there are frames enough, in Gaussians enough, to fit so many coefficients for each output."""
-        heard = np.minimum(self.occupancy / FRAMES_TO_BE_HEARD, 1).sum()
-        enough_gaussians = coefficients == 1 or heard >= GAUSSIANS_PER_COEFFICIENT * (coefficients + 3)
+        seen = np.minimum(self.occupancy / FRAMES_TO_BE_HEARD, 1).sum()
+        enough_gaussians = coefficients == 1 or seen >= GAUSSIANS_PER_COEFFICIENT * (coefficients + 3)
         return bool(enough_gaussians and self.occupancy.sum() >= frames_each * coefficients)
 
     @property

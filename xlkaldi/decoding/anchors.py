@@ -13,19 +13,19 @@ MOST_PLACES = 100  # a phrase that is written more often tells little, and would
 class Anchor(NamedTuple):
     """`length` words that are the same from these two positions on."""
 
-    heard: int
+    hypothesis: int
     written: int
     length: int
 
 
-def find_anchors(heard: Sequence[str], written: Sequence[str]) -> list[Anchor]:
+def find_anchors(hypothesis: Sequence[str], written: Sequence[str]) -> list[Anchor]:
     """In order in both. An edit alignment would take time and memory that grow with the square of the length."""
     places = defaultdict[tuple[str, ...], list[int]](list)
     for place, phrase in enumerate(_phrases(written)):
         places[phrase].append(place)
     pairs = {
         (position + step, place + step)
-        for position, phrase in enumerate(_phrases(heard))
+        for position, phrase in enumerate(_phrases(hypothesis))
         if len(places[phrase]) <= MOST_PLACES
         for place in places[phrase]
         for step in range(SHORTEST_ANCHOR)

@@ -1,7 +1,7 @@
 """The one decoder: speech to words, with a first pass for fMLLR where the model has it."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -11,6 +11,7 @@ import numpy as np
 from xlkaldi.acoustic.alignment import Alignment
 from xlkaldi.acoustic.fmllr import refit_fmllr
 from xlkaldi.acoustic.model import AcousticModel
+from xlkaldi.acoustic.scorer import Scorer, shortfalls
 from xlkaldi.decoding.confidence import NO_EVIDENCE, evidence_for
 from xlkaldi.decoding.graph import Graph
 from xlkaldi.decoding.lattice import Lattice
@@ -35,9 +36,12 @@ def default_search(model: AcousticModel) -> SearchSettings:
 
 @dataclass(frozen=True, eq=False)
 class Decoder(Portable):
+    """Searches `graph` with the scores of `scorer`, or else with the model's own."""
+
     model: AcousticModel
     graph: Graph
     settings: SearchSettings
+    scorer: Scorer | None = None
 
     def __post_init__(self) -> None:
         self.graph.check_fits(self.model)
@@ -50,6 +54,10 @@ class Decoder(Portable):
     def _searcher(self) -> Searcher:
         return Searcher(self.model.hmms, self.graph.fst)
 
+    @property
+    def _scorer(self) -> Scorer:
+        return self.scorer or self.model.scorer
+
     def prepare(self, speech: Speech) -> Speech:
         """Front-end frames as the model's final pass needs them."""
         speech = speech.in_space(self.model.space)
@@ -59,7 +67,7 @@ class Decoder(Portable):
         narrow = replace(wide, beam=wide.beam * FIRST_PASS_BEAM, max_active=round(wide.max_active * FIRST_PASS_ACTIVE))
         chosen, title = _chosen_for_adaptation(speech), "Adapting to speakers"
         alignments = list(
-            speech.map(self._best_paths, chosen, title=title, model=self.model.first_pass(), settings=narrow)
+            speech.map(self._best_paths, chosen, title=title, scorer=self.model.unadapted, settings=narrow)
         )
         for _ in range(2):
             _, speech = refit_fmllr(self.model, speech, alignments)
@@ -82,21 +90,19 @@ class Decoder(Portable):
     def best_paths(self, prepared: Speech) -> list[Alignment]:
         """The units and states recognised, for each shard."""
         everything = [[True] * len(shard.ids) for shard in prepared.shards]
-        return list(prepared.map(self._best_paths, everything, model=self.model, settings=self.settings))
+        return list(prepared.map(self._best_paths, everything, scorer=self._scorer, settings=self.settings))
 
     def words_by_weight(self, prepared: Speech, weights: Sequence[tuple[float, float]]) -> dict[str, list[list[str]]]:
         """By utterance, the best words under each (LM weight, insertion penalty), from one search."""
         by_shard = prepared.map(self._words_by_weight, title="Decoding dev", weights=weights)
         return {utterance: words for results in by_shard for utterance, words in results.items()}
 
-    def _best_paths(
-        self, shard: Shard, chosen: Sequence[bool], model: AcousticModel, settings: SearchSettings
-    ) -> Alignment:
-        transitions, likelihoods = np.zeros(shard.offsets[-1], np.int32), _scorer(model, shard)
-        for span, wanted in zip(shard.spans, chosen, strict=True):
+    def _best_paths(self, shard: Shard, chosen: Sequence[bool], scorer: Scorer, settings: SearchSettings) -> Alignment:
+        transitions = np.zeros(shard.offsets[-1], np.int32)
+        for frames, span, wanted in zip(shard.scorer_inputs(), shard.spans, chosen, strict=True):
             if wanted:
-                scores = likelihoods(span)
-                searched = frames_to_search(scores, shard.active[span], model)
+                scores = scorer.scores(frames)
+                searched = frames_to_search(scores, shard.active[span], self.model)
                 transitions[span] = self._best_path(scores, searched, settings).transitions
         return Alignment.from_transitions(transitions, shard.offsets, self.model.hmms)
 
@@ -105,12 +111,12 @@ class Decoder(Portable):
         return path._replace(transitions=with_pauses_restored(path.transitions, searched, self.model.hmms))
 
     def _transcribe(self, shard: Shard, weigh: bool) -> list[tuple[Transcript, np.ndarray]]:
-        model, likelihoods, results = self.model, _scorer(self.model, shard), []
-        for utterance, span in zip(shard.ids, shard.spans, strict=True):
+        model, results = self.model, []
+        for utterance, frames, span in zip(shard.ids, shard.scorer_inputs(), shard.spans, strict=True):
             if not shard.active[span].any():
                 results.append((Transcript(utterance, ()), NO_EVIDENCE))
                 continue
-            searched = frames_to_search(scores := likelihoods(span), shard.active[span], model)
+            searched = frames_to_search(scores := self._scorer.scores(frames), shard.active[span], model)
             path = self._best_path(scores, searched, self.settings)
             words = words_on_path([self.graph.words[word] for word in path.words], path.transitions, model)
             evidence = self._evidence(words, path.transitions, scores, searched) if weigh and words else NO_EVIDENCE
@@ -122,34 +128,23 @@ class Decoder(Portable):
     ) -> np.ndarray:
         arcs, weight = self._searcher.lattice(scores[searched], self.settings), self.settings.lm_weight
         posteriors = word_posteriors([word.text for word in words], arcs, self.graph.words, weight)
-        on_path = scores[np.arange(len(scores)), self.model.hmms.table.leaf[transitions]]
-        shortfalls = (scores.max(axis=1) - on_path) / weight
-        return evidence_for(words, posteriors, shortfalls, self.model.space.front_end.frame_rate)
+        misfits = shortfalls(scores, self.model.hmms.table.leaf[transitions]) / weight
+        return evidence_for(words, posteriors, misfits, self.model.space.front_end.frame_rate)
 
     def _lattices(self, shard: Shard) -> dict[str, tuple[LatticeArc, ...]]:
-        likelihoods, search = _scorer(self.model, shard), self._searcher.lattice
+        search = self._searcher.lattice
         return {
-            utterance: search(likelihoods(span), self.settings) if shard.active[span].any() else NOTHING_HEARD
-            for utterance, span in zip(shard.ids, shard.spans, strict=True)
+            utterance: search(self._scorer.scores(frames), self.settings) if shard.active[span].any() else NOTHING_HEARD
+            for utterance, frames, span in zip(shard.ids, shard.scorer_inputs(), shard.spans, strict=True)
         }
 
     def _words_by_weight(self, shard: Shard, weights: Sequence[tuple[float, float]]) -> dict[str, list[list[str]]]:
-        results, likelihoods = {}, _scorer(self.model, shard)
-        for utterance, span in zip(shard.ids, shard.spans, strict=True):
-            searched = frames_to_search(scores := likelihoods(span), shard.active[span], self.model)
+        results = {}
+        for utterance, frames, span in zip(shard.ids, shard.scorer_inputs(), shard.spans, strict=True):
+            searched = frames_to_search(scores := self._scorer.scores(frames), shard.active[span], self.model)
             paths = self._searcher.best_words_by_weight(scores[searched], self.settings, weights)
             results[utterance] = [joined(self.graph.words[word] for word in path) for path in paths]
         return results
-
-
-def _scorer(model: AcousticModel, shard: Shard) -> Callable[[slice], np.ndarray]:
-    """From an utterance's span of a prepared shard to the (frames, leaves) scores that every search uses."""
-    frames, network = shard.frames(), model.network
-    if network is None:
-        return lambda span: model.mixtures.log_likelihoods(frames[span])
-    assert shard.origin
-    inputs = shard.origin.frames() if model.network_reads_front_end else frames
-    return lambda span: network.mixed(inputs[span], model.mixtures.log_likelihoods(frames[span]))
 
 
 def _chosen_for_adaptation(speech: Speech) -> list[list[bool]]:

@@ -36,7 +36,7 @@ def align_corpus(
     lexicon: Lexicon,
     corpus: Corpus,
     workspace: Workspace,
-    typical_mean: np.ndarray | None,
+    cmvn_prior: np.ndarray | None,
     preferred: Lexicon,
 ) -> list[AlignedTranscript]:
     """In the corpus's order. Utterances that can't be aligned are logged and left out, unless all fail.
@@ -52,12 +52,12 @@ def align_corpus(
             continue
         try:
             with workspace.part() as part:
-                aligned.append(align_long(model, lexicon, each, part, typical_mean))
+                aligned.append(align_long(model, lexicon, each, part, cmvn_prior))
         except InputError as fault:
             faults.append(fault)
     try:
         if short:
-            aligned += align_transcripts(model, lexicon, extract(short, model.space.front_end, workspace, typical_mean))
+            aligned += align_transcripts(model, lexicon, extract(short, model.space.front_end, workspace, cmvn_prior))
     except InputError as fault:
         faults.append(fault)
     report_left_out(faults, anything_done=bool(aligned))

@@ -61,7 +61,7 @@ def _acceptor(phones: list[str], costs: dict[tuple[str, str], float]) -> pywrapf
     return fst.connect()
 
 
-def heard_phones(decoder: Decoder, prepared: Speech) -> Iterator[Transcript]:
+def recognised_phones(decoder: Decoder, prepared: Speech) -> Iterator[Transcript]:
     """Transcripts whose words are the phones on the best path."""
     inventory, rate = decoder.model.inventory, decoder.model.space.front_end.frame_rate
     for shard, paths in zip(prepared.shards, decoder.best_paths(prepared), strict=True):

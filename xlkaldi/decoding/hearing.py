@@ -25,7 +25,7 @@ BEAM, MAX_ACTIVE = 16, 2000  # wide, since finding the right place in the transc
 
 
 @dataclass(frozen=True, eq=False)
-class Hearing:
+class FirstPass:
     """The recognised words, and on disk the frames, adapted to their voices and without the long pauses."""
 
     words: Sequence[Word]
@@ -39,9 +39,9 @@ class Hearing:
         return partial(_frames, self.path, len(self.times), first, self.active[first:last])
 
 
-def hear(
-    model: AcousticModel, lexicon: Lexicon, recording: Utterance, workspace: Workspace, typical_mean: np.ndarray | None
-) -> Hearing:
+def first_pass_over(
+    model: AcousticModel, lexicon: Lexicon, recording: Utterance, workspace: Workspace, cmvn_prior: np.ndarray | None
+) -> FirstPass:
     """Some of the recording's words must be in `lexicon`."""
     known = [word for word in recording.words or () if word in lexicon]
     # A pause may fall anywhere, so every word begins a sentence and ends one.
@@ -54,7 +54,7 @@ def hear(
     times, activity = [np.zeros(0)], [np.zeros(0, bool)]
 
     def transcribe(segments: Sequence[Utterance], part: Workspace) -> Iterator[Transcript]:
-        speech = decoder.prepare(extract(segments, front_end, part, typical_mean, passing=True))
+        speech = decoder.prepare(extract(segments, front_end, part, cmvn_prior, cached=False))
         by_id = {
             name: (frames, shard.active[span])
             for shard in speech.shards
@@ -74,7 +74,7 @@ def hear(
     words = transcribe_long(recording, transcribe, workspace).words
     starts = np.maximum.accumulate(np.concatenate(times))
     edges = np.reshape([(word.start, word.end) for word in words], (-1, 2)) - 0.5 / front_end.frame_rate
-    return Hearing(words, np.searchsorted(starts, edges), starts, np.concatenate(activity), path)
+    return FirstPass(words, np.searchsorted(starts, edges), starts, np.concatenate(activity), path)
 
 
 def _frames(path: Path, count: int, first: int, active: np.ndarray, _: FrontEnd) -> tuple[np.ndarray, np.ndarray]:

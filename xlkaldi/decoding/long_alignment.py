@@ -10,9 +10,10 @@ import numpy as np
 
 from xlkaldi.acoustic.aligner import align_shard
 from xlkaldi.acoustic.model import AcousticModel
+from xlkaldi.acoustic.scorer import shortfalls
 from xlkaldi.corpus import Utterance
 from xlkaldi.decoding.anchors import find_anchors
-from xlkaldi.decoding.hearing import Hearing, hear
+from xlkaldi.decoding.hearing import FirstPass, first_pass_over
 from xlkaldi.decoding.stretches import Stretch, stretches_of
 from xlkaldi.decoding.transcript import AlignedTranscript, TimedUnit, timed_phones, timed_units, timed_words
 from xlkaldi.features.speech import Item, Shard, Speech
@@ -38,21 +39,21 @@ class Fit(NamedTuple):
 
 
 def align_long(
-    model: AcousticModel, lexicon: Lexicon, recording: Utterance, workspace: Workspace, typical_mean: np.ndarray | None
+    model: AcousticModel, lexicon: Lexicon, recording: Utterance, workspace: Workspace, cmvn_prior: np.ndarray | None
 ) -> AlignedTranscript:
     """Words that aren't found in the audio are logged and left out. Raises InputError if that is most of them."""
     written = recording.words or ()
     if not (lexicon := lexicon.restricted_to(written)):
         raise InputError(recording.origin, "no word of the transcript has a pronunciation", "Add them to the lexicon")
-    hearing = hear(model, lexicon, recording, workspace, typical_mean)
-    anchors = find_anchors([word.text for word in hearing.words], written)
+    first_pass = first_pass_over(model, lexicon, recording, workspace, cmvn_prior)
+    anchors = find_anchors([word.text for word in first_pass.words], written)
     sayable = sum(word in lexicon for word in written)
     if (found := sum(anchor.length for anchor in anchors)) < LEAST_ANCHORED * sayable:
         problem = f"the transcript doesn't fit the audio: only {found} of its {sayable} words were heard in order"
         fix = "Check that it goes with this recording. If so, train on more speech like it, or cut both into sentences"
         raise InputError(recording.origin, problem, fix)
-    aligner = _StretchAligner(model, Lang.build(model.inventory, lexicon), hearing, written, workspace)
-    stretches = list(stretches_of(anchors, hearing, written, lexicon))
+    aligner = _StretchAligner(model, Lang.build(model.inventory, lexicon), first_pass, written, workspace)
+    stretches = list(stretches_of(anchors, first_pass, written, lexicon))
     fits = aligner.fits(stretches)
     usual = np.median([fit.mean_shortfall for each, fit in fits.items() if each.anchored] or [0])
     fits = {
@@ -68,7 +69,7 @@ def align_long(
 class _StretchAligner:
     model: AcousticModel
     lang: Lang
-    hearing: Hearing
+    first_pass: FirstPass
     written: Sequence[str]
     workspace: Workspace
 
@@ -78,11 +79,11 @@ class _StretchAligner:
 
     def fits(self, stretches: Sequence[Stretch]) -> dict[Stretch, Fit]:
         """Of those that can be aligned at all, in the recording's time."""
-        spans, items = [each.frames(self.hearing, self._rate) for each in stretches], []
+        spans, items = [each.frames(self.first_pass, self._rate) for each in stretches], []
         for number, (each, (first, last)) in enumerate(zip(stretches, spans, strict=True)):
             words, seconds = tuple(self.written[n] for n in each.written), (last - first) / self._rate
             if seconds > 0 and (each.anchored or seconds <= LONGEST_GAP_SECONDS):
-                items.append(Item(f"{number:07}", "", words, seconds, self.hearing.loader(first, last)))
+                items.append(Item(f"{number:07}", "", words, seconds, self.first_pass.loader(first, last)))
         if not items:
             return {}
         speech, fits = Speech.gather(items, self.model.space.front_end, self.workspace, centre=False), {}
@@ -92,7 +93,7 @@ class _StretchAligner:
         return fits
 
     def _in_recording(self, units: Sequence[TimedUnit], first: int) -> list[TimedUnit]:
-        times, frame = self.hearing.times[first:], 1 / self._rate
+        times, frame = self.first_pass.times[first:], 1 / self._rate
         return [
             (unit, round(float(times[int(start)]), 3), round(float(times[int(end) - 1]) + frame, 3))
             for unit, start, end in units
@@ -106,13 +107,14 @@ def _fit(shard: Shard, model: AcousticModel, lang: Lang) -> dict[int, Fit]:
         if alignment.aligned.all():
             spoken = model.inventory.is_speech[alignment.units]
             scores = model.mixtures.log_likelihoods(frames[spoken])
-            shortfalls = scores.max(axis=1) - scores[np.arange(len(scores)), alignment.leaves(model.tree)[spoken]]
-            shortfalls = shortfalls if len(shortfalls) else np.zeros(1)  # all garbage
+            gaps = (
+                shortfalls(scores, alignment.leaves(model.tree)[spoken]) if spoken.any() else np.zeros(1)
+            )  # all garbage
             # Garbage fits by its nature. Without its frames, a few beside it would be judged alone.
-            heard = len(shortfalls) + (alignment.units == model.inventory.ids[GARBAGE]).sum()
-            width = min(WINDOW_SECONDS * model.space.front_end.frame_rate, heard)
-            worst = np.convolve(shortfalls, np.ones(width) / width, "valid").max()
-            fits[int(name)] = Fit(timed_units(alignment, model.inventory, 1), shortfalls.mean(), worst)
+            count = len(gaps) + (alignment.units == model.inventory.ids[GARBAGE]).sum()
+            width = min(WINDOW_SECONDS * model.space.front_end.frame_rate, count)
+            worst = np.convolve(gaps, np.ones(width) / width, "valid").max()
+            fits[int(name)] = Fit(timed_units(alignment, model.inventory, 1), gaps.mean(), worst)
     return fits
 
 

@@ -26,12 +26,12 @@ def transcribe_long(recording: Utterance, transcribe: Transcriber, workspace: Wo
         if not (segments := _spoken_segments(recording, spans, workspace)):
             continue
         with workspace.part() as part:
-            heard = {each.id: each.words for each in transcribe(segments, part)}
+            hypotheses = {each.id: each.words for each in transcribe(segments, part)}
         for segment in segments:
             start = segment.audio.start - recording.audio.start
-            if segment.id not in heard:
+            if segment.id not in hypotheses:
                 raise InputError(recording.origin, f"the audio at {start:.0f} s can't be read", "Copy it again")
-            words += [_delayed(word, start) for word in heard[segment.id]]
+            words += [_delayed(word, start) for word in hypotheses[segment.id]]
     return Transcript(recording.id, tuple(words))
 
 

@@ -19,7 +19,7 @@ from xlkaldi.decoding.calibrating import calibrate
 from xlkaldi.decoding.confidence import Calibration
 from xlkaldi.decoding.decoder import Decoder
 from xlkaldi.decoding.forced import AlignedTranscript, align_corpus
-from xlkaldi.decoding.free_phones import LM_WEIGHT_SHARE, heard_phones, phone_bigram
+from xlkaldi.decoding.free_phones import LM_WEIGHT_SHARE, phone_bigram, recognised_phones
 from xlkaldi.decoding.grammar import Grammar
 from xlkaldi.decoding.graph import Graph
 from xlkaldi.decoding.lattice import Lattice
@@ -41,7 +41,7 @@ from xlkaldi.runtime.folders import FolderFormat, read_json, write_json
 from xlkaldi.runtime.progress import log, report_left_out, some_of
 from xlkaldi.runtime.workspace import Workers, Workspace, open_workspace
 
-MODEL_FOLDER = FolderFormat("model", 1, "xlkaldi port", ("final.mat", "final.alimdl", "network.bin", "mean.mat"))
+MODEL_FOLDER = FolderFormat("model", 2, "xlkaldi port", ("final.mat", "final.alimdl", "network.bin", "mean.mat"))
 LONGEST_LATTICE_SECONDS = 3 * 3600
 
 
@@ -61,6 +61,7 @@ class Recognizer:
     calibration: Calibration | None = field(default=None, repr=False)  # of confidences, if fitted on dev
     report: str = field(default="", repr=False)  # an HTML page on how it was made
     suspects: tuple[Utterance, ...] = field(default=(), repr=False)  # the training utterances left out; never saved
+    adapts_itself: bool = field(default=False, repr=False)  # to the speech that it transcribes, having had no other
 
     @cached_property
     def _decoder(self) -> Decoder:
@@ -86,7 +87,7 @@ class Recognizer:
         if not isinstance(audio, str | os.PathLike):
             with open_workspace() as workspace:
                 utterance = utterance_of(audio, sample_rate, workspace.new_path(".w64"))
-                return self._transcribe_any([utterance], workspace, confidences, phones, passing=True)[0]
+                return self._transcribe_any([utterance], workspace, confidences, phones, cached=False)[0]
         if sample_rate is not None:
             raise InputError(audio, "a file has its own sample rate", "Give `sample_rate` only with an array")
         corpus = Corpus.read(audio)
@@ -125,7 +126,7 @@ class Recognizer:
         with open_workspace(workers) as workspace:
             speech = extract(dev, self.acoustic_model.space.front_end, workspace, self.typical_mean)
             decoder = self._decoder
-            if not self.summary.training_minutes:
+            if self.adapts_itself:
                 decoder = self_adapted(decoder, decoder.prepare(speech))
             return replace(self, calibration=calibrate(decoder, speech))
 
@@ -135,44 +136,44 @@ class Recognizer:
         workspace: Workspace,
         confidences: bool,
         phones: bool,
-        passing: bool = False,
+        cached: bool = True,
     ) -> list[Transcript]:
         transcribe = functools.partial(self._transcribe_short, confidences=confidences, phones=phones)
         long = {each.id: each for each in utterances if each.audio.seconds > LONG_SECONDS}
         short = [each for each in utterances if each.id not in long]
-        heard, faults = list[Transcript](), list[InputError]()
+        transcripts, faults = list[Transcript](), list[InputError]()
         for recording in long.values():
             try:
-                heard.append(transcribe_long(recording, functools.partial(transcribe, passing=True), workspace))
+                transcripts.append(transcribe_long(recording, functools.partial(transcribe, cached=False), workspace))
             except InputError as fault:
                 faults.append(fault)
         try:
-            heard += transcribe(short, workspace, passing=passing) if short else []
+            transcripts += transcribe(short, workspace, cached=cached) if short else []
         except InputError as fault:
             faults.append(fault)
-        report_left_out(faults, anything_done=bool(heard))
-        by_id = {transcript.id: transcript for transcript in heard}
+        report_left_out(faults, anything_done=bool(transcripts))
+        by_id = {transcript.id: transcript for transcript in transcripts}
         _report_wordless([each for each in utterances if each.id in by_id and not by_id[each.id].words], workspace)
         return [by_id[each.id] for each in utterances if each.id in by_id]
 
     def _transcribe_short(
-        self, utterances: Sequence[Utterance], workspace: Workspace, confidences: bool, phones: bool, passing: bool
+        self, utterances: Sequence[Utterance], workspace: Workspace, confidences: bool, phones: bool, cached: bool
     ) -> list[Transcript]:
         decoder, speech = self._prepared(
-            self._phone_decoder if phones else self._decoder, utterances, workspace, passing
+            self._phone_decoder if phones else self._decoder, utterances, workspace, cached
         )
         if phones:
-            return list(heard_phones(decoder, speech))
+            return list(recognised_phones(decoder, speech))
         if not confidences:
             return list(decoder.transcribe(speech))
         return [(self.calibration or Calibration()).applied(*each) for each in decoder.with_evidence(speech)]
 
     def _prepared(
-        self, decoder: Decoder, utterances: Sequence[Utterance], workspace: Workspace, passing: bool = False
+        self, decoder: Decoder, utterances: Sequence[Utterance], workspace: Workspace, cached: bool = True
     ) -> tuple[Decoder, Speech]:
         front_end = self.acoustic_model.space.front_end
-        speech = decoder.prepare(extract(utterances, front_end, workspace, self.typical_mean, passing))
-        return decoder if self.summary.training_minutes else self_adapted(decoder, speech), speech
+        speech = decoder.prepare(extract(utterances, front_end, workspace, self.typical_mean, cached))
+        return self_adapted(decoder, speech) if self.adapts_itself else decoder, speech
 
     def align(
         self, corpus: Corpus, workers: Workers = None, *, lexicon: Lexicon | str | os.PathLike[str] | None = None
@@ -220,7 +221,10 @@ class Recognizer:
             self.acoustic_model.write(partial)
             self.graph.write(partial)
             self.lexicon.write(partial / "lexicon.txt")
-            search = asdict(self.settings) | {"word_penalty": self.graph.word_penalty}
+            search = asdict(self.settings) | {
+                "word_penalty": self.graph.word_penalty,
+                "adapts_itself": self.adapts_itself,
+            }
             fitted = {"confidence_weights": self.calibration.weights} if self.calibration else {}
             write_json(partial / "search.json", search | fitted)
             write_json(partial / "summary.json", asdict(self.summary))
@@ -245,7 +249,9 @@ class Recognizer:
             calibration = Calibration(tuple(weights)) if (weights := search.pop("confidence_weights", None)) else None
             lexicon = Lexicon.load(folder / "lexicon.txt")
             report = page.read_text(encoding="utf-8") if (page := folder / "report.html").exists() else ""
-            return cls(model, lexicon, graph, SearchSettings(**search), summary, mean, calibration, report)
+            adapts_itself = search.pop("adapts_itself", not summary.training_minutes)  # version 1 has no such key
+            settings = SearchSettings(**search)
+            return cls(model, lexicon, graph, settings, summary, mean, calibration, report, adapts_itself=adapts_itself)
 
 
 def _report_wordless(utterances: Sequence[Utterance], workspace: Workspace) -> None:

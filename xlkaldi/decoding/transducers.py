@@ -7,12 +7,11 @@ from typing import Any
 from xlkaldi.acoustic.model import AcousticModel
 from xlkaldi.decoding.fst_checks import check_size
 from xlkaldi.decoding.grammar import Grammar
-from xlkaldi.kaldi.graphs import SELF_LOOP_SCALE, compile_hclg, symbols_of
+from xlkaldi.kaldi.graphs import compile_hclg, symbols_of
 from xlkaldi.kaldi.native import pywrapfst
 from xlkaldi.lang.lang import Lang
 from xlkaldi.lexicon import Lexicon
 from xlkaldi.lm import LanguageModel
-
 
 
 class Transducers:

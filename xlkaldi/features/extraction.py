@@ -6,13 +6,13 @@ from functools import partial
 import numpy as np
 
 from xlkaldi.corpus import Audio, Utterance
-from xlkaldi.features.brief_speakers import with_steady_means
+from xlkaldi.features.brief_speakers import with_cmvn_prior
 from xlkaldi.features.cache import CACHE_VERSION, cached_features, fresh_features
 from xlkaldi.features.front_end import FrontEnd
 from xlkaldi.features.speech import FEWEST_SHARDS, Item, Speech
 from xlkaldi.runtime.workspace import Workspace
 
-PASSING_SHARDS = 16  # such speech comes a few minutes at a time, and must still fill the cores
+UNCACHED_SHARDS = 16  # uncached speech comes a few minutes at a time, and must still fill the cores
 
 
 def items_of(utterances: Iterable[Utterance], cached: bool = True) -> list[Item]:
@@ -38,13 +38,13 @@ def extract(
     utterances: Iterable[Utterance],
     front_end: FrontEnd,
     workspace: Workspace,
-    typical_mean: np.ndarray | None = None,
-    passing: bool = False,
+    cmvn_prior: np.ndarray | None = None,
+    cached: bool = True,
 ) -> Speech:
-    """Cepstral means are mostly the channel's, so only an encoder's brief speakers lean on `typical_mean`.
+    """Features with each speaker's mean removed. If the front end's profile says so, brief speakers lean on `cmvn_prior`.
 
-    `passing` speech is heard once, so it stays out of the cache, where it would displace the training speech.
+    Speech that is needed only once should not be `cached`, as it would displace the training speech.
     """
-    shards = PASSING_SHARDS if passing else FEWEST_SHARDS
-    speech = Speech.gather(items_of(utterances, cached=not passing), front_end, workspace, fewest_shards=shards)
-    return with_steady_means(speech, typical_mean) if front_end.profile.cmvn_prior else speech
+    shards = FEWEST_SHARDS if cached else UNCACHED_SHARDS
+    speech = Speech.gather(items_of(utterances, cached), front_end, workspace, fewest_shards=shards)
+    return with_cmvn_prior(speech, cmvn_prior) if front_end.profile.cmvn_prior else speech

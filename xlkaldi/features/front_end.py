@@ -3,6 +3,7 @@
 To add a front end, write a class like `Cepstra`, list it in `KINDS`, and give it a name in `request.py`.
 """
 
+from collections.abc import Callable
 from typing import Any, Protocol
 
 import numpy as np
@@ -10,7 +11,6 @@ import numpy as np
 from xlkaldi.features.cepstra import Cepstra
 from xlkaldi.features.encoders.encoder import Encoder
 from xlkaldi.features.imported_cepstra import ImportedCepstra
-from collections.abc import Callable
 from xlkaldi.features.profile import Profile
 from xlkaldi.features.recipe_features import RecipeFeatures
 

@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from xlkaldi.features.profile import CEPSTRA
 from xlkaldi.features.cmvn import Cmvn
+from xlkaldi.features.profile import CEPSTRA
 from xlkaldi.kaldi import signal
 from xlkaldi.kaldi.signal_options import PITCH_COLUMNS, Options, as_arguments
 

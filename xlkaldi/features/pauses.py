@@ -59,8 +59,8 @@ def spans_between_pauses(levels: np.ndarray) -> list[Span]:
     cuts = [0, *(_quietest(lull, first, last) for first, last in pauses), len(levels)]
     spans, margin = [], round(MARGIN_SECONDS * LEVEL_RATE)
     for first, last in pairwise(cuts):
-        if len(heard := first + np.flatnonzero(audible[first:last])):
-            spans += _shortened(lull, max(first, int(heard[0]) - margin), min(last, int(heard[-1]) + 1 + margin))
+        if len(loud := first + np.flatnonzero(audible[first:last])):
+            spans += _shortened(lull, max(first, int(loud[0]) - margin), min(last, int(loud[-1]) + 1 + margin))
     return [(first / LEVEL_RATE, last / LEVEL_RATE) for first, last in spans]
 
 

@@ -4,7 +4,7 @@ import hashlib
 import math
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import partial
+from functools import cache, partial
 from itertools import groupby, pairwise
 from pathlib import Path
 from typing import Any, TypeVar
@@ -38,6 +38,14 @@ class Item:
     seconds: float
     load: Callable[[FrontEnd], tuple[np.ndarray, np.ndarray]]
     fingerprint: Callable[[], str] | None = None  # a hash of what `load` reads
+
+
+@dataclass(frozen=True, eq=False)
+class Frames:
+    """One utterance as a scorer gets it."""
+
+    transformed: np.ndarray  # in the model's feature space: after splicing, LDA and any fMLLR
+    read_front_end: Callable[[], np.ndarray]  # after CMVN alone; these are large, so they are read only if wanted
 
 
 @dataclass(frozen=True, eq=False)
@@ -86,6 +94,11 @@ class Shard:
         frames = self.frames()
         return [frames[span] for span in self.spans]
 
+    def scorer_inputs(self) -> list[Frames]:
+        """Each utterance of a shard that is in a model's feature space."""
+        transformed, front_end = self.frames(), cache((self.origin or self).frames)
+        return [Frames(transformed[span], partial(lambda own: front_end()[own], span)) for span in self.spans]
+
     def first(self, count: int) -> "Shard":
         offsets = self.offsets[: count + 1]
         ids, speakers, transcripts = self.ids[:count], self.speakers[:count], self.transcripts[:count]
@@ -106,7 +119,7 @@ class Speech:
     shards: tuple[Shard, ...]
     dimension: int
     space: FeatureSpace | None = None
-    typical_mean: np.ndarray | None = None  # of front-end frames, where brief speakers' means lean on one
+    cmvn_prior: np.ndarray | None = None  # of front-end frames, where brief speakers' means lean on one
     left_out: frozenset[str] = frozenset()  # the utterances that are never aligned, so never trained on
     written_space: FeatureSpace | None = None  # that of the files, before any rotation
 

@@ -7,7 +7,6 @@ from xlkaldi.adapt.methods import DEFAULT_ADAPTATION, Adaptation, adapt_to, choo
 from xlkaldi.corpus import Corpus
 from xlkaldi.corpus.transcribed import transcribed
 from xlkaldi.decoding.recognizer import Recognizer
-from xlkaldi.decoding.summary import Summary
 from xlkaldi.decoding.suspects import suspects_of
 from xlkaldi.features.extraction import extract
 from xlkaldi.lang.lang import Lang

@@ -65,8 +65,8 @@ def _examine(typed: Corpus, dictionary: Dictionary, problems: Problems, findings
     findings.words = spoken
     findings.missing_words = Counter({word: n for word, n in spoken.items() if word not in given}) if given else None
     lexicon = given or Guesser(given, sorted(spoken)).completed(spoken)
-    heard = Counter(phone for word in spoken.elements() if word in lexicon for phone in lexicon[word][0].phones)
-    rare = sorted((heard[phone], str(phone)) for phone in lexicon.phones if heard[phone] < RARE)
+    phone_counts = Counter(phone for word in spoken.elements() if word in lexicon for phone in lexicon[word][0].phones)
+    rare = sorted((phone_counts[phone], str(phone)) for phone in lexicon.phones if phone_counts[phone] < RARE)
     findings.rare_phones = {phone: count for count, phone in rare}
 
     usable = _check_audio(corpus, lexicon, problems)

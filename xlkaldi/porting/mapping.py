@@ -13,14 +13,13 @@ from xlkaldi.features.request import FeatureRequest
 from xlkaldi.lang.inventory import Inventory
 from xlkaldi.lexicon import Lexicon
 from xlkaldi.porting import checks
-from xlkaldi.transfer.source import front_end_and_source
 from xlkaldi.porting.vocabulary import Vocabulary
 from xlkaldi.runtime.workspace import Workers, open_workspace
 from xlkaldi.spelling.choice import Spelling
 from xlkaldi.transfer.maps.evidence import Evidence
 from xlkaldi.transfer.maps.request import MapRequest
 from xlkaldi.transfer.phone_map import PhoneMap
-from xlkaldi.transfer.source import Source
+from xlkaldi.transfer.source import Source, front_end_and_source
 
 
 def map_phones(

@@ -17,7 +17,6 @@ from xlkaldi.lexicon import Lexicon
 from xlkaldi.phonology.syllables import Clusters, nuclei
 from xlkaldi.porting import checks
 from xlkaldi.porting.data import split_for_dev
-from xlkaldi.transfer.source import front_end_and_source
 from xlkaldi.runtime.errors import InputError
 from xlkaldi.runtime.progress import log, some_of
 from xlkaldi.runtime.workspace import Workers, open_workspace
@@ -26,7 +25,7 @@ from xlkaldi.transfer.maps.request import MapRequest
 from xlkaldi.transfer.methods import bootstrap
 from xlkaldi.transfer.phone_map import PhoneMap
 from xlkaldi.transfer.shared_work import Transfer
-from xlkaldi.transfer.source import Source
+from xlkaldi.transfer.source import Source, front_end_and_source
 from xlkaldi.transfer.syllables.revision import (
     OWN_PHONES,
     SOURCE_PHONES,
@@ -71,7 +70,15 @@ class PronRequest:
                 raise InputError(name, f"the lexicon lacks these phones: {some_of(strangers)}", fix)
         return syllabary
 
-    def run(self, syllabary: Syllabary, stages: Stages, source: Source, in_source_features: Speech, mapping: MapRequest, dev: Speech) -> Revision:
+    def run(
+        self,
+        syllabary: Syllabary,
+        stages: Stages,
+        source: Source,
+        in_source_features: Speech,
+        mapping: MapRequest,
+        dev: Speech,
+    ) -> Revision:
         """`dev` holds frames of the source's front end for `source_phones`, and else of the target's."""
         search = SOURCE_PHONES if self.source_phones else OWN_PHONES
         search = replace(search, least_instances=self.min_count or search.least_instances)
@@ -122,7 +129,10 @@ def search_pronunciations(
     source_front_end = source.model.space.front_end
     with open_workspace(workers) as workspace:
         speech = extract(corpus, source_front_end if source_phones else front_end, workspace)
-        stages, dev_speech = Stages.plan(speech, lexicon, seed), extract(dev, speech.front_end, workspace, speech.typical_mean)
+        stages, dev_speech = (
+            Stages.plan(speech, lexicon, seed),
+            extract(dev, speech.front_end, workspace, speech.cmvn_prior),
+        )
         return request.run(syllabary, stages, source, speech.through(source_front_end), mapping, dev_speech)
 
 

@@ -2,24 +2,24 @@
 
 from collections import Counter
 from collections.abc import Collection, Iterable
+from dataclasses import replace
 from itertools import chain
 
 from xlkaldi.corpus import Corpus
 from xlkaldi.decoding.summary import Summary
 from xlkaldi.lexicon import Lexicon
-from dataclasses import replace
 from xlkaldi.porting.data import Split, TrainingData, unknown_share
 from xlkaldi.porting.selection import TARGET_ONLY, Choice
-from xlkaldi.porting.tuning import TunedSearch
-from xlkaldi.scoring import Score, score
-from xlkaldi.transfer.shared_work import Transfer
 from xlkaldi.porting.text_model import Sentence
+from xlkaldi.porting.tuning import TunedSearch
 from xlkaldi.porting.vocabulary import Vocabulary
 from xlkaldi.report.dev_errors import DevErrors
 from xlkaldi.report.facts import Facts
 from xlkaldi.report.page import report_page
+from xlkaldi.scoring import Score, score
 from xlkaldi.scoring.scores import Transcripts
 from xlkaldi.transfer.phone_map import PhoneMap
+from xlkaldi.transfer.shared_work import Transfer
 from xlkaldi.transfer.source import Source
 
 

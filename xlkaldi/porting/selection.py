@@ -7,12 +7,11 @@ from dataclasses import dataclass, replace
 from xlkaldi.acoustic.network_training import network_helps
 from xlkaldi.acoustic.stages import Stages
 from xlkaldi.acoustic.training import Trained
-from xlkaldi.corpus import Corpus, Utterance
+from xlkaldi.corpus import Corpus
 from xlkaldi.decoding.decoder import Decoder, default_search
 from xlkaldi.decoding.graph import Graph
 from xlkaldi.features.extraction import extract
 from xlkaldi.features.front_end import FrontEnd
-from xlkaldi.features.request import FeatureRequest
 from xlkaldi.features.speech import Speech
 from xlkaldi.lang.inventory import Inventory
 from xlkaldi.lexicon import Lexicon
@@ -115,7 +114,9 @@ def first_alignments(corpus: Corpus, lexicon: Lexicon, plan: Plan, workspace: Wo
     """With no source there are none yet, since the flat start makes them."""
     speech = extract(corpus, plan.front_end, workspace)
     if speech.active_seconds < LEAST_VOICED * corpus.seconds:
-        raise InputError(corpus.origin, "almost none of this audio has a voice in it", "Check the times and the --channel")
+        raise InputError(
+            corpus.origin, "almost none of this audio has a voice in it", "Check the times and the --channel"
+        )
     stages = Stages.plan(speech, lexicon, plan.seed)
     if plan.source is None:
         return Start(stages, None)
@@ -145,7 +146,9 @@ def choose_method(start: Start, data: TrainingData, plan: Plan) -> Choice:
         data = replace(data, lexicon=revision.lexicon)
         start = first_alignments(data.training, data.lexicon, plan, workspace)
         trained, graph = _train(best.method, start, data, REVISED)
-        revised = Choice(best.method, data, start, trained, graph.result(), dev, revisions=list(map(str, revision.rules)))
+        revised = Choice(
+            best.method, data, start, trained, graph.result(), dev, revisions=list(map(str, revision.rules))
+        )
         hypotheses[REVISED] = _decode_dev(revised, tuning)
         if winner(dev.transcripts, {name: hypotheses[name] for name in (best.method, REVISED)}) == REVISED:
             best = revised

@@ -1,24 +1,21 @@
 """`port` with no speech: from a lexicon and a language model to a recogniser."""
 
-from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from xlkaldi.decoding.decoder import default_search
 from xlkaldi.decoding.graph import Graph
 from xlkaldi.decoding.recognizer import Recognizer
 from xlkaldi.decoding.summary import Summary
-from xlkaldi.features.request import FeatureRequest
 from xlkaldi.lang.inventory import Inventory
 from xlkaldi.lang.lang import Lang
-from xlkaldi.transfer.source import front_end_and_source
-from xlkaldi.porting.reporting import report_without_speech
 from xlkaldi.lexicon import Lexicon
+from xlkaldi.porting.reporting import report_without_speech
 from xlkaldi.porting.settings import PortSettings
 from xlkaldi.porting.vocabulary import Vocabulary
 from xlkaldi.runtime.errors import InputError
-from xlkaldi.runtime.workspace import Workers, open_workspace
+from xlkaldi.runtime.workspace import open_workspace
 from xlkaldi.transfer.maps.request import MapRequest
-from xlkaldi.transfer.source import Source
+from xlkaldi.transfer.source import front_end_and_source
 from xlkaldi.transfer.without_speech import METHODS_WITHOUT_SPEECH, TextTransfer
 
 PREFERRED = "sce"
@@ -27,8 +24,12 @@ PREFERRED = "sce"
 def port_without_speech(lexicon: Lexicon | None, method: str, settings: PortSettings) -> Recognizer:
     lm, seed, map_request = settings.lm, settings.seed, MapRequest.parse(settings.phone_map)
     if settings.dev is not None or settings.network:
-        raise InputError("--network" if settings.network else "--dev", "this needs training speech", "Give a corpus too")
-    vocabulary = Vocabulary.gather(lexicon, (), lm, settings.texts, settings.words, settings.spelling, settings.language)
+        raise InputError(
+            "--network" if settings.network else "--dev", "this needs training speech", "Give a corpus too"
+        )
+    vocabulary = Vocabulary.gather(
+        lexicon, (), lm, settings.texts, settings.words, settings.spelling, settings.language
+    )
     method = PREFERRED if method == "auto" else method
     if method not in METHODS_WITHOUT_SPEECH:
         fix = f"Give a corpus too, or use {' or '.join(METHODS_WITHOUT_SPEECH)}"

@@ -11,10 +11,10 @@ from xlkaldi.decoding.calibrating import calibrate
 from xlkaldi.decoding.confidence import Calibration
 from xlkaldi.decoding.decoder import Decoder, default_search
 from xlkaldi.decoding.graph import Graph
+from xlkaldi.features.speech import Speech
 from xlkaldi.kaldi.search import SearchSettings
 from xlkaldi.porting.data import TrainingData, unknown_share
 from xlkaldi.runtime.progress import log
-from xlkaldi.features.speech import Speech
 from xlkaldi.scoring import word_errors
 from xlkaldi.scoring.edits import count_errors
 

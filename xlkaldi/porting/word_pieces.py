@@ -65,12 +65,12 @@ def _with_pair_joined(pieces: Sequence[Piece], pair: tuple[Piece, Piece]) -> lis
 
 def _said(words: Iterable[Sequence[Piece]]) -> Lexicon:
     """Each piece's usual sounds, both to start a word and to continue one."""
-    heard = defaultdict[str, Counter[tuple[Phone, ...]]](Counter)
+    counts = defaultdict[str, Counter[tuple[Phone, ...]]](Counter)
     for pieces in words:
         for text, phones in pieces:
-            heard[text][phones] += 1
+            counts[text][phones] += 1
     entries = {}
-    for text, sounds in heard.items():
+    for text, sounds in counts.items():
         shares = {phones: count / max(sounds.values()) for phones, count in sounds.items()}
         usual = [Pronunciation(phones, share) for phones, share in shares.items() if share >= RAREST_SOUND]
         entries[text] = entries[CONTINUES + text] = usual

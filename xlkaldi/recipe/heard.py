@@ -18,14 +18,14 @@ def normalizes_variance(source: Source) -> bool:
     return isinstance(front_end, RecipeFeatures) and front_end.normalize_variance
 
 
-def hearing(source: Source, data: DataFolder, allow_commands: bool) -> Callable[[Speech], Speech]:
+def source_features(source: Source, data: DataFolder, allow_commands: bool) -> Callable[[Speech], Speech]:
     """From the recipe's speech to the source's features: the same ones, or else its own, from `wav.scp`."""
-    lent = source.model.space.front_end
-    if not isinstance(lent, RecipeFeatures):
+    front_end = source.model.space.front_end
+    if not isinstance(front_end, RecipeFeatures):
         audio = _read_audio(data, allow_commands)
-        return lambda speech: extract(audio, lent, speech.workspace)
-    if lent != data.front_end:
-        problem = f"this source is of {lent} features and {data.path} gives {data.front_end} ones"
+        return lambda speech: extract(audio, front_end, speech.workspace)
+    if front_end != data.front_end:
+        problem = f"this source is of {front_end} features and {data.path} gives {data.front_end} ones"
         raise InputError(source.folder, problem, "Use one feature configuration and one --norm-vars for both")
     return lambda speech: speech
 

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from xlkaldi.features.recipe_features import RecipeFeatures
-from xlkaldi.recipe.heard import hearing, normalizes_variance
+from xlkaldi.recipe.heard import normalizes_variance, source_features
 from xlkaldi.recipe.step import StepOptions, TrainingStep
 from xlkaldi.runtime.errors import InputError
 from xlkaldi.transfer.maps.request import MapRequest
@@ -28,5 +28,5 @@ def port(
     chosen = method_called(method, SourceParts.of(source, isinstance(source.model.space.front_end, RecipeFeatures)))
     step = TrainingStep.check(data, lang, exp, options, normalizes_variance(source))
     request = (mapping or MapRequest()).checked(step.lang.inventory.spoken_phones, source)
-    hear = hearing(source, step.data, allow_commands)
-    step.run(lambda stages: chosen(Transfer.align(stages, source, hear(stages.speech), request)))
+    to_source_features = source_features(source, step.data, allow_commands)
+    step.run(lambda stages: chosen(Transfer.align(stages, source, to_source_features(stages.speech), request)))

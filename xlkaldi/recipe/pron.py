@@ -7,7 +7,7 @@ from xlkaldi.lang.lang import Lang
 from xlkaldi.lexicon import Lexicon
 from xlkaldi.porting.pronouncing import PronRequest
 from xlkaldi.recipe.data_folder import DataFolder
-from xlkaldi.recipe.heard import hearing, normalizes_variance
+from xlkaldi.recipe.heard import normalizes_variance, source_features
 from xlkaldi.recipe.lang_folder import read_lang, read_lexicon_and_grammar
 from xlkaldi.recipe.tables import read_symbols
 from xlkaldi.runtime.errors import InputError
@@ -15,7 +15,6 @@ from xlkaldi.runtime.ledger import output_file
 from xlkaldi.runtime.workspace import open_workspace
 from xlkaldi.text import clean
 from xlkaldi.transfer.maps.request import MapRequest
-from xlkaldi.transfer.shared_work import Transfer
 from xlkaldi.transfer.source import Source
 from xlkaldi.transfer.syllables.revision import Revision
 
@@ -41,12 +40,16 @@ def pron(
         raise InputError(dev, f"its features are not those of {data}", "Use one feature configuration for both")
     if shared := {item.id for item in training.items} & {item.id for item in judging.items}:
         raise InputError(dev, f"utterance {min(shared)} is in {data} too", "Give other speech as dev")
-    hear = hearing(source, training, allow_commands)
-    hear_dev = hearing(source, judging, allow_commands) if request.source_phones else lambda speech: speech
+    to_source_features = source_features(source, training, allow_commands)
+    dev_to_source_features = (
+        source_features(source, judging, allow_commands) if request.source_phones else lambda speech: speech
+    )
     with open_workspace() as workspace:
         speech = training.speech(workspace)
-        dev_speech = hear_dev(judging.speech(workspace))
-        revision = request.run(syllabary, Stages.plan(speech, lexicon), source, hear(speech), mapping, dev_speech)
+        dev_speech = dev_to_source_features(judging.speech(workspace))
+        revision = request.run(
+            syllabary, Stages.plan(speech, lexicon), source, to_source_features(speech), mapping, dev_speech
+        )
     _write(revision.lexicon, language, read_symbols(lang / "phones.txt", "utils/prepare_lang.sh"), out)
     return revision
 

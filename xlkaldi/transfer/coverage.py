@@ -37,7 +37,7 @@ def coverage(lexicon: Lexicon, corpus: Corpus | None = None, source: Source | No
         log.warning("These phones are not IPA, so only the same name covers them: %s. See --alphabet.", some_of(others))
     strings = list(_in_lexicon(lexicon) if corpus is None else _in_text(corpus, lexicon))
     wanted = [_count(strings, width) for width in (1, 3)]
-    heard = _heard(source or Source.read_default())
+    seen = _heard(source or Source.read_default())
 
     def row(language: str, grams: Collection[Gram]) -> Coverage:
         # An imported model may not say which triphones trained it.
@@ -48,8 +48,8 @@ def coverage(lexicon: Lexicon, corpus: Corpus | None = None, source: Source | No
     def merit(each: Coverage) -> tuple[float, float]:
         return each.triphones_in_text or each.triphones or 0, each.monophones_in_text or each.monophones or 0
 
-    rows = sorted((row(language, grams) for language, grams in heard.items()), key=merit, reverse=True)
-    return [row(TOGETHER, set().union(*heard.values())), *rows]
+    rows = sorted((row(language, grams) for language, grams in seen.items()), key=merit, reverse=True)
+    return [row(TOGETHER, set().union(*seen.values())), *rows]
 
 
 def _in_lexicon(lexicon: Lexicon) -> Iterator[Gram]:
@@ -91,5 +91,5 @@ def _heard(source: Source) -> dict[str, set[Gram]]:
     }
 
 
-def _share(counts: Counter[Gram], heard: Collection[Gram]) -> float | None:
-    return sum(count for gram, count in counts.items() if gram in heard) / counts.total() if counts else None
+def _share(counts: Counter[Gram], seen: Collection[Gram]) -> float | None:
+    return sum(count for gram, count in counts.items() if gram in seen) / counts.total() if counts else None

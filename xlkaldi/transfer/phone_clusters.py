@@ -41,11 +41,11 @@ class Monophones(NamedTuple):
         states = max(map(source.model.inventory.states_of, source.spoken_seconds))
         phones, parts, rare = [], [], 0
         for language, seconds in source.seconds_by_language.items():
-            heard = [phone for phone in seconds if seconds[phone] >= FEWEST_SECONDS]
-            rare += len(seconds) - len(heard)
-            if heard:
-                phones += [LanguagePhone(phone, language) for phone in heard]
-                parts.append(PhoneModels.of_source(source.restricted_to([language]), heard, states))
+            common = [phone for phone in seconds if seconds[phone] >= FEWEST_SECONDS]
+            rare += len(seconds) - len(common)
+            if common:
+                phones += [LanguagePhone(phone, language) for phone in common]
+                parts.append(PhoneModels.of_source(source.restricted_to([language]), common, states))
         if not phones:
             problem = f"no language has {FEWEST_SECONDS:g} s of any phone, so there is nothing to cluster"
             raise InputError(source.folder, problem, "Build the source from more speech")

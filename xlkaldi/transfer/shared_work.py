@@ -1,7 +1,6 @@
 """A target and a source, with the work that the methods share."""
 
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 
 from xlkaldi.acoustic.fmllr import align_adapting
 from xlkaldi.acoustic.growth import grown

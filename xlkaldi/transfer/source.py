@@ -1,6 +1,6 @@
 """A source: what other languages have to lend."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -11,10 +11,9 @@ from xlkaldi.acoustic.alignment import Alignment
 from xlkaldi.acoustic.lda import Scatter
 from xlkaldi.acoustic.model import AcousticModel
 from xlkaldi.acoustic.tree import Tree
-from collections.abc import Iterable, Sequence
 from xlkaldi.corpus import Utterance
-from xlkaldi.features.request import FeatureRequest
 from xlkaldi.features.front_end import FrontEnd, restore_front_end, store_front_end
+from xlkaldi.features.request import FeatureRequest
 from xlkaldi.features.space import FeatureSpace
 from xlkaldi.lang.inventory import Inventory
 from xlkaldi.runtime.arrays import save_array

@@ -52,19 +52,24 @@ def copied_onto(tree: Tree, model: AcousticModel) -> AcousticModel:
 
 
 def merged_onto(
-    tree: Tree, model: AcousticModel, heard: tuple[np.ndarray, np.ndarray] | None = None, most_gaussians: int = 12
+    tree: Tree,
+    model: AcousticModel,
+    event_counts: tuple[np.ndarray, np.ndarray] | None = None,
+    most_gaussians: int = 12,
 ) -> AcousticModel:
     """Each leaf of `tree` merges the leaves of `model` that share events with it, by their occupancy.
 
-    `heard` gives some events and the frames of each, which then count for far more than the model's own occupancy.
+    `event_counts` gives some events and the frames of each, which then count for far more than the model's own occupancy.
     """
-    events, frames = heard or (np.zeros((0, 4), int), np.zeros(0))
+    events, frames = event_counts or (np.zeros((0, 4), int), np.zeros(0))
     shape, (_, pairs) = (tree.leaf_count, model.tree.leaf_count), _overlap(tree, model)
     counted = sparse.csr_array((frames, (tree.leaves_of(events), model.tree.leaves_of(events))), shape)
     possible = sparse.csr_array((model.occupancy[pairs[:, 1]] + 1.0, tuple(pairs.T)), shape)
     shares = counted + possible * ((UNHEARD_SHARE * counted.sum(1) + 1) / possible.sum(1))[:, None]
     mixtures = merged(model.mixtures, sparse.csr_array(shares), most_gaussians)
-    return AcousticModel.assemble(model.space, model.inventory, tree, mixtures, (counted if heard else possible).sum(1))
+    return AcousticModel.assemble(
+        model.space, model.inventory, tree, mixtures, (counted if event_counts else possible).sum(1)
+    )
 
 
 def _overlap(tree: Tree, model: AcousticModel) -> tuple[Tree, np.ndarray]:

@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from xlkaldi.features.profile import ENCODER
 from xlkaldi.features.encoders import hub, places, store
 from xlkaldi.features.encoders.checkpoint import Checkpoint, locate
 from xlkaldi.features.encoders.log_mel import SAMPLE_RATE
+from xlkaldi.features.profile import ENCODER
 from xlkaldi.runtime.errors import InputError, SetupError
 
 WINDOW_SECONDS = 16

@@ -25,7 +25,7 @@ class Confusions:
     evidence: Evidence
     sources: tuple[str, ...]
     spoken: Labels
-    heard: Labels
+    recognised: Labels
 
     @classmethod
     def decode(cls, evidence: Evidence, sources: Sequence[str] | None = None) -> "Confusions":
@@ -47,7 +47,7 @@ class Confusions:
 
     def by_state(self) -> np.ndarray:
         """Frames, as (target phones, states, source phones, states)."""
-        return self.spoken.frames_shared_with(self.heard)
+        return self.spoken.frames_shared_with(self.recognised)
 
     def by_frame(self) -> np.ndarray:
         return self.by_state().sum((1, 3))
@@ -55,17 +55,17 @@ class Confusions:
     def by_string(self) -> np.ndarray:
         lengths = np.concatenate([np.diff(shard.offsets) for shard in self.evidence.projected.shards])
         spans = [slice(*edges) for edges in pairwise(np.cumsum([0, *lengths]))]
-        pairs = [(self.spoken.string(span), self.heard.string(span)) for span in spans]
+        pairs = [(self.spoken.string(span), self.recognised.string(span)) for span in spans]
         return count_string_confusions(pairs, (len(self.evidence.phones), len(self.sources)))
 
     def votes(self) -> dict[str, Counter[tuple[str, ...]]]:
         """For each target phone, how often each sequence of source phones was heard in its place."""
         votes: dict[str, Counter[tuple[str, ...]]] = defaultdict(Counter)
-        heard = self.heard.phones.tolist()
-        for start, end in pairwise([*np.flatnonzero(self.spoken.starts).tolist(), len(heard)]):
+        recognised = self.recognised.phones.tolist()
+        for start, end in pairwise([*np.flatnonzero(self.spoken.starts).tolist(), len(recognised)]):
             least = LEAST_SHARE_OF_A_PHONE * (end - start)
             sequence = tuple(
-                self.sources[n] for n, count in Counter(heard[start:end]).items() if n >= 0 and count > least
+                self.sources[n] for n, count in Counter(recognised[start:end]).items() if n >= 0 and count > least
             )
             if sequence and self.spoken.phones[start] >= 0:
                 votes[self.evidence.phones[self.spoken.phones[start]]][sequence] += 1

@@ -31,17 +31,17 @@ Aligned = tuple[Speech, Sequence[Alignment]]
 
 @dataclass(frozen=True, eq=False)
 class Evidence:
-    """`heard` is the speech of `stages` in the source's front end. `adapt` moves cepstra to the source's channel."""
+    """`in_source_features` is the speech of `stages` in the source's front end. `adapt` moves cepstra to the source's channel."""
 
     stages: Stages
     source: Source
-    heard: Speech
+    in_source_features: Speech
     adapt: bool = True
     draft: PhoneMap | None = None  # found without the names' help; it aligns the speech in their place
 
     @cached_property
     def lang(self) -> Lang:
-        return self.stages.lang_for(self.heard)
+        return self.stages.lang_for(self.in_source_features)
 
     @cached_property
     def phones(self) -> list[str]:
@@ -52,7 +52,7 @@ class Evidence:
         """The seconds of each source phone that has been heard enough to judge by ear."""
         seconds = self.source.spoken_seconds
         enough = min(CANDIDATE_SECONDS, sum(seconds.values()) / 3000)
-        return {phone: heard for phone, heard in seconds.items() if heard >= enough}
+        return {phone: total for phone, total in seconds.items() if total >= enough}
 
     @cached_property
     def knowledge(self) -> PhoneMap:
@@ -64,7 +64,7 @@ class Evidence:
 
     @cached_property
     def projected(self) -> Speech:
-        return self.heard.in_space(self.source.model.space)
+        return self.in_source_features.in_space(self.source.model.space)
 
     @cached_property
     def names_mean_sounds(self) -> bool:
@@ -99,16 +99,16 @@ class Evidence:
 
     @cached_property
     def _aligned_without_names(self) -> Aligned:
-        guide, speech = self.stages.guide(), self.projected
-        carried = carried_over(guide.alignments, guide.speech, speech)
-        alignments = in_topology(carried, guide.model.inventory, self.lang.inventory)
+        flat_start, speech = self.stages.flat_start(), self.projected
+        carried = carried_over(flat_start.alignments, flat_start.speech, speech)
+        alignments = in_topology(carried, flat_start.model.inventory, self.lang.inventory)
         if self._adapting:
             _, speech = refit_fmllr(self.loop.model, speech, self.loop.decode(speech))
         return speech, alignments
 
     @property
     def _adapting(self) -> bool:
-        return self.adapt and self.heard.front_end.profile.fmllr
+        return self.adapt and self.in_source_features.front_end.profile.fmllr
 
     @cached_property
     def source_models(self) -> PhoneModels:

@@ -19,7 +19,7 @@ _NON_SYLLABIC = "\u032f"
 def articulatory_costs(phones: Sequence[str], seconds: Mapping[str, float]) -> PhoneMatrix:
     """From each of `phones` to each source phone, of which `seconds` have been heard."""
     most = max(seconds.values())
-    rarity = [RARITY_COST * math.exp(-heard / min(RARITY_SECONDS, most / 10)) for heard in seconds.values()]
+    rarity = [RARITY_COST * math.exp(-total / min(RARITY_SECONDS, most / 10)) for total in seconds.values()]
     values = np.array([[distance(phone, other) for other in seconds] for phone in phones]) + rarity
     return PhoneMatrix(tuple(phones), tuple(seconds), values, "articulatory distance")
 

@@ -76,20 +76,20 @@ def combined(evidence: Evidence) -> PhoneMap:
     """State by state, articulatory distance plus acoustic distance, trusting the latter as a phone is heard more."""
     sources, inventory = tuple(evidence.candidates), evidence.source.model.inventory
     acoustic = distances.state_distances(evidence.target_models, evidence.source_models, distances.kullback_leibler)
-    heard = ~np.isnan(acoustic).all(1).any(1)
-    excess = acoustic[heard] - np.nanmin(acoustic[heard], 1, keepdims=True)
-    counts = np.array([evidence.counts[phone] for phone in evidence.phones])[heard]
+    seen = ~np.isnan(acoustic).all(1).any(1)
+    excess = acoustic[seen] - np.nanmin(acoustic[seen], 1, keepdims=True)
+    counts = np.array([evidence.counts[phone] for phone in evidence.phones])[seen]
     costs = np.full(acoustic.shape, np.inf)
-    costs[heard] = excess / (np.nanmedian(excess) + 1e-9) * (counts / (counts + HALF_TRUSTED_COUNT))[:, None, None]
+    costs[seen] = excess / (np.nanmedian(excess) + 1e-9) * (counts / (counts + HALF_TRUSTED_COUNT))[:, None, None]
     costs[np.isnan(costs)] = np.inf
     if evidence.names_mean_sounds:
         # Knowledge gains the weight that the evidence lacks, so that a rare phone follows it.
         weights = PRIOR_WEIGHT * (1 + HALF_TRUSTED_COUNT / counts)
-        costs[heard] += (weights[:, None] * articulatory_costs(evidence.phones, evidence.candidates).values[heard])[
+        costs[seen] += (weights[:, None] * articulatory_costs(evidence.phones, evidence.candidates).values[seen])[
             ..., None
         ]
     chosen = {}
-    for n in np.flatnonzero(heard):
+    for n in np.flatnonzero(seen):
         others = [sources[other] for other in costs[n].argmin(0)]
         states = (corresponding_state(k, len(others), inventory.states_of(other)) for k, other in enumerate(others))
         chosen[evidence.phones[n]] = (

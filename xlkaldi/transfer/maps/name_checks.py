@@ -23,8 +23,8 @@ def mismatch(loop: SourceLoop, inventory: Inventory, speech: Speech, alignments:
     """The articulatory distance from each frame's named phone to the one that `loop` hears, as a share of chance."""
     sample, by_shard = speech.sampled(CHECKED_SECONDS), dict(zip(speech.shards, alignments, strict=True))
     named = Labels.of([by_shard[shard] for shard in sample.shards], inventory, inventory.spoken_phones)
-    heard = Labels.of(loop.decode(sample), loop.model.inventory, loop.phones)
-    frames, distances = named.frames_shared_with(heard).sum((1, 3)), _distances(named.names, heard.names)
+    recognised = Labels.of(loop.decode(sample), loop.model.inventory, loop.phones)
+    frames, distances = named.frames_shared_with(recognised).sum((1, 3)), _distances(named.names, recognised.names)
     return (frames * distances).sum() * frames.sum() / max(frames.sum(1) @ distances @ frames.sum(0), 1e-9)
 
 

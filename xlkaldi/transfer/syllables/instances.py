@@ -143,10 +143,10 @@ def _syllables_in(
     if len(known) != len(firsts):
         return
     for word, first, end in zip(known, firsts, ends, strict=True):
-        heard = tuple(inventory.unit(unit).phone for unit in units[first:end])
+        aligned = tuple(inventory.unit(unit).phone for unit in units[first:end])
         for variant in syllabary.lexicon[word]:
             syllables = [toneless(each) for each in syllabary.splits[variant.phones]]
-            if sum((syllabary.forms[each] for each in syllables), ()) == heard:
+            if sum((syllabary.forms[each] for each in syllables), ()) == aligned:
                 for syllable, position in zip(syllables, positions_in_word(len(syllables)), strict=True):
                     yield syllable, position, first, (first := first + len(syllabary.forms[syllable]))
                 break

@@ -131,9 +131,9 @@ class LeavingOut:
         own = self._statistics(self._runs(syllable, 1))
         squares, sums, frames = (total - part for total, part in zip(self._totals, own, strict=True))
         states = inventory.state_counts.max()
-        heard = frames[: self._block].reshape(-1, states).sum(1) >= LEAST_PHONE_SECONDS * self._spoken.frame_rate
+        seen = frames[: self._block].reshape(-1, states).sum(1) >= LEAST_PHONE_SECONDS * self._spoken.frame_rate
         numbers = {phone: inventory.phone_numbers[min(inventory.by_phone[phone])] for phone in inventory.spoken_phones}
-        phones = [phone for phone, number in numbers.items() if heard[number]]
+        phones = [phone for phone, number in numbers.items() if seen[number]]
         rows = [numbers[phone] * states + state for phone in phones for state in range(states)]
         means = sums[rows] / np.diagonal(squares + self._ridge)[rows, None]
         effects, means = ((each / self._deviation).astype(np.float32) for each in (self._solve(squares, sums), means))
