@@ -12,27 +12,31 @@ import numpy as np
 
 import xlkaldi as xk
 from benchmarks.markdown import table
-from xlkaldi.acoustic.estimation import accumulate
-from xlkaldi.acoustic.fmllr import align_adapting
-from xlkaldi.acoustic.mixtures import Mixtures
-from xlkaldi.acoustic.training import Trained
-from xlkaldi.adapt.augmentation import towards_target
-from xlkaldi.adapt.classes import phonetic_classes, regression_tree
-from xlkaldi.adapt.log_variances import log_variance_regression, transformed_variances
+from xlkaldi.acoustic.gmm.estimation import accumulate
+from xlkaldi.acoustic.gmm.mixtures import Mixtures
+from xlkaldi.acoustic.gmm.training import Trained
+from xlkaldi.acoustic.gmm.transforms import align_adapting
+from xlkaldi.acoustic.hmm.inventory import Inventory
+from xlkaldi.acoustic.hmm.lang import Lang
 from xlkaldi.adapt.map import PriorWeights, maximum_a_posteriori
-from xlkaldi.adapt.maplr import most_probable_regression
 from xlkaldi.adapt.mce import ClassificationLoss
 from xlkaldi.adapt.methods import mce
-from xlkaldi.adapt.mllr import transformed_means
+from xlkaldi.adapt.mllr import (
+    log_variance_regression,
+    most_probable_regression,
+    phonetic_classes,
+    regression_tree,
+    towards_target,
+    transformed_means,
+    transformed_variances,
+)
 from xlkaldi.features.extraction import extract
 from xlkaldi.features.request import FeatureRequest
-from xlkaldi.lang.inventory import Inventory
-from xlkaldi.lang.lang import Lang
 from xlkaldi.porting.checks import for_training
 from xlkaldi.runtime.errors import XlkaldiError
 from xlkaldi.runtime.running import run
 from xlkaldi.runtime.workspace import open_workspace
-from xlkaldi.transfer.maps.request import MapRequest
+from xlkaldi.transfer.maps.methods import MapRequest
 from xlkaldi.transfer.source import front_end_and_source
 
 LIKELIHOOD = "minus log likelihood"

@@ -18,8 +18,7 @@ from benchmarks.processes import XLKALDI, run_logged
 from xlkaldi.kaldi.graphs import SELF_LOOP_SCALE, compile_hclg, count_arcs, read_fst
 from xlkaldi.kaldi.loader import programs_folder
 from xlkaldi.lexicon import Pronunciation
-from xlkaldi.recipe.lang_folder import read_lang
-from xlkaldi.recipe.lang_writer import check_is_new
+from xlkaldi.recipe.lang_folder import check_is_new, read_lang
 from xlkaldi.runtime.running import run
 from xlkaldi.text import read_lines
 

@@ -15,7 +15,7 @@ import xlkaldi as xk
 from benchmarks.markdown import table
 from benchmarks.processes import XLKALDI, run_logged
 from xlkaldi.corpus import Audio, Utterance
-from xlkaldi.decoding.posteriors import matched
+from xlkaldi.decoding.lattice import matched
 from xlkaldi.decoding.transcript import Word
 from xlkaldi.features.activity import find_speech, frame_levels
 from xlkaldi.runtime.running import run

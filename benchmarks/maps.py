@@ -8,12 +8,12 @@ from pathlib import Path
 import xlkaldi as xk
 from benchmarks.markdown import table
 from benchmarks.protocol import Target, Transcripts
+from xlkaldi.acoustic.hmm.inventory import Inventory
 from xlkaldi.decoding.decoder import Decoder, default_search
 from xlkaldi.decoding.phone_loop import phone_loop
 from xlkaldi.features.extraction import extract
 from xlkaldi.features.request import FeatureRequest
 from xlkaldi.features.speech import Speech
-from xlkaldi.lang.inventory import Inventory
 from xlkaldi.runtime.running import run
 from xlkaldi.runtime.workspace import open_workspace
 from xlkaldi.scoring import paired_interval

@@ -14,11 +14,11 @@ from benchmarks.comparison import Difference
 from benchmarks.markdown import table
 from benchmarks.material import Material, read_language
 from benchmarks.pron_corruption import training_of
+from xlkaldi.acoustic.hmm.lang import Lang
 from xlkaldi.adapt.methods import ADAPTATIONS, adapt_to, map_adaptation
 from xlkaldi.decoding.decoder import Decoder, default_search
 from xlkaldi.features.extraction import extract
 from xlkaldi.features.request import FeatureRequest
-from xlkaldi.lang.lang import Lang
 from xlkaldi.porting.tuning import tune
 from xlkaldi.runtime.running import run
 from xlkaldi.runtime.workspace import open_workspace

@@ -4,12 +4,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from xlkaldi.acoustic.questions import Questions
-from xlkaldi.acoustic.stages import Stages
-from xlkaldi.acoustic.statistics import EventStatistics, Moments
-from xlkaldi.acoustic.tree import CENTRE, LEFT, RIGHT
-from xlkaldi.acoustic.tree_builder import monophone_tree
-from xlkaldi.lang.inventory import Inventory
+from xlkaldi.acoustic.gmm.stages import Stages
+from xlkaldi.acoustic.gmm.statistics import EventStatistics, Moments
+from xlkaldi.acoustic.hmm.inventory import Inventory
+from xlkaldi.acoustic.hmm.tree import CENTRE, LEFT, RIGHT
+from xlkaldi.acoustic.hmm.tree_builder import Questions, monophone_tree
 from xlkaldi.transfer.pooling import Pooling
 from xlkaldi.transfer.source import Source
 

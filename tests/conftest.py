@@ -107,10 +107,10 @@ def workspace():
 @pytest.fixture
 def toy_aligned(toy, toy_recognizer, workspace):
     """The toy recogniser's first-pass model, with speech that it has not heard and that speech's alignments."""
-    from xlkaldi.acoustic.aligner import align
-    from xlkaldi.acoustic.training import Trained
+    from xlkaldi.acoustic.gmm.training import Trained
+    from xlkaldi.acoustic.hmm.aligner import align
+    from xlkaldi.acoustic.hmm.lang import Lang
     from xlkaldi.features.extraction import extract
-    from xlkaldi.lang.lang import Lang
 
     model = toy_recognizer.acoustic_model.first_pass()
     speech = extract([*toy.corpus("dev"), *toy.corpus("test")], model.space.front_end, workspace).in_space(model.space)

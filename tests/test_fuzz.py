@@ -25,8 +25,8 @@ from xlkaldi.corpus.problems import Problems
 from xlkaldi.decoding.grammar import Grammar
 from xlkaldi.features.encoders.checkpoint import Checkpoint
 from xlkaldi.lexicon.word_lists import read_dictionary
-from xlkaldi.recipe.ali_folder import AliFolder, normalizes_variance
 from xlkaldi.recipe.data_folder import DataFolder
+from xlkaldi.recipe.exp_folder import AliFolder, normalizes_variance
 from xlkaldi.recipe.lang_folder import read_lang
 from xlkaldi.scoring.categories import read_categories
 from xlkaldi.scoring.files import read_scored

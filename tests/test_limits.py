@@ -17,8 +17,8 @@ from xlkaldi.corpus.documents import Annotation
 from xlkaldi.corpus.overlaps import MOST_OVERLAP, overlapped
 from xlkaldi.decoding.grammar import Grammar
 from xlkaldi.lexicon.word_lists import read_words
-from xlkaldi.recipe.ali_folder import AliFolder
 from xlkaldi.recipe.data_folder import DataFolder
+from xlkaldi.recipe.exp_folder import AliFolder
 from xlkaldi.recipe.lang_folder import read_lang
 from xlkaldi.scoring.files import read_scored
 from xlkaldi.spelling.rules import Rules

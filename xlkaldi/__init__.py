@@ -10,14 +10,11 @@ if TYPE_CHECKING:
     from xlkaldi import lid, lm
     from xlkaldi.acoustic.model import AcousticModel
     from xlkaldi.corpus import Corpus
-    from xlkaldi.decoding.drawing import to_dot, to_svg
     from xlkaldi.decoding.grammar import Grammar
-    from xlkaldi.decoding.graph import Graph
-    from xlkaldi.decoding.lattice import write_lattices
+    from xlkaldi.decoding.graph import Graph, Transducers, to_dot, to_svg
+    from xlkaldi.decoding.lattice import rescore, write_lattices
     from xlkaldi.decoding.phone_loop import phone_lexicon, phone_loop
     from xlkaldi.decoding.recognizer import Recognizer
-    from xlkaldi.decoding.rescoring import rescore
-    from xlkaldi.decoding.transducers import Transducers
     from xlkaldi.g2p import G2P
     from xlkaldi.importing.importer import import_source
     from xlkaldi.kaldi.fst_modules import pynini, pywrapfst
@@ -29,8 +26,7 @@ if TYPE_CHECKING:
     from xlkaldi.porting.pipeline import port, port_each, train
     from xlkaldi.porting.pronouncing import search_pronunciations
     from xlkaldi.porting.sources import build_source
-    from xlkaldi.recipe.lang_folder import read_lexicon_and_grammar
-    from xlkaldi.recipe.lang_writer import write_lang
+    from xlkaldi.recipe.lang_folder import read_lexicon_and_grammar, write_lang
     from xlkaldi.runtime.errors import XlkaldiError
     from xlkaldi.scoring import score
     from xlkaldi.transfer.coverage import coverage
@@ -41,14 +37,14 @@ if TYPE_CHECKING:
 
 _HOMES = {
     "Grammar": "decoding.grammar",
-    "Transducers": "decoding.transducers",
+    "Transducers": "decoding.graph",
     "phone_lexicon": "decoding.phone_loop",
     "phone_loop": "decoding.phone_loop",
-    "rescore": "decoding.rescoring",
+    "rescore": "decoding.lattice",
     "write_lattices": "decoding.lattice",
-    "to_dot": "decoding.drawing",
-    "to_svg": "decoding.drawing",
-    "write_lang": "recipe.lang_writer",
+    "to_dot": "decoding.graph",
+    "to_svg": "decoding.graph",
+    "write_lang": "recipe.lang_folder",
     "pynini": "kaldi.fst_modules",
     "pywrapfst": "kaldi.fst_modules",
     "read_lexicon_and_grammar": "recipe.lang_folder",

@@ -4,12 +4,12 @@ import numpy as np
 import pytest
 import scipy.linalg
 
-from xlkaldi.acoustic import fmllr, mixtures, mllt
-from xlkaldi.acoustic.alignment import Alignment
-from xlkaldi.acoustic.estimation import accumulate, maximum_likelihood
-from xlkaldi.acoustic.lda import class_scatter
-from xlkaldi.acoustic.tree import Tree
-from xlkaldi.lang.lang import Lang
+from xlkaldi.acoustic.gmm import mixtures, transforms
+from xlkaldi.acoustic.gmm.estimation import accumulate, maximum_likelihood
+from xlkaldi.acoustic.gmm.transforms import class_scatter
+from xlkaldi.acoustic.hmm.alignment import Alignment
+from xlkaldi.acoustic.hmm.lang import Lang
+from xlkaldi.acoustic.hmm.tree import Tree
 
 
 @pytest.fixture
@@ -61,19 +61,19 @@ def test_fmllr(aligned, kaldi, speech_posteriors):
         for speaker, key in zip(shard.speakers, shard.ids, strict=True):
             speakers.setdefault(speaker, []).append(key)
     (kaldi.folder / "spk2utt").write_text("".join(f"{name} {' '.join(keys)}\n" for name, keys in speakers.items()))
-    options = "--spk2utt=ark:spk2utt", "--fmllr-min-count=0", f"--fmllr-num-iters={fmllr.SWEEPS}"
+    options = "--spk2utt=ark:spk2utt", "--fmllr-min-count=0", f"--fmllr-num-iters={transforms.FMLLR_SWEEPS}"
     expected = kaldi.matrices("gmm-est-fmllr", *options, "final.mdl", "ark:frames.ark", speech_posteriors)
-    ours = fmllr.estimate_fmllr(*aligned, prior_frames=0)
+    ours = transforms.estimate_fmllr(*aligned, prior_frames=0)
     assert ours.keys() == expected.keys()
     for speaker, transform in ours.items():
         np.testing.assert_allclose(transform, expected[speaker], atol=0.01)
 
 
 def test_mllt(aligned, kaldi, speech_posteriors, monkeypatch):
-    monkeypatch.setattr(mllt, "SWEEPS", 200)  # fixed in est-mllt
+    monkeypatch.setattr(transforms, "MLLT_SWEEPS", 200)  # fixed in est-mllt
     kaldi.run("gmm-acc-mllt", "--rand-prune=0", "final.mdl", "ark:frames.ark", speech_posteriors, "acc")
     expected = kaldi.parse_matrix(kaldi.run("est-mllt", "--binary=false", "-", "acc"))
-    np.testing.assert_allclose(mllt.estimate_mllt(*aligned), expected, atol=0.02)
+    np.testing.assert_allclose(transforms.estimate_mllt(*aligned), expected, atol=0.02)
 
 
 def test_lda(aligned, kaldi, speech_posteriors):

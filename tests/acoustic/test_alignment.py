@@ -1,6 +1,6 @@
 import numpy as np
 
-from xlkaldi.acoustic.alignment import Alignment
+from xlkaldi.acoustic.hmm.alignment import Alignment
 
 
 def alignment_of(*utterances):

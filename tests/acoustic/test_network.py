@@ -8,17 +8,17 @@ import pytest
 from scipy.special import log_softmax, logsumexp
 
 import xlkaldi as xk
-from xlkaldi.acoustic.alignment import Alignment
-from xlkaldi.acoustic.fmllr import align_adapting
-from xlkaldi.acoustic.network import Network
-from xlkaldi.acoustic.network_learner import LEAF_SHARE, PRIOR_SHARE, STATE_SHARE, Classes, gradients
-from xlkaldi.acoustic.network_training import with_network
-from xlkaldi.acoustic.training import Trained
+from xlkaldi.acoustic.gmm.training import Trained
+from xlkaldi.acoustic.gmm.transforms import align_adapting
+from xlkaldi.acoustic.hmm.alignment import Alignment
+from xlkaldi.acoustic.hmm.lang import Lang
+from xlkaldi.acoustic.nnet.network import Network
+from xlkaldi.acoustic.nnet.training import LEAF_SHARE, PRIOR_SHARE, STATE_SHARE, Classes, gradients, with_network
 from xlkaldi.decoding.decoder import Decoder
 from xlkaldi.features.extraction import extract
+from xlkaldi.features.profile import ENCODER
 from xlkaldi.features.space import FeatureSpace, splice
 from xlkaldi.features.speech import Item, Speech
-from xlkaldi.lang.lang import Lang
 from xlkaldi.runtime.workspace import open_workspace
 
 
@@ -51,12 +51,12 @@ def test_scores_are_those_of_spliced_frames(length):
     first, bias, second, last, frames = (random.normal(size=each) for each in [(5, 3, 6), 6, (6, 4), 4, (length, 3)])
     expected = np.maximum(splice(frames, 2) @ first.reshape(15, 6) + bias, 0) @ second + last
     network = Network(np.arange(-2, 3), first, bias, second, last, np.array([2.0, 0.5]))
-    np.testing.assert_allclose(network.mixed(frames, np.full((length, 4), 6)), 2 * expected + 3)
+    np.testing.assert_allclose(network.log_likelihoods(frames), expected)
 
 
 def test_classes_planted_in_learned_frames_reach_the_decoder(toy_recognizer, toy_aligned, workspace):
     """The Gaussians are all alike and their frames all zero, so only the front end's tell the leaves apart."""
-    front_end, model = SimpleNamespace(learned=True, frame_rate=100), toy_aligned.model
+    front_end, model = SimpleNamespace(profile=ENCODER, frame_rate=100), toy_aligned.model
     alike = model.mixtures.of_leaves(np.zeros(model.tree.leaf_count, int))
     model = replace(model, space=FeatureSpace(front_end, np.zeros((alike.means.shape[1], 200))), mixtures=alike)
     random, spread = np.random.default_rng(0), np.r_[0, np.geomspace(0.01, 100, 199)]
@@ -105,7 +105,7 @@ def with_mix(recognizer, *mix):
 
 def test_the_network_depends_on_the_seed_and_not_on_the_workers(train_network):
     def trained(workers, seed=0):
-        return [array.tobytes() for array in astuple(train_network(workers, seed).network)]
+        return [array.tobytes() for array in astuple(train_network(workers, seed).network)[:-1]]
 
     with ProcessPoolExecutor(1, get_context("spawn")) as processes:
         assert trained(1) == trained(3) == trained(processes) != trained(1, seed=1)

@@ -5,17 +5,16 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from xlkaldi.acoustic.alignment import Alignment
-from xlkaldi.acoustic.estimation import accumulate, maximum_likelihood, split_gaussians
-from xlkaldi.acoustic.fmllr import estimate_fmllr
-from xlkaldi.acoustic.mixtures import Mixtures
-from xlkaldi.acoustic.mllt import estimate_mllt
+from xlkaldi.acoustic.gmm.estimation import accumulate, maximum_likelihood, split_gaussians
+from xlkaldi.acoustic.gmm.mixtures import Mixtures
+from xlkaldi.acoustic.gmm.transforms import estimate_fmllr, estimate_mllt
+from xlkaldi.acoustic.hmm.alignment import Alignment
+from xlkaldi.acoustic.hmm.inventory import Inventory
+from xlkaldi.acoustic.hmm.tree_builder import monophone_tree
 from xlkaldi.acoustic.model import AcousticModel
-from xlkaldi.acoustic.tree_builder import monophone_tree
 from xlkaldi.features.cepstra import Cepstra
 from xlkaldi.features.space import FeatureSpace
 from xlkaldi.features.speech import Item, Speech
-from xlkaldi.lang.inventory import Inventory
 from xlkaldi.phonology import Phone
 
 SIZE = 4

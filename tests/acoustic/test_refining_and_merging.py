@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 from scipy import sparse
 
-from xlkaldi.acoustic.merging import merged
-from xlkaldi.acoustic.mixtures import Mixtures
-from xlkaldi.acoustic.tree import CENTRE, LEFT, RIGHT, STATE, Split, Tree
+from xlkaldi.acoustic.gmm.estimation import merged
+from xlkaldi.acoustic.gmm.mixtures import Mixtures
+from xlkaldi.acoustic.hmm.tree import CENTRE, LEFT, RIGHT, STATE, Split, Tree
 
 STATE_COUNTS = np.array([0, 3, 3, 3, 3, 3])
 EVENTS = np.indices((6, 5, 6, 3)).reshape(4, -1).T + np.array([0, 1, 0, 0])

@@ -1,8 +1,8 @@
 import numpy as np
 
-from xlkaldi.acoustic.statistics import VARIANCE_FLOOR, EventStatistics
-from xlkaldi.acoustic.tree import CENTRE, LEFT, RIGHT, Tree
-from xlkaldi.acoustic.tree_builder import grow_tree, monophone_tree
+from xlkaldi.acoustic.gmm.statistics import VARIANCE_FLOOR, EventStatistics
+from xlkaldi.acoustic.hmm.tree import CENTRE, LEFT, RIGHT, Tree
+from xlkaldi.acoustic.hmm.tree_builder import grow_tree, monophone_tree
 
 SPLITS = 30
 

@@ -4,11 +4,10 @@ import numpy as np
 import pytest
 from scipy.stats import norm
 
-from xlkaldi.acoustic.questions import all_questions
-from xlkaldi.acoustic.statistics import EventStatistics, Moments
-from xlkaldi.acoustic.tree import CENTRE, LEFT, RIGHT, Tree
-from xlkaldi.acoustic.tree_builder import grow_tree, hosts_of_rare_phones, monophone_tree
-from xlkaldi.lang.inventory import Inventory, Unit
+from xlkaldi.acoustic.gmm.statistics import EventStatistics, Moments
+from xlkaldi.acoustic.hmm.inventory import Inventory, Unit
+from xlkaldi.acoustic.hmm.tree import CENTRE, LEFT, RIGHT, Tree
+from xlkaldi.acoustic.hmm.tree_builder import all_questions, grow_tree, hosts_of_rare_phones, monophone_tree
 from xlkaldi.phonology import Phone
 
 INVENTORY = Inventory.for_phones(map(Phone.parse, "aiupbtsmn"))

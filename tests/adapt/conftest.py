@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from xlkaldi.acoustic.mixtures import Mixtures
+from xlkaldi.acoustic.gmm.mixtures import Mixtures
 
 
 @pytest.fixture

@@ -1,8 +1,8 @@
 import numpy as np
 
-from xlkaldi.acoustic.estimation import accumulate
-from xlkaldi.acoustic.mixtures import Mixtures
-from xlkaldi.acoustic.statistics import Moments
+from xlkaldi.acoustic.gmm.estimation import accumulate
+from xlkaldi.acoustic.gmm.mixtures import Mixtures
+from xlkaldi.acoustic.gmm.statistics import Moments
 from xlkaldi.adapt.map import PriorWeights, maximum_a_posteriori, shifted_by_groups
 
 

@@ -3,12 +3,11 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from xlkaldi.acoustic import mixtures as mixtures_module
+from xlkaldi.acoustic.gmm import mixtures as mixtures_module
+from xlkaldi.acoustic.hmm.lang import Lang
 from xlkaldi.adapt import mce as mce_module
-from xlkaldi.adapt.confusion_costs import checked_costs
-from xlkaldi.adapt.mce import ClassificationLoss, descended
+from xlkaldi.adapt.mce import ClassificationLoss, checked_costs, descended
 from xlkaldi.adapt.methods import mce
-from xlkaldi.lang.lang import Lang
 from xlkaldi.runtime.errors import InputError
 
 

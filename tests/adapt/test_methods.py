@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 
 from benchmarks.estimators import likelihood_loss, objectives
+from xlkaldi.acoustic.hmm.lang import Lang
 from xlkaldi.adapt.methods import ADAPTATIONS, adapt_to
 from xlkaldi.features.extraction import extract
-from xlkaldi.lang.lang import Lang
 
 
 def test_each_estimator_improves_its_objective(toy_aligned, toy):

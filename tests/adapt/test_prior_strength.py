@@ -3,8 +3,8 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from xlkaldi.acoustic.estimation import accumulate, single_gaussians
-from xlkaldi.adapt.prior_strength import misfit, strength_from_speech
+from xlkaldi.acoustic.gmm.estimation import accumulate, single_gaussians
+from xlkaldi.adapt.map import misfit, strength_from_speech
 
 
 def with_means_off_by(trained, deviations):

@@ -6,14 +6,20 @@ from itertools import pairwise
 import numpy as np
 import pytest
 
-from xlkaldi.acoustic.estimation import accumulate
-from xlkaldi.acoustic.statistics import Moments
-from xlkaldi.adapt.augmentation import towards_target
-from xlkaldi.adapt.classes import phonetic_classes, regression_tree
-from xlkaldi.adapt.log_variances import transformed_variances
-from xlkaldi.adapt.maplr import most_probable, most_probable_regression
-from xlkaldi.adapt.mllr import mean_regression, transformed_means
-from xlkaldi.adapt.regression import Regression, least_squares
+from xlkaldi.acoustic.gmm.estimation import accumulate
+from xlkaldi.acoustic.gmm.statistics import Moments
+from xlkaldi.adapt.mllr import (
+    Regression,
+    least_squares,
+    mean_regression,
+    most_probable,
+    most_probable_regression,
+    phonetic_classes,
+    regression_tree,
+    towards_target,
+    transformed_means,
+    transformed_variances,
+)
 
 PLENTY = np.full(200, 1e5)
 

@@ -5,7 +5,7 @@ from xlkaldi.decoding.anchors import Anchor, find_anchors
 
 
 def pairs_of(anchors):
-    return [(each.heard + step, each.written + step) for each in anchors for step in range(each.length)]
+    return [(each.hypothesis + step, each.written + step) for each in anchors for step in range(each.length)]
 
 
 def test_a_phrase_heard_out_of_order_is_no_anchor():

@@ -5,7 +5,7 @@ import pytest
 import soundfile
 
 from xlkaldi.corpus import Audio
-from xlkaldi.decoding.boundaries import sharpened
+from xlkaldi.decoding.forced_alignment import sharpened
 from xlkaldi.decoding.transcript import AlignedTranscript, Word
 
 RATE = 16000

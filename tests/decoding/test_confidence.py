@@ -6,10 +6,10 @@ import pytest
 
 import xlkaldi as xk
 from benchmarks.long_audio import normalised_cross_entropy
+from xlkaldi.acoustic.hmm.lang import CONTINUES
 from xlkaldi.decoding.confidence import DEFAULT_WEIGHTS, Calibration
-from xlkaldi.decoding.posteriors import matched, word_posteriors
-from xlkaldi.kaldi.lattices import END, NOTHING_HEARD, LatticeArc
-from xlkaldi.lang.pieces import CONTINUES
+from xlkaldi.decoding.lattice import matched, word_posteriors
+from xlkaldi.kaldi.search import END, NOTHING_HEARD, LatticeArc
 
 SYMBOLS = ["<eps>", "a", "b", "c", f"{CONTINUES}d"]
 

@@ -8,7 +8,7 @@ from typer.testing import CliRunner
 
 import xlkaldi as xk
 from xlkaldi.cli.main import app
-from xlkaldi.decoding import free_phones
+from xlkaldi.decoding import phone_loop
 from xlkaldi.formats.names import Format
 from xlkaldi.runtime.errors import InputError
 
@@ -17,9 +17,9 @@ def phones_of(words, lexicon):
     return [str(phone) for word in words for phone in lexicon[word][0].phones]
 
 
-@pytest.mark.parametrize("most_free", [free_phones.MOST_FREE_PHONES, 0])
+@pytest.mark.parametrize("most_free", [phone_loop.MOST_FREE_PHONES, 0])
 def test_words_that_the_lexicon_lacks_get_their_phones(toy, toy_recognizer, monkeypatch, most_free):
-    monkeypatch.setattr(free_phones, "MOST_FREE_PHONES", most_free)
+    monkeypatch.setattr(phone_loop, "MOST_FREE_PHONES", most_free)
     speech, lexicon = toy.corpus("test"), toy.lexicon
     unknown = {word for each in speech for word in each.words[::3]}
     recognizer = toy_recognizer.edited(lexicon=lexicon.restricted_to(set(lexicon) - unknown))

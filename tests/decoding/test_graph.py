@@ -6,7 +6,7 @@ import pytest
 
 import xlkaldi as xk
 from xlkaldi import pynini, pywrapfst
-from xlkaldi.acoustic.alignment import Alignment
+from xlkaldi.acoustic.hmm.alignment import Alignment
 from xlkaldi.runtime.errors import InputError
 
 ENTRIES = ["a\ta", "ah\ta", "at\ta t", "ta\tt a", "ta\tt u", "unwritten\tt i"]

@@ -8,7 +8,7 @@ import pytest
 from tests.conftest import CHECKOUT
 from tests.decoding.hostile_grammars import EXPECTED, GRAMMARS
 from xlkaldi.decoding.grammar import Grammar
-from xlkaldi.kaldi import determinizing
+from xlkaldi.kaldi import graphs
 from xlkaldi.runtime.errors import InputError
 
 
@@ -24,7 +24,7 @@ def test_each_case_ends_and_says_what_is_wrong(toy_model_folder):
 
 
 def test_determinising_is_stopped_when_its_time_is_up(monkeypatch):
-    monkeypatch.setattr(determinizing, "MOST_SECONDS", 0.1)
-    monkeypatch.setattr(determinizing, "SPARE_STATES", 10**9)
+    monkeypatch.setattr(graphs, "MOST_SECONDS", 0.1)
+    monkeypatch.setattr(graphs, "SPARE_STATES", 10**9)
     with pytest.raises(InputError, match="can't be determinised"):
         Grammar.of(GRAMMARS["exponential"][1]())

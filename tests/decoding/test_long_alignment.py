@@ -6,7 +6,7 @@ import soundfile
 
 import xlkaldi as xk
 from local.synthesiser import PAUSE, SOUNDS, Voice, synthesise
-from xlkaldi.decoding.cutting import cut_at_pauses
+from xlkaldi.decoding.forced_alignment import cut_at_pauses
 from xlkaldi.decoding.transcript import Word
 from xlkaldi.runtime.errors import InputError
 

@@ -14,7 +14,7 @@ from xlkaldi.corpus import Audio, Utterance
 from xlkaldi.decoding import long_recordings
 from xlkaldi.features import pauses
 from xlkaldi.features.activity import has_pitch
-from xlkaldi.features.voices import Voice, group_voices
+from xlkaldi.features.pauses import Voice, group_voices
 from xlkaldi.runtime.errors import InputError
 
 RATE = 16000

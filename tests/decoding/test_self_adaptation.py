@@ -2,12 +2,11 @@ import numpy as np
 
 import xlkaldi as xk
 from tests.transfer.planted import DEVIATION, inventory_of, means_of, planted_model, speech_of
-from xlkaldi.acoustic.tree_builder import monophone_tree
-from xlkaldi.decoding.decoder import Decoder, default_search
+from xlkaldi.acoustic.hmm.tree_builder import monophone_tree
+from xlkaldi.decoding.decoder import PRIOR_FRAMES, Decoder, default_search, self_adapted
 from xlkaldi.decoding.graph import Graph
-from xlkaldi.decoding.self_adaptation import PRIOR_FRAMES, self_adapted
-from xlkaldi.transfer.mapped_model import mapped_model
 from xlkaldi.transfer.phone_map import PhoneMap
+from xlkaldi.transfer.source import mapped_model
 
 FRAMES_A_STATE, REPEATS = 3, 50
 

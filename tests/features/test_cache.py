@@ -7,8 +7,8 @@ import pytest
 import soundfile
 
 from xlkaldi.corpus import Audio
-from xlkaldi.features.cache import cached_features, compute_features
 from xlkaldi.features.cepstra import Cepstra
+from xlkaldi.features.extraction import cached_features, compute_features
 from xlkaldi.runtime import cache, files
 from xlkaldi.runtime.cache import feature_folder
 from xlkaldi.runtime.workspace import open_workspace

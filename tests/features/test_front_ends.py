@@ -3,8 +3,8 @@ import pytest
 import soundfile
 
 from xlkaldi.features.activity import find_speech, frame_levels
-from xlkaldi.features.cache import compute_features
 from xlkaldi.features.cepstra import Cepstra
+from xlkaldi.features.extraction import compute_features
 from xlkaldi.features.front_end import restore_front_end
 from xlkaldi.features.space import add_deltas, splice
 

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from xlkaldi.features.brief_speakers import ENOUGH_SECONDS, with_steady_means
 from xlkaldi.features.cepstra import Cepstra
+from xlkaldi.features.extraction import ENOUGH_SECONDS, with_cmvn_prior
 from xlkaldi.features.space import FeatureSpace
 from xlkaldi.features.speech import Item, Speech
 from xlkaldi.runtime.errors import InputError, XlkaldiError
@@ -60,4 +60,4 @@ def test_a_brief_speakers_mean_is_made_up_with_the_typical_one(workspace):
     heard = 6 * ACTIVE.sum() / (ENOUGH_SECONDS * 100)
     for given, typical in ((np.ones(3), np.ones(3)), (None, FRAMES[:, ACTIVE].mean((0, 1)))):
         expected = FRAMES[::2] - (heard * own + (1 - heard) * typical)
-        np.testing.assert_allclose(stacked(with_steady_means(speech, given))[::2], expected, atol=1e-5)
+        np.testing.assert_allclose(stacked(with_cmvn_prior(speech, given))[::2], expected, atol=1e-5)

@@ -4,13 +4,12 @@ import pytest
 import xlkaldi as xk
 from tests.importing.conftest import compute_features, our_frames, write_matrix
 from tests.recipe.conftest import write_rows
-from xlkaldi.acoustic.tree import CENTRE
-from xlkaldi.features.cache import compute_features as compute_features_of
-from xlkaldi.features.cmvn import Cmvn
-from xlkaldi.features.imported_cepstra import ImportedCepstra
+from xlkaldi.acoustic.hmm.tree import CENTRE
+from xlkaldi.features.cepstra import Cmvn, ImportedCepstra
+from xlkaldi.features.extraction import compute_features as compute_features_of
 from xlkaldi.importing.kaldi_folder import read_kaldi_folder
 from xlkaldi.importing.model_files import ModelFiles
-from xlkaldi.kaldi.signal_options import CEPSTRA, PITCH
+from xlkaldi.kaldi.signal import CEPSTRA, PITCH
 
 
 @pytest.fixture(scope="module")

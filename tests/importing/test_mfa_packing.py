@@ -6,7 +6,7 @@ import zipfile
 import pytest
 
 import xlkaldi as xk
-from xlkaldi.features.cmvn import Cmvn
+from xlkaldi.features.cepstra import Cmvn
 
 
 def test_a_zip_and_its_folder_give_one_source(mfa_zip, toy, tmp_path):

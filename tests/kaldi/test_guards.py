@@ -3,11 +3,11 @@
 import numpy as np
 import pytest
 
+from xlkaldi.acoustic.hmm.lang import Lang
 from xlkaldi.kaldi.gmm import accumulate, parse_model_file
 from xlkaldi.kaldi.graphs import compile_transcripts, read_fst
 from xlkaldi.kaldi.objects import matrix_text, read_matrix
 from xlkaldi.kaldi.search import Searcher, force_align
-from xlkaldi.lang.lang import Lang
 from xlkaldi.runtime.errors import InputError, KaldiError
 
 

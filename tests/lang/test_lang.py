@@ -3,9 +3,9 @@ from itertools import product
 
 import pytest
 
+from xlkaldi.acoustic.hmm.inventory import Inventory
+from xlkaldi.acoustic.hmm.lang import Lang
 from xlkaldi.kaldi.native import pywrapfst
-from xlkaldi.lang.inventory import Inventory
-from xlkaldi.lang.lang import Lang
 from xlkaldi.runtime.errors import InputError
 
 ENTRIES = ["a\t1\ta", "ah\t1\ta", "at\t1\ta t", "ta\t1\tt a", "ta\t0.25\tt a t", "tat\t1\tt a t"]

@@ -5,7 +5,7 @@ import pytest
 import xlkaldi as xk
 from benchmarks.pron_corruption import Corruption
 from tests.recipe.conftest import Recipe
-from xlkaldi.acoustic.stages import Stages
+from xlkaldi.acoustic.gmm.stages import Stages
 from xlkaldi.features.extraction import extract
 from xlkaldi.lexicon import Pronunciation
 from xlkaldi.phonology import Phone

@@ -6,7 +6,7 @@ import pytest
 
 import xlkaldi as xk
 from benchmarks.misfits import with_swaps
-from xlkaldi.decoding.suspects import Suspect, write_suspects
+from xlkaldi.acoustic.misfits import Suspect, write_suspects
 from xlkaldi.runtime.errors import InputError
 
 
@@ -59,7 +59,7 @@ def test_transcripts_that_say_nothing_of_the_speech_are_refused(make, language, 
 
 
 def test_no_frame_of_a_suspect_is_trained_on(language, toy_recognizer, workspace):
-    from xlkaldi.acoustic.stages import Stages
+    from xlkaldi.acoustic.gmm.stages import Stages
     from xlkaldi.features.extraction import extract
 
     corpus, swapped = with_swaps(language.corpus("train"), 0.1, seed=0)

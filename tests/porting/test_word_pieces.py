@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import xlkaldi as xk
-from xlkaldi.lang.pieces import CONTINUES, joined
+from xlkaldi.acoustic.hmm.lang import CONTINUES, joined
 from xlkaldi.porting import word_pieces
 from xlkaldi.porting.data import prepare_data, unknown_share
 from xlkaldi.porting.settings import TrainSettings

@@ -10,8 +10,7 @@ from pathlib import Path
 import pytest
 
 from tests.conftest import CHECKOUT, KaldiPrograms
-from xlkaldi.recipe.step import StepOptions
-from xlkaldi.recipe.train import train
+from xlkaldi.recipe.training import StepOptions, train
 
 SILENCE_ARCS = [(0, 1, 2, 3), (1, 2, 3, 4), (1, 2, 3, 4), (1, 2, 3, 4), (4, 5)]  # Kaldi's usual, with loops and skips
 SPEECH_ARCS = [(0, 1), (1, 2), (2, 3)]

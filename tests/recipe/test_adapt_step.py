@@ -1,7 +1,7 @@
 import pytest
 
 from tests.recipe.test_steps import agreement_with_kaldi, run, word_error_rate
-from xlkaldi.recipe.adapt import adapt
+from xlkaldi.recipe.training import adapt
 from xlkaldi.runtime.errors import InputError
 
 

@@ -7,8 +7,7 @@ from pathlib import Path
 import pytest
 
 from xlkaldi.recipe.decode import decode
-from xlkaldi.recipe.step import StepOptions
-from xlkaldi.recipe.train import train
+from xlkaldi.recipe.training import StepOptions, train
 from xlkaldi.runtime.errors import InputError
 
 DATA, LANG, ALI, EXP = map(Path, ("train", "lang", "sat", "exp"))

@@ -4,7 +4,7 @@ import pytest
 
 from benchmarks.faults import Trial
 from tests.conftest import CHECKOUT
-from xlkaldi.recipe.adapt import adapt
+from xlkaldi.recipe.training import adapt
 from xlkaldi.runtime.errors import InputError
 
 

@@ -2,18 +2,18 @@
 
 import numpy as np
 
-from xlkaldi.acoustic.alignment import Alignment
-from xlkaldi.acoustic.mixtures import Mixtures
+from xlkaldi.acoustic.gmm.mixtures import Mixtures
+from xlkaldi.acoustic.hmm.alignment import Alignment
+from xlkaldi.acoustic.hmm.inventory import Inventory
+from xlkaldi.acoustic.hmm.tree import LEFT, Split
+from xlkaldi.acoustic.hmm.tree_builder import monophone_tree
 from xlkaldi.acoustic.model import AcousticModel
-from xlkaldi.acoustic.tree import LEFT, Split
-from xlkaldi.acoustic.tree_builder import monophone_tree
 from xlkaldi.features.cepstra import Cepstra
 from xlkaldi.features.space import FeatureSpace
 from xlkaldi.features.speech import Shard, Speech
-from xlkaldi.lang.inventory import Inventory
 from xlkaldi.phonology import Phone
-from xlkaldi.transfer.language_statistics import LanguageStatistics
 from xlkaldi.transfer.source import AlignedFrames, Source
+from xlkaldi.transfer.source_files import LanguageStatistics
 
 SPACE, DEVIATION = FeatureSpace(Cepstra("mfcc")), 0.5
 

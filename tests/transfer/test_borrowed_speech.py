@@ -4,12 +4,11 @@ import numpy as np
 import pytest
 
 from tests.transfer.planted import babble, events_of, inventory_of, names, planted_model, source_of
-from xlkaldi.acoustic.tree_builder import monophone_tree
-from xlkaldi.lang.inventory import Unit
+from xlkaldi.acoustic.hmm.inventory import Unit
+from xlkaldi.acoustic.hmm.tree_builder import monophone_tree
 from xlkaldi.transfer import borrowed_speech
-from xlkaldi.transfer.borrowed_speech import BorrowedSpeech
+from xlkaldi.transfer.borrowed_speech import BorrowedSpeech, PossibleTriphones
 from xlkaldi.transfer.phone_map import PhoneMap, StandIn
-from xlkaldi.transfer.triphones import PossibleTriphones
 
 THEIRS, OURS = inventory_of("a˥ a˩ i p t"), inventory_of("a˥ a˩ ɑ ɪ b d")
 PHONES = {"a": "a", "ɑ": "a", "ɪ": "i", "b": "p", "d": "t"}

@@ -5,8 +5,8 @@ import pytest
 
 import xlkaldi as xk
 from tests.features.tiny_whisper import write_whisper
-from xlkaldi.acoustic import fmllr
-from xlkaldi.acoustic.stages import Stages
+from xlkaldi.acoustic.gmm import transforms
+from xlkaldi.acoustic.gmm.stages import Stages
 from xlkaldi.transfer import source_training
 
 
@@ -70,6 +70,6 @@ def test_a_language_that_the_sample_missed_is_heard_and_clustered(sampling, toy_
 
 def test_speakers_solved_on_the_way_get_the_transforms_that_they_would_at_the_end(toy_aligned, monkeypatch):
     arguments = toy_aligned.model, toy_aligned.speech, toy_aligned.alignments
-    at_the_end = fmllr.estimate_fmllr(*arguments)
-    monkeypatch.setattr(fmllr, "BATCH_SPEAKERS", 1)
-    np.testing.assert_equal(fmllr.estimate_fmllr(*arguments), at_the_end)
+    at_the_end = transforms.estimate_fmllr(*arguments)
+    monkeypatch.setattr(transforms, "BATCH_SPEAKERS", 1)
+    np.testing.assert_equal(transforms.estimate_fmllr(*arguments), at_the_end)

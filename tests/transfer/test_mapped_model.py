@@ -1,9 +1,9 @@
 import numpy as np
 
-from xlkaldi.lang.inventory import SILENCE, Inventory, Unit
+from xlkaldi.acoustic.hmm.inventory import SILENCE, Inventory, Unit
 from xlkaldi.phonology import Phone
-from xlkaldi.transfer.mapped_model import mapped_model
 from xlkaldi.transfer.phone_map import PhoneMap, StandIn
+from xlkaldi.transfer.source import mapped_model
 
 PHONES = {"a": "a", "ɑ": "a", "ɪ": "i", "pʰ": "p", "s": "s", "ɱ": "m"}
 TARGET = Inventory.for_phones(map(Phone.parse, [*PHONES, "a˥"]))

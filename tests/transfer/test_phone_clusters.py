@@ -5,9 +5,9 @@ import numpy as np
 import pytest
 
 import xlkaldi as xk
-from xlkaldi.acoustic.statistics import Moments
-from xlkaldi.transfer.language_statistics import LanguageStatistics
+from xlkaldi.acoustic.gmm.statistics import Moments
 from xlkaldi.transfer.phone_clusters import METHODS
+from xlkaldi.transfer.source_files import LanguageStatistics
 
 PLANTED = [
     "a@north a@south",

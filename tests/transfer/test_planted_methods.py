@@ -8,14 +8,14 @@ import pytest
 import xlkaldi as xk
 from tests.transfer import planted
 from tests.transfer.planted import babble, events_of, every_event, means_of, names, planted_model, tree_asking
-from xlkaldi.acoustic.settings import TrainingSettings
-from xlkaldi.acoustic.stages import Stages
-from xlkaldi.acoustic.training import Schedule, Trained
-from xlkaldi.acoustic.tree import LEFT, RIGHT, Split
-from xlkaldi.acoustic.tree_builder import monophone_tree
-from xlkaldi.lang.lang import Lang
-from xlkaldi.transfer import methods, pooled_training, target_structure
-from xlkaldi.transfer.maps.request import MapRequest
+from xlkaldi.acoustic.gmm.stages import Stages
+from xlkaldi.acoustic.gmm.training import Schedule, Trained, TrainingSettings
+from xlkaldi.acoustic.hmm.lang import Lang
+from xlkaldi.acoustic.hmm.tree import LEFT, RIGHT, Split
+from xlkaldi.acoustic.hmm.tree_builder import monophone_tree
+from xlkaldi.transfer import methods, target_structure
+from xlkaldi.transfer import target_structure as pooled_training
+from xlkaldi.transfer.maps.methods import MapRequest
 from xlkaldi.transfer.phone_map import PhoneMap
 from xlkaldi.transfer.shared_work import Transfer
 from xlkaldi.transfer.without_speech import METHODS_WITHOUT_SPEECH, TextTransfer

@@ -5,9 +5,9 @@ import pytest
 
 import xlkaldi as xk
 from tests.features.tiny_whisper import write_whisper
-from xlkaldi.acoustic.tree import CENTRE, Split
-from xlkaldi.acoustic.tree_builder import without_rare_roots
-from xlkaldi.lang.inventory import Inventory, TaggedPhone, Unit
+from xlkaldi.acoustic.hmm.inventory import Inventory, TaggedPhone, Unit
+from xlkaldi.acoustic.hmm.tree import CENTRE, Split
+from xlkaldi.acoustic.hmm.tree_builder import without_rare_roots
 from xlkaldi.phonology import Phone
 from xlkaldi.runtime.errors import InputError
 from xlkaldi.transfer.phone_map import PhoneMap

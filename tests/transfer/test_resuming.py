@@ -14,7 +14,7 @@ from xlkaldi.features import extraction
 from xlkaldi.runtime.errors import InputError
 from xlkaldi.runtime.unfinished import remove_unfinished, unfinished_folder
 from xlkaldi.transfer import source_training
-from xlkaldi.transfer.source_checkpoints import Checkpoint
+from xlkaldi.transfer.source_training import Checkpoint
 
 
 class StoppedError(Exception):

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from xlkaldi.acoustic.lda import Scatter
-from xlkaldi.acoustic.mixtures import Mixtures
+from xlkaldi.acoustic.gmm.mixtures import Mixtures
+from xlkaldi.acoustic.gmm.transforms import Scatter
 from xlkaldi.transfer.source_files import pack_mixtures, pack_scatter, unpack_mixtures, unpack_scatter
 
 

@@ -3,9 +3,9 @@ from itertools import chain, product
 import numpy as np
 import pytest
 
-from xlkaldi.lang.inventory import Inventory, units_of
+from xlkaldi.acoustic.hmm.inventory import Inventory, units_of
 from xlkaldi.phonology import Phone
-from xlkaldi.transfer.triphones import PAUSE_SHARE, PossibleTriphones, imagined_speech
+from xlkaldi.transfer.borrowed_speech import PAUSE_SHARE, PossibleTriphones, imagined_speech
 
 PHONES = [*map(Phone.parse, ["a˥", "a˩", "i", "u", "p", "t", "s"])]
 INVENTORY = Inventory.for_phones(PHONES)

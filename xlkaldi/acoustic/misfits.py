@@ -5,32 +5,36 @@ with large shortfalls are aligned again by models made from the other utterances
 transcript by heart. A sample with its own transcripts, and again with other ones, shows what right and wrong look like.
 """
 
+import csv
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from enum import Enum
 from functools import reduce
+from io import StringIO
 from operator import add
+from pathlib import Path
 from typing import TypeVar
 
 import numpy as np
 
-from xlkaldi.acoustic.aligner import align_utterance, leaving_out, unaligned_ids
-from xlkaldi.acoustic.alignment import Alignment
-from xlkaldi.acoustic.estimation import single_gaussians
-from xlkaldi.acoustic.growth import grown, single_gaussian_model
-from xlkaldi.acoustic.mixtures import Mixtures
+from xlkaldi.acoustic.gmm.estimation import single_gaussians
+from xlkaldi.acoustic.gmm.mixtures import Mixtures
+from xlkaldi.acoustic.gmm.statistics import EventStatistics, Moments
+from xlkaldi.acoustic.gmm.training import Trained, TrainingSettings, grown, single_gaussian_model
+from xlkaldi.acoustic.hmm.aligner import align_utterance, leaving_out, unaligned_ids
+from xlkaldi.acoustic.hmm.alignment import Alignment
+from xlkaldi.acoustic.hmm.inventory import GARBAGE, Inventory
+from xlkaldi.acoustic.hmm.lang import Lang
+from xlkaldi.acoustic.hmm.tree import Tree
+from xlkaldi.acoustic.hmm.tree_builder import monophone_tree
 from xlkaldi.acoustic.model import AcousticModel
 from xlkaldi.acoustic.scorer import shortfalls
-from xlkaldi.acoustic.settings import TrainingSettings
-from xlkaldi.acoustic.statistics import EventStatistics, Moments
-from xlkaldi.acoustic.training import Trained
-from xlkaldi.acoustic.tree import Tree
-from xlkaldi.acoustic.tree_builder import monophone_tree
+from xlkaldi.corpus import Corpus, Utterance
 from xlkaldi.features.speech import Frames, Shard, Speech
 from xlkaldi.kaldi.graphs import compile_transcripts
-from xlkaldi.lang.inventory import GARBAGE, Inventory
-from xlkaldi.lang.lang import Lang
 from xlkaldi.runtime.errors import InputError
+from xlkaldi.runtime.ledger import Ledger, Standing
+from xlkaldi.runtime.progress import log
 from xlkaldi.text.garbage import is_garbage
 
 T = TypeVar("T")
@@ -46,6 +50,8 @@ HOPELESS = 0.65  # the usual misfit as a share of a wrong transcript's; transcri
 GOOD, FAIR, POOR, WRONG = 0.2, 0.4, 0.55, 0.85  # of the way from the usual misfit to a wrong transcript's
 RARE = 0.007  # a share of the utterances whose loss does no harm
 LEAST_SECONDS, FEWEST_UTTERANCES = 15, 5  # with less speech, the models can't tell right from wrong
+COLUMNS = "id", "place", "audio", "start", "end", "transcript", "time", "reason"
+MOST_TOLD = 3
 
 
 class Reason(str, Enum):
@@ -217,3 +223,57 @@ def _judged(units: np.ndarray, active: np.ndarray, inventory: Inventory) -> np.n
 def _shortfall(scores: np.ndarray, leaves: np.ndarray, spoken: np.ndarray) -> float:
     """The mean over the `spoken` frames. Pauses fit any transcript, so their length must not dilute it."""
     return float(shortfalls(scores, leaves)[spoken].sum() + 1e-6) / max(spoken.sum(), 1)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Suspect(Utterance):
+    """An utterance that training left out, and why."""
+
+    reason: str
+
+    @property
+    def time(self) -> str:
+        """Where it starts in its recording, as ELAN shows times."""
+        minutes, milliseconds = divmod(round(1000 * self.audio.start), 60_000)
+        return f"{minutes // 60:02}:{minutes % 60:02}:{milliseconds / 1000:06.3f}"
+
+
+def suspects_of(trained: Trained, lang: Lang, corpus: Corpus) -> tuple[Suspect, ...]:
+    """In the order of the recordings. The first few are also logged."""
+    reasons = reasons_left_out(trained, lang)
+    left_out = sorted(corpus.subset(reasons), key=lambda each: (each.audio.path, each.audio.start))
+    suspects = tuple(Suspect(**vars(each), reason=reasons[each.id].value) for each in left_out)
+    if suspects:
+        told = "".join(f"\n  {each.audio.path.name} at {each.time}: {each.reason}" for each in suspects[:MOST_TOLD])
+        more = f"\n  and {len(suspects) - MOST_TOLD} more" * (len(suspects) > MOST_TOLD)
+        log.warning("Left out %d whose transcript doesn't fit the audio:%s%s", len(suspects), told, more)
+    return suspects
+
+
+def write_suspects(suspects: Sequence[Suspect], model: Path) -> None:
+    """Beside the folder `model`, since the list names recordings. An earlier list goes, unless it was edited."""
+    ledger, model = Ledger(), model.resolve()
+    path = model.with_name(f"{model.name}.suspects.tsv")
+    if ledger.standing(path, None) is not Standing.FREE:
+        log.warning("%s is not as xlkaldi wrote it, so it stays. Rename it to get this run's list.", path)
+    elif suspects:
+        ledger.write(path, None, "\ufeff" + _table(suspects))  # without the mark, Excel misreads the letters
+        log.warning("They are listed in %s.", path)
+    else:
+        path.unlink(missing_ok=True)
+
+
+def _table(suspects: Sequence[Suspect]) -> str:
+    writer = csv.writer(text := StringIO(), "excel-tab")
+    writer.writerow(COLUMNS)
+    for each in suspects:
+        audio, start = each.audio, each.audio.start or 0
+        names = (_inert(str(cell)) for cell in (each.id, each.origin, audio.path))
+        seconds = f"{start:.2f}", f"{start + audio.seconds:.2f}"
+        writer.writerow([*names, *seconds, _inert(" ".join(each.words or ())), each.time, each.reason])
+    return text.getvalue()
+
+
+def _inert(cell: str) -> str:
+    """A spreadsheet would run a cell that starts like a formula."""
+    return f"'{cell}" if cell.startswith(("=", "+", "-", "@")) else cell

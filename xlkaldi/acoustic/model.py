@@ -5,16 +5,16 @@ from pathlib import Path
 
 import numpy as np
 
-from xlkaldi.acoustic.mixtures import Mixtures
-from xlkaldi.acoustic.network import Network
+from xlkaldi.acoustic.gmm.mixtures import Mixtures
+from xlkaldi.acoustic.hmm.inventory import Inventory, symbol_table
+from xlkaldi.acoustic.hmm.tree import Tree
+from xlkaldi.acoustic.nnet.network import Network
 from xlkaldi.acoustic.scorer import Mix, Scorer
-from xlkaldi.acoustic.tree import Tree
 from xlkaldi.features.front_end import FrontEnd, restore_front_end, store_front_end
 from xlkaldi.features.space import FeatureSpace
 from xlkaldi.kaldi.gmm import model_file, parse_model_file
 from xlkaldi.kaldi.hmm import Hmms
 from xlkaldi.kaldi.objects import matrix_text, read_matrix
-from xlkaldi.lang.inventory import Inventory, symbol_table
 from xlkaldi.runtime.folders import check_no_part, read_json, write_json
 
 

@@ -11,14 +11,15 @@ from operator import add
 import numpy as np
 from scipy.special import expit, logsumexp, softmax
 
-from xlkaldi.acoustic.alignment import Alignment
-from xlkaldi.acoustic.mixtures import Mixtures
+from xlkaldi.acoustic.gmm.mixtures import Mixtures
+from xlkaldi.acoustic.gmm.statistics import VARIANCE_FLOOR, Moments
+from xlkaldi.acoustic.hmm.alignment import Alignment
+from xlkaldi.acoustic.hmm.inventory import Inventory
+from xlkaldi.acoustic.hmm.tree import CENTRE, STATE
 from xlkaldi.acoustic.model import AcousticModel
-from xlkaldi.acoustic.statistics import VARIANCE_FLOOR, Moments
-from xlkaldi.acoustic.tree import CENTRE, STATE
-from xlkaldi.adapt.confusion_costs import checked_costs
 from xlkaldi.features.speech import Shard, Speech
-from xlkaldi.lang.inventory import Inventory
+from xlkaldi.phonology import distance
+from xlkaldi.runtime.errors import InputError
 
 SHARPNESS = 2  # the higher, the more the best rival alone counts
 SMALLEST_PULL = 1e-3  # of the largest possible
@@ -127,3 +128,13 @@ def _leaves_by_phone(alignment: Alignment, model: AcousticModel) -> np.ndarray:
         swapped[:, STATE] = np.minimum(events[:, STATE], inventory.state_counts[swapped[:, CENTRE]] - 1)
         columns.append(model.tree.leaves_of(swapped))
     return np.column_stack(columns)[rows]
+
+
+def checked_costs(phones: Sequence[str], given: np.ndarray | None = None) -> np.ndarray:
+    """(spoken, heard), with a zero diagonal and a mean of 1 elsewhere. By default, by phonetic distance."""
+    costs = np.array([[distance(a, b) for b in phones] for a in phones] if given is None else given, float)
+    if costs.shape != (len(phones), len(phones)) or not (np.isfinite(costs) & (costs >= 0)).all():
+        fix = f"Give a row and a column for each of the model's {len(phones)} spoken phones, with no negative cost"
+        raise InputError("the costs of confusions", "this matrix doesn't fit the model", fix)
+    np.fill_diagonal(costs, 0)
+    return costs * (costs.size - len(costs)) / (costs.sum() or 1)

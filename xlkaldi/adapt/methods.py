@@ -7,22 +7,24 @@ from functools import partial
 
 import numpy as np
 
-from xlkaldi.acoustic.estimation import accumulate
-from xlkaldi.acoustic.fmllr import align_adapting, refit_fmllr
+from xlkaldi.acoustic.gmm.estimation import accumulate
+from xlkaldi.acoustic.gmm.mixtures import Mixtures
+from xlkaldi.acoustic.gmm.statistics import Moments
+from xlkaldi.acoustic.gmm.training import Schedule, Trained, iterate
+from xlkaldi.acoustic.gmm.transforms import align_adapting, refit_fmllr
+from xlkaldi.acoustic.hmm.lang import Lang
 from xlkaldi.acoustic.misfits import without_misfits
-from xlkaldi.acoustic.mixtures import Mixtures
 from xlkaldi.acoustic.model import AcousticModel
-from xlkaldi.acoustic.statistics import Moments
-from xlkaldi.acoustic.training import Schedule, Trained, iterate
-from xlkaldi.adapt.classes import phonetic_classes, regression_tree
-from xlkaldi.adapt.log_variances import transformed_variances
-from xlkaldi.adapt.map import PriorWeights, maximum_a_posteriori, shifted_by_groups
-from xlkaldi.adapt.maplr import most_probable_regression
+from xlkaldi.adapt.map import PriorWeights, maximum_a_posteriori, shifted_by_groups, strength_from_speech
 from xlkaldi.adapt.mce import ClassificationLoss, descended
-from xlkaldi.adapt.mllr import transformed_means
-from xlkaldi.adapt.prior_strength import strength_from_speech
+from xlkaldi.adapt.mllr import (
+    most_probable_regression,
+    phonetic_classes,
+    regression_tree,
+    transformed_means,
+    transformed_variances,
+)
 from xlkaldi.features.speech import Speech
-from xlkaldi.lang.lang import Lang
 from xlkaldi.runtime.errors import InputError
 
 Adaptation = Callable[[Trained, Lang], Trained]

@@ -33,9 +33,9 @@ def adapt(
     reading: CorpusOptions,
 ) -> None:
     """Fit a model to a new speaker, a new microphone or more transcribed speech."""
-    from xlkaldi.decoding.editing import in_phones
+    from xlkaldi.acoustic.misfits import write_suspects
+    from xlkaldi.decoding.grammar import in_phones
     from xlkaldi.decoding.recognizer import MODEL_FOLDER
-    from xlkaldi.decoding.suspects import write_suspects
 
     check_apart(model, out)
     MODEL_FOLDER.check_writable(out)

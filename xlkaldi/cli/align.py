@@ -84,7 +84,7 @@ def preferred_lexicon(
     recognizer: "xk.Recognizer", named: Path | None, beside: Path, encoding: str, alphabet: str
 ) -> "xk.Lexicon | None":
     """The lexicon `beside` the corpus may be older than the model's, or meant for another, so it only adds."""
-    from xlkaldi.decoding.editing import merged
+    from xlkaldi.decoding.grammar import merged
 
     if named:
         return None if named == NO_LEXICON else _read_lexicon(named, recognizer, encoding, alphabet)
@@ -112,7 +112,7 @@ def _read_lexicon(path: Path, recognizer: "xk.Recognizer", encoding: str, alphab
 
 
 def _print_table(speech: "xk.Corpus", transcripts: "list[AlignedTranscript]") -> None:
-    from xlkaldi.decoding.cutting import cut_at_pauses
+    from xlkaldi.decoding.forced_alignment import cut_at_pauses
 
     recordings = {each.id: each for each in speech}
     print("id\tspeaker\taudio\tchannel\tstart\tend\ttext")

@@ -30,9 +30,9 @@ def graph(
     encoding: options.Encoding = "utf-8",
 ) -> None:
     """Change a model's language model or words, with no retraining."""
-    from xlkaldi.decoding.editing import merged
+    from xlkaldi.decoding.grammar import merged
     from xlkaldi.decoding.recognizer import MODEL_FOLDER
-    from xlkaldi.recipe.lang_writer import check_is_new
+    from xlkaldi.recipe.lang_folder import check_is_new
     from xlkaldi.text import clean, read_lines
 
     changed = any((lm, phrases, lexicon, lang, add, add_word, boost, slot))

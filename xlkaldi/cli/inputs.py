@@ -77,7 +77,7 @@ def split_languages(option: str | None) -> list[str] | None:
 
 def read_map_choice(option: str | None, encoding: str) -> Any:
     """A table is read here, where its encoding is known."""
-    from xlkaldi.transfer.maps.request import MapRequest
+    from xlkaldi.transfer.maps.methods import MapRequest
 
     request = MapRequest.parse(option, encoding=encoding)
     return request.given or request.method

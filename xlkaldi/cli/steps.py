@@ -41,8 +41,8 @@ def train(
     seed: options.Seed = 0,
 ) -> None:
     """Train a GMM model on a recipe's own features."""
-    from xlkaldi.recipe import train as step
-    from xlkaldi.recipe.step import StepOptions
+    from xlkaldi.recipe import training as step
+    from xlkaldi.recipe.training import StepOptions
 
     step.train(data, lang, exp, StepOptions(nj, norm_vars, num_leaves, num_gauss, seed), until, ali_dir)
 
@@ -67,9 +67,9 @@ def port(
     allow_commands: options.AllowCommands = False,
 ) -> None:
     """Train a speaker-adaptive model on a recipe's own features, borrowing from other languages."""
-    from xlkaldi.recipe import port as step
-    from xlkaldi.recipe.step import StepOptions
-    from xlkaldi.transfer.maps.request import MapRequest
+    from xlkaldi.recipe import training as step
+    from xlkaldi.recipe.training import StepOptions
+    from xlkaldi.transfer.maps.methods import MapRequest
 
     settings = StepOptions(nj, norm_vars, num_leaves, num_gauss, seed)
     step.port(
@@ -88,7 +88,7 @@ def adapt(
     nj: Jobs = 1,
 ) -> None:
     """Adapt the model in PRIOR to a recipe's speech."""
-    from xlkaldi.recipe import adapt as step
+    from xlkaldi.recipe import training as step
 
     check_apart(prior, exp)
     step.adapt(data, lang, prior, exp, method, nj)
@@ -109,8 +109,8 @@ def map_phones(
     allow_commands: options.AllowCommands = False,
 ) -> None:
     """Map a recipe's phones to a source's, as a table that port.py --map takes back."""
-    from xlkaldi.recipe import map_phones as step
-    from xlkaldi.transfer.maps.request import MapRequest
+    from xlkaldi.recipe import pronunciations as step
+    from xlkaldi.transfer.maps.methods import MapRequest
 
     check_outputs(out, heat_map)
     request = MapRequest.parse(method, mean_weight)
@@ -138,8 +138,8 @@ def pron(
 ) -> None:
     """Find the syllables that are not said as the lexicon has them. Print the changes, and write the new lexicon."""
     from xlkaldi.porting.pronouncing import PronRequest
-    from xlkaldi.recipe import pron as step
-    from xlkaldi.transfer.maps.request import MapRequest
+    from xlkaldi.recipe import pronunciations as step
+    from xlkaldi.transfer.maps.methods import MapRequest
 
     check_outputs(out, None)
     request = PronRequest(source_phones, adaptation, min_count, split_clusters(onsets), split_clusters(codas))
@@ -161,7 +161,7 @@ def build_source(
     seed: options.Seed = 0,
 ) -> None:
     """Pool languages into a source on a recipe's own features."""
-    from xlkaldi.recipe import build_source as step
+    from xlkaldi.recipe import training as step
 
     if len(folders) % 2:
         raise InputError(folders[-1], "this data folder has no lang folder after it", "Give them in pairs")

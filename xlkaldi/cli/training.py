@@ -104,7 +104,7 @@ def _check_out(out: Path) -> None:
 
 
 def _make(build: Callable[[], "xk.Recognizer"], out: Path) -> None:
-    from xlkaldi.decoding.suspects import write_suspects
+    from xlkaldi.acoustic.misfits import write_suspects
 
     recognizer = build()
     recognizer.save(out)

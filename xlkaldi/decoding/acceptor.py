@@ -1,20 +1,30 @@
 """Sentences as a deterministic acceptor over words: the one form in which a user's FST reaches Kaldi."""
 
 import math
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from xlkaldi.decoding.fst_checks import check_no_negative_cycle, check_size, deterministic, sound_copy
-from xlkaldi.decoding.spelt_words import FINAL, WordArc, word_arcs
-from xlkaldi.kaldi.graphs import count_arcs, symbols_of
+import numpy as np
+
+from xlkaldi.acoustic.hmm.lang import BACK_OFF, is_mark
+from xlkaldi.kaldi.graphs import count_arcs, determinized, symbols_of
 from xlkaldi.kaldi.native import pywrapfst
-from xlkaldi.lang.lang import BACK_OFF, is_mark
 from xlkaldi.lm.symbols import check_word
 from xlkaldi.runtime.errors import InputError
 from xlkaldi.text import clean
 
 EPSILON = "<eps>"
+SPACE = ord(" ")
+LONGEST_WORD = 200
+MOST_STEPS = 3_000_000
+TABLE_HINT = "If its labels are word ids, attach their table with fst.set_input_symbols(table)"
+_FIRST_GENERATED = 0xF0000  # pynini's label for the first [bracketed] symbol
+WordArc = tuple[int, str, float, int]  # source, word or "" for none, cost, target
+FINAL = -1
+MOST_ARCS = 5_000_000
+LARGEST_COST = 1e4
+_MOST_ROUNDS = 1000
 
 
 @dataclass(frozen=True, eq=False)
@@ -139,3 +149,107 @@ def _check_no_silent_cycle(arcs: Iterable[tuple[int, int, int]], state_count: in
         silent.add_arc(source, pywrapfst.Arc(label, label, 0, target))
     if silent.properties(pywrapfst.CYCLIC, True):
         raise InputError(place, "epsilons or marks such as #0 form a cycle with no word on it", "Break the cycle")
+
+
+def word_arcs(letters: Any, place: str) -> Iterator[WordArc]:
+    """Of a deterministic acceptor, whose state numbers they keep. Sentences end in the state `FINAL`."""
+    arcs = [[(arc.ilabel, float(arc.weight), arc.nextstate) for arc in letters.arcs(n)] for n in letters.states()]
+    never = pywrapfst.Weight.zero("tropical")
+    finals = {state: float(letters.final(state)) for state in letters.states() if letters.final(state) != never}
+    _check_labels({label for row in arcs for label, _, _ in row}, place)
+    after_space = {target for row in arcs for label, _, target in row if label == SPACE}
+    steps = 0
+    for source in sorted({letters.start(), *after_space}):
+        pending: list[tuple[int, tuple[int, ...], float]] = [(source, (), 0.0)]
+        while pending:
+            state, labels, cost = pending.pop()
+            steps += 1
+            if len(labels) > LONGEST_WORD or steps > MOST_STEPS:
+                problem = f"it spells endless or too many words, such as {_text(labels)[:40]!r}"
+                raise InputError(place, problem, f"Put a space between words, also inside a closure. {TABLE_HINT}")
+            if state in finals:
+                yield source, _text(labels), cost + finals[state], FINAL
+            for label, more, target in arcs[state]:
+                if label == SPACE:
+                    yield source, _text(labels), cost + more, target
+                else:
+                    pending.append((target, (*labels, label), cost + more))
+
+
+def _check_labels(labels: set[int], place: str) -> None:
+    for label in sorted(labels):
+        if label >= _FIRST_GENERATED:
+            raise InputError(place, "it has a [bracketed] symbol", "Write words plainly, or through pynini.escape")
+        if label < SPACE:
+            raise InputError(place, f"it has no symbol table, and label {label} is not a letter", TABLE_HINT)
+
+
+def _text(labels: tuple[int, ...]) -> str:
+    try:
+        return bytes(labels).decode()
+    except ValueError:  # not UTF-8, so they are code points
+        return "".join(map(chr, labels))
+
+
+def check_size(arcs: int, place: str) -> None:
+    if arcs > MOST_ARCS:
+        problem = f"this needs {arcs:,} arcs or n-grams, and the limit is {MOST_ARCS:,}"
+        raise InputError(place, problem, "Make it smaller; a large language model can be pruned, and used to rescore")
+
+
+def sound_copy(fst: Any, place: str) -> Any:
+    """A trimmed vector FST with standard arcs, finite costs and at least one path."""
+    if fst.arc_type() != "standard":
+        fix = "Convert it with pynini.arcmap(fst, map_type='to_std')"
+        raise InputError(place, f"its arc type is {fst.arc_type()}, and Kaldi's is standard", fix)
+    fst = pywrapfst.convert(pywrapfst.Fst.read_from_string(fst.write_to_string()), "vector")
+    check_size(max(fst.num_states(), count_arcs(fst)), place)
+    empty = InputError(place, "this is empty: no path leads from a start state to a final one", "Give it a sentence")
+    if fst.start() < 0:
+        raise empty
+    never = pywrapfst.Weight.zero("tropical")
+    for state in fst.states():
+        final = [] if fst.final(state) == never else [fst.final(state)]
+        for weight in (*final, *(arc.weight for arc in fst.arcs(state))):
+            if not abs(cost := _number(weight)) <= LARGEST_COST:
+                fix = f"Keep costs within ±{LARGEST_COST:g}, and delete the arcs that can't be taken"
+                raise InputError(place, f"state {state} has a weight of {cost:g}", fix)
+    if not fst.verify():
+        problem = "an arc leads to no state, or has a label that is negative or not in the symbol table"
+        raise InputError(place, problem, "Mend the arc that OpenFst names above")
+    if fst.connect().num_states() == 0:
+        raise empty
+    return fst
+
+
+def check_no_negative_cycle(fst: Any, place: str) -> None:
+    """By Bellman and Ford's rounds, which settle unless a cycle lowers the cost."""
+    if not fst.properties(pywrapfst.CYCLIC, True):
+        return
+    rows = [(state, arc.nextstate, float(arc.weight)) for state in fst.states() for arc in fst.arcs(state)]
+    (sources, targets), costs = np.array(rows)[:, :2].T.astype(int), np.array(rows)[:, 2]
+    lowest = np.zeros(fst.num_states())
+    for _ in range(min(len(lowest), _MOST_ROUNDS) + 1):
+        reached = lowest[sources] + costs
+        better = reached < lowest[targets] - 1e-6
+        if not better.any():
+            return
+        np.minimum.at(lowest, targets[better], reached[better])
+    problem = "it has a cycle of negative cost, so a longer sentence is always better"
+    raise InputError(place, problem, "Raise the costs of the other choices instead")
+
+
+def deterministic(fst: Any, place: str) -> Any:
+    result = determinized(fst)
+    if result is None:
+        problem = "this can't be determinised, or would grow vast"
+        fix = "Give loops that read the same words the same costs, and let a choice show in its first words"
+        raise InputError(place, problem, fix)
+    return result
+
+
+def _number(weight: Any) -> float:
+    try:
+        return float(weight)
+    except ValueError:  # OpenFst spells NaN as BadNumber
+        return math.nan

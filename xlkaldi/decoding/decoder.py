@@ -8,24 +8,29 @@ from typing import Any
 
 import numpy as np
 
-from xlkaldi.acoustic.alignment import Alignment
-from xlkaldi.acoustic.fmllr import refit_fmllr
+from xlkaldi.acoustic.gmm.estimation import accumulate
+from xlkaldi.acoustic.gmm.transforms import refit_fmllr
+from xlkaldi.acoustic.hmm.alignment import Alignment
+from xlkaldi.acoustic.hmm.lang import joined
 from xlkaldi.acoustic.model import AcousticModel
 from xlkaldi.acoustic.scorer import Scorer, shortfalls
-from xlkaldi.decoding.confidence import NO_EVIDENCE, evidence_for
+from xlkaldi.adapt.map import shifted_by_groups
+from xlkaldi.decoding.confidence import NO_EVIDENCE, Calibration, evidence_for
 from xlkaldi.decoding.graph import Graph
-from xlkaldi.decoding.lattice import Lattice
-from xlkaldi.decoding.posteriors import word_posteriors
-from xlkaldi.decoding.shortened_pauses import frames_to_search, with_pauses_restored
+from xlkaldi.decoding.lattice import Lattice, matched, word_posteriors
 from xlkaldi.decoding.transcript import Transcript, Word, words_on_path
 from xlkaldi.features.speech import Shard, Speech
-from xlkaldi.kaldi.lattices import NOTHING_HEARD, LatticeArc
+from xlkaldi.kaldi.hmm import Hmms
 from xlkaldi.kaldi.objects import Portable
-from xlkaldi.kaldi.search import Path, Searcher, SearchSettings
-from xlkaldi.lang.pieces import joined
+from xlkaldi.kaldi.search import NOTHING_HEARD, BestPath, LatticeArc, Searcher, SearchSettings
 
 ADAPTATION_SECONDS = 120  # of each speaker; more hardly improves the transform
 FIRST_PASS_BEAM, FIRST_PASS_ACTIVE = 0.75, 0.25  # of the final pass's
+KEPT_SECONDS = 0.05  # at each edge of a pause
+MARGIN = 10  # of log likelihood; in a pause, some phone's quiet state often scores a little above silence
+ROUNDS = 2
+PRIOR_FRAMES = 30
+MOST_SECONDS = 600
 
 
 def default_search(model: AcousticModel) -> SearchSettings:
@@ -106,7 +111,7 @@ class Decoder(Portable):
                 transitions[span] = self._best_path(scores, searched, settings).transitions
         return Alignment.from_transitions(transitions, shard.offsets, self.model.hmms)
 
-    def _best_path(self, scores: np.ndarray, searched: np.ndarray, settings: SearchSettings) -> Path:
+    def _best_path(self, scores: np.ndarray, searched: np.ndarray, settings: SearchSettings) -> BestPath:
         path = self._searcher.best_path(scores[searched], settings)
         return path._replace(transitions=with_pauses_restored(path.transitions, searched, self.model.hmms))
 
@@ -159,3 +164,46 @@ def _chosen_for_adaptation(speech: Speech) -> list[list[bool]]:
         return balance >= 0
 
     return [[wanted(speaker) for speaker in shard.speakers] for shard in speech.shards]
+
+
+def frames_to_search(scores: np.ndarray, active: np.ndarray, model: AcousticModel) -> np.ndarray:
+    """A pause is quiet, and also sounds like silence to the model. The first frame always stays."""
+    sounding, quiet = active.copy(), scores[~active]
+    sounding[~active] = quiet.max(axis=1) > quiet[:, ~model.spoken_leaves].max(axis=1) + MARGIN
+    sounding[[0, -1]] = True
+    reach = round(KEPT_SECONDS * model.space.front_end.frame_rate)
+    return np.convolve(np.pad(sounding, reach), np.ones(2 * reach + 1, int), "valid") > 0
+
+
+def with_pauses_restored(transitions: np.ndarray, searched: np.ndarray, hmms: Hmms) -> np.ndarray:
+    """A path through the `searched` frames, which stays in its state through the others."""
+    latest = transitions[np.cumsum(searched) - 1]
+    return np.where(searched, latest, hmms.self_loops[latest])
+
+
+def calibrate(decoder: Decoder, dev: Speech) -> Calibration:
+    """`decoder` has its tuned weights, and has not been trained on `dev`, which holds front-end frames."""
+    references = dev.transcripts
+    transcripts, evidence = zip(*decoder.with_evidence(decoder.prepare(dev)), strict=True)
+    right = [matched([word.text for word in each.words], references[each.id]) for each in transcripts]
+    return Calibration.fit(np.concatenate(evidence), np.concatenate(right))
+
+
+def self_adapted(decoder: Decoder, prepared: Speech) -> Decoder:
+    """Each phone state's Gaussians move towards the frames recognised as that state, over all speakers.
+
+    This parts phones that borrow one source phone, since the lexicon and the language model tell them apart.
+    """
+    prior, sample = decoder.model, prepared.sampled(MOST_SECONDS)
+    for _ in range(ROUNDS):
+        paths = list(map(_without_silent_utterances, sample.shards, decoder.best_paths(sample)))
+        moments = accumulate(decoder.model, sample, paths)
+        mixtures = shifted_by_groups(prior.mixtures, moments, [prior.phone_states], PRIOR_FRAMES)
+        decoder = replace(decoder, model=replace(prior, mixtures=mixtures))
+    return decoder
+
+
+def _without_silent_utterances(shard: Shard, paths: Alignment) -> Alignment:
+    """A recording with no sound has no level to normalise by, so it may pass for any phone."""
+    has_sound = [shard.active[span].any() for span in shard.spans]
+    return replace(paths, units=paths.units * np.repeat(has_sound, np.diff(shard.offsets)))

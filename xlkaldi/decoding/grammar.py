@@ -1,21 +1,21 @@
-"""G: what may be said, and how likely it is."""
+"""G: what may be said and how likely it is, and changing that with no retraining."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from xlkaldi.decoding.acceptor import Acceptor
-from xlkaldi.decoding.fst_checks import check_size
-from xlkaldi.decoding.spelt_words import TABLE_HINT
+from xlkaldi.acoustic.hmm.lang import BACK_OFF, UNKNOWN, is_mark
+from xlkaldi.decoding.acceptor import TABLE_HINT, Acceptor, check_size
 from xlkaldi.kaldi.graphs import compile_arpa, count_arcs
 from xlkaldi.kaldi.native import pywrapfst
-from xlkaldi.lang.lang import BACK_OFF, UNKNOWN, is_mark
 from xlkaldi.lexicon import Lexicon
 from xlkaldi.lm import LanguageModel
+from xlkaldi.phonology import Phone
 from xlkaldi.runtime.errors import InputError
 from xlkaldi.runtime.folders import check_no_part, read_json, write_json
-from xlkaldi.runtime.progress import some_of
+from xlkaldi.runtime.progress import log, some_of
+from xlkaldi.spelling.guesser import nearest_phone
 
 LM_FILE, FST_FILE, SLOTS_FILE, PIECES_FILE = "lm.arpa.gz", "grammar.fst", "slots.json", "pieces.txt"
 FILE_PATTERNS = (LM_FILE, FST_FILE, SLOTS_FILE, PIECES_FILE, "slot-*.fst")
@@ -141,3 +141,61 @@ def _expanded(fst: Any, slots: Mapping[int, Any], ids: Mapping[str, int]) -> Any
     sizes = {label: count_arcs(slot) for label, slot in slots.items()}
     check_size(count_arcs(fst) + sum(sizes[label] for label, _ in returns), "the grammar with its slots")
     return pywrapfst.replace([(len(ids), fst), *slots.items()], "input", "input", return_label=ids[BACK_OFF])
+
+
+def merged(lexicon: Lexicon, more: Lexicon) -> Lexicon:
+    """A word of both keeps its pronunciations and gains the new ones."""
+    return Lexicon({**lexicon, **{word: (*lexicon.get(word, ()), *more[word]) for word in more}})
+
+
+def in_phones(lexicon: Lexicon, phones: Sequence[Phone]) -> Lexicon:
+    """With the nearest of a model's `phones` for each that it lacks, which is logged.
+
+    A word that has a pronunciation in `phones` keeps only those.
+    """
+    known = set(phones)
+    sayable = {word: [each for each in lexicon[word] if known.issuperset(each.phones)] for word in lexicon}
+    others = lexicon.restricted_to(word for word in lexicon if not sayable[word])
+    nearest = {phone: nearest_phone(phone, phones) for phone in others.phones if phone not in known}
+    if nearest:
+        swaps = some_of([f"{new} for {old}" for old, new in nearest.items()])
+        log.warning("The model lacks phones of %s, so it took its nearest: %s", some_of(list(others)), swaps)
+    respelt = {
+        word: [replace(each, phones=tuple(nearest.get(phone, phone) for phone in each.phones)) for each in variants]
+        for word, variants in others.items()
+    }
+    return Lexicon(sayable | respelt)
+
+
+def with_words(grammar: Grammar, words: Iterable[str], lexicon: Lexicon) -> Grammar:
+    """Words that `grammar` has already stay as they are."""
+    words = _said(words, {*lexicon, *grammar.slots})
+    known = {word for part in (grammar.main, *grammar.slots.values()) for word in part.vocabulary}
+    new = [word for word in words if word not in known]
+    return replace(grammar, main=_language_model(grammar, new).with_words(new)) if new else grammar
+
+
+def boosted(grammar: Grammar, factors: Mapping[str, float], lexicon: Lexicon) -> Grammar:
+    """A word that the language model lacks is added first."""
+    if not factors:
+        return grammar
+    words = _said(factors, {*lexicon, *grammar.slots})
+    lm = _language_model(grammar, words)
+    new = sorted(set(words) - set(lm.vocabulary))
+    return replace(grammar, main=(lm.with_words(new) if new else lm).boosted(factors))
+
+
+def _said(words: Iterable[str], known: Collection[str]) -> list[str]:
+    words = [words] if isinstance(words, str) else list(dict.fromkeys(words))
+    if missing := [repr(word) for word in words if word not in known]:
+        raise InputError(
+            "the lexicon", f"it lacks {some_of(missing)}", "Check the spelling, or add words with their phones"
+        )
+    return words
+
+
+def _language_model(grammar: Grammar, words: list[str]) -> LanguageModel:
+    if not isinstance(grammar.main, LanguageModel):
+        problem = f"it is not a language model, so it has no way to add or boost {some_of(words)}"
+        raise InputError("the grammar", problem, "Change the grammar itself, or give a language model too")
+    return grammar.main

@@ -1,5 +1,7 @@
-"""The decoding graph, HCLG."""
+"""The decoding graph HCLG, the transducers that it is made of, and pictures of them."""
 
+import shutil
+import subprocess
 import tempfile
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
@@ -7,16 +9,21 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+from xlkaldi.acoustic.hmm.inventory import symbol_table
+from xlkaldi.acoustic.hmm.lang import Lang
 from xlkaldi.acoustic.model import AcousticModel
+from xlkaldi.decoding.acceptor import check_size
 from xlkaldi.decoding.grammar import FILE_PATTERNS, Grammar
-from xlkaldi.decoding.transducers import Transducers
-from xlkaldi.kaldi.graphs import add_word_penalty
-from xlkaldi.lang.inventory import symbol_table
+from xlkaldi.kaldi.graphs import add_word_penalty, compile_hclg, count_arcs, symbols_of
+from xlkaldi.kaldi.native import pywrapfst
+from xlkaldi.kaldi.objects import as_file
 from xlkaldi.lexicon import Lexicon
-from xlkaldi.runtime.errors import InputError, XlkaldiError
+from xlkaldi.lm import LanguageModel
+from xlkaldi.runtime.errors import InputError, SetupError, XlkaldiError
 from xlkaldi.runtime.folders import MANIFEST, check_no_part, read_json
 
 LARGEST_PENALTY = 1000
+MOST_ARCS = 500
 
 
 @dataclass(frozen=True, eq=False)
@@ -86,3 +93,80 @@ class Graph:
         paths = [path for pattern in FILE_PATTERNS for path in folder.glob(pattern) if path.name in ours]
         origin = {path.name: path.read_bytes() for path in paths}
         return cls((folder / "HCLG.fst").read_bytes(), words, model.hmms.digest, word_penalty, origin)
+
+
+class Transducers:
+    """`L`, `G` and `HCLG` are `pywrapfst` copies with symbol tables. Each is compiled when first asked for.
+
+    `grammar` and `slots` are as for `Grammar.of`.
+    """
+
+    def __init__(
+        self, model: AcousticModel, lexicon: Lexicon, grammar: Any, slots: Mapping[str, Any] | None = None
+    ) -> None:
+        self.model, self.lexicon, self.grammar = model, lexicon, Grammar.of(grammar, slots)
+        lexicon = Lexicon({**lexicon, **self.grammar.pieces}) if self.grammar.pieces else lexicon
+        self.used = lexicon.restricted_to(self.grammar.words_in(lexicon))
+        if isinstance(lm := self.grammar.main, LanguageModel):
+            check_size(sum(map(len, lm.restricted_to([*self.used, *self.grammar.slots]).tables)), "the language model")
+        self.lang = Lang.build(model.inventory, self.used, mark_count=self.grammar.mark_count)
+
+    @cached_property
+    def compiled_grammar(self) -> bytes:
+        """G in OpenFst's binary form."""
+        return self.grammar.compile(self.lang.words)
+
+    @cached_property
+    def compiled_graph(self) -> bytes:
+        """HCLG in OpenFst's binary form."""
+        scale = self.model.space.front_end.profile.self_loop_scale
+        return compile_hclg(self.model.hmms, self.lang.fst, self.lang.disambiguators, self.compiled_grammar, scale)
+
+    @property
+    def words(self) -> Any:
+        """The symbol table."""
+        return symbols_of(self.lang.words)
+
+    @property
+    def L(self) -> Any:
+        """From units and disambiguation symbols to the grammar's words."""
+        return self._labelled(self.lang.fst, symbols_of(self.lang.unit_names))
+
+    @property
+    def G(self) -> Any:
+        """The grammar, over `words`."""
+        return self._labelled(self.compiled_grammar, self.words)
+
+    @property
+    def HCLG(self) -> Any:
+        """From transition ids, each named unit/state/id, to words. It has no word penalty."""
+        table, unit = self.model.hmms.table, self.model.inventory.unit
+        names = [f"{unit(table.unit[n])}/{table.state[n]}/{n}" for n in range(1, len(table.unit))]
+        return self._labelled(self.compiled_graph, symbols_of(["<eps>", *names]))
+
+    def _labelled(self, content: bytes, inputs: Any) -> Any:
+        return pywrapfst.Fst.read_from_string(content).set_input_symbols(inputs).set_output_symbols(self.words)
+
+
+def to_dot(fst: Any) -> str:
+    """In Graphviz's language."""
+    fst = pywrapfst.convert(pywrapfst.Fst.read_from_string(fst.write_to_string()), "vector")
+    if (size := max(count_arcs(fst), fst.num_states())) > MOST_ARCS:
+        problem = f"it has {size:,} arcs or states, and at most {MOST_ARCS} can be drawn"
+        raise InputError("the FST", problem, "Draw one made from a few words")
+    if fst.start() < 0 or not fst.verify():
+        raise InputError("the FST", "it is empty or damaged", "Give it a start state, and arcs that lead to states")
+    with as_file(b"") as path:
+        fst.draw(path, acceptor=bool(fst.properties(pywrapfst.ACCEPTOR, True)), portrait=True, width=100, height=100)
+        return Path(path).read_text("utf-8")
+
+
+def to_svg(fst: Any) -> str:
+    """Needs Graphviz's `dot`."""
+    text = to_dot(fst)
+    if not (program := shutil.which("dot")):
+        raise SetupError("Drawing needs Graphviz's `dot` program. Install graphviz, or use `to_dot`.")
+    done = subprocess.run([program, "-Tsvg"], input=text, capture_output=True, encoding="utf-8")
+    if done.returncode:
+        raise SetupError(f"Graphviz could not draw the FST: {done.stderr.strip()}")
+    return done.stdout

@@ -8,17 +8,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from xlkaldi.acoustic.aligner import align_shard
+from xlkaldi.acoustic.hmm.aligner import align_shard
+from xlkaldi.acoustic.hmm.inventory import GARBAGE
+from xlkaldi.acoustic.hmm.lang import Lang
 from xlkaldi.acoustic.model import AcousticModel
 from xlkaldi.acoustic.scorer import shortfalls
 from xlkaldi.corpus import Utterance
-from xlkaldi.decoding.anchors import find_anchors
-from xlkaldi.decoding.hearing import FirstPass, first_pass_over
-from xlkaldi.decoding.stretches import Stretch, stretches_of
+from xlkaldi.decoding.anchors import Stretch, find_anchors, stretches_of
+from xlkaldi.decoding.first_pass import FirstPass, first_pass_over
 from xlkaldi.decoding.transcript import AlignedTranscript, TimedUnit, timed_phones, timed_units, timed_words
 from xlkaldi.features.speech import Item, Shard, Speech
-from xlkaldi.lang.inventory import GARBAGE
-from xlkaldi.lang.lang import Lang
 from xlkaldi.lexicon import Lexicon
 from xlkaldi.runtime.errors import InputError
 from xlkaldi.runtime.progress import log, some_of

@@ -8,8 +8,7 @@ import numpy as np
 
 from xlkaldi.corpus import Utterance
 from xlkaldi.decoding.transcript import Transcript, Word
-from xlkaldi.features.pauses import Span, excerpt, read_levels, spans_between_pauses
-from xlkaldi.features.voices import group_voices, voice_of
+from xlkaldi.features.pauses import Span, excerpt, group_voices, read_levels, spans_between_pauses, voice_of
 from xlkaldi.runtime.errors import InputError
 from xlkaldi.runtime.workspace import Workspace
 

@@ -1,4 +1,4 @@
-"""The recogniser and its folder."""
+"""The recogniser, its summary and its folder."""
 
 import functools
 import os
@@ -14,22 +14,18 @@ from numpy.typing import ArrayLike
 from xlkaldi.acoustic.model import AcousticModel
 from xlkaldi.corpus import Corpus, Utterance
 from xlkaldi.corpus.transcribed import transcribed
-from xlkaldi.decoding import editing
-from xlkaldi.decoding.calibrating import calibrate
+from xlkaldi.decoding import grammar as editing
 from xlkaldi.decoding.confidence import Calibration
-from xlkaldi.decoding.decoder import Decoder
-from xlkaldi.decoding.forced import AlignedTranscript, align_corpus
-from xlkaldi.decoding.free_phones import LM_WEIGHT_SHARE, phone_bigram, recognised_phones
+from xlkaldi.decoding.decoder import Decoder, calibrate, self_adapted
+from xlkaldi.decoding.forced_alignment import AlignedTranscript, align_corpus
 from xlkaldi.decoding.grammar import Grammar
 from xlkaldi.decoding.graph import Graph
 from xlkaldi.decoding.lattice import Lattice
 from xlkaldi.decoding.long_recordings import LONG_SECONDS, transcribe_long
-from xlkaldi.decoding.samples import utterance_of
-from xlkaldi.decoding.self_adaptation import self_adapted
-from xlkaldi.decoding.summary import Summary
+from xlkaldi.decoding.phone_loop import LM_WEIGHT_SHARE, phone_bigram, recognised_phones
 from xlkaldi.decoding.transcript import Transcript
 from xlkaldi.features.encoders.encoder import Encoder
-from xlkaldi.features.extraction import extract
+from xlkaldi.features.extraction import extract, utterance_of
 from xlkaldi.features.pauses import is_loud
 from xlkaldi.features.speech import Speech
 from xlkaldi.kaldi.objects import matrix_text, read_matrix
@@ -43,6 +39,35 @@ from xlkaldi.runtime.workspace import Workers, Workspace, open_workspace
 
 MODEL_FOLDER = FolderFormat("model", 2, "xlkaldi port", ("final.mat", "final.alimdl", "network.bin", "mean.mat"))
 LONGEST_LATTICE_SECONDS = 3 * 3600
+
+
+@dataclass(frozen=True)
+class Summary:
+    """Error rates are in percent. It names no speaker, utterance or path."""
+
+    method: str
+    features: str
+    training_minutes: float
+    dev: str = ""  # what the dev speech was; empty if there was none
+    wer: float = 0.0
+    interval: list[float] = field(default_factory=list)  # 95%
+    unknown_words: float = 0.0  # the share of dev's running words that could not be recognised
+    pieces: bool = False  # whether words are spelt from pieces, so that new ones can be right
+    notes: list[str] = field(default_factory=list)
+    compared: dict[str, float] = field(default_factory=dict)  # the WER of each contender; the first is preferred
+
+    def __str__(self) -> str:
+        lines = [f"Method {self.method}, on {self.features} features of {self.training_minutes:.1f} min of speech"]
+        if self.dev:
+            low, high = self.interval
+            lines.append(f"WER {self.wer:.1f}% (95% interval {low:.1f} to {high:.1f}) on {self.dev}")
+        if self.pieces:
+            lines.append(f"  {self.unknown_words:.1f}% of those words were new, so words are spelt from pieces")
+        elif self.unknown_words:
+            lines.append(f"  {self.unknown_words:.1f}% of those words counted as new; known words get fewer errors")
+        if self.compared:
+            lines.append("Compared: " + ", ".join(f"{name} {wer:.1f}%" for name, wer in self.compared.items()))
+        return "\n".join([*lines, *self.notes])
 
 
 @dataclass(frozen=True, eq=False)

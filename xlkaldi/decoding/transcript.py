@@ -6,10 +6,10 @@ from itertools import pairwise
 
 import numpy as np
 
-from xlkaldi.acoustic.alignment import Alignment
+from xlkaldi.acoustic.hmm.alignment import Alignment
+from xlkaldi.acoustic.hmm.inventory import GARBAGE, Inventory, Unit
+from xlkaldi.acoustic.hmm.lang import joined
 from xlkaldi.acoustic.model import AcousticModel
-from xlkaldi.lang.inventory import GARBAGE, Inventory, Unit
-from xlkaldi.lang.pieces import joined
 from xlkaldi.phonology import Phone
 
 SHORTEST_PAUSE_SECONDS = 0.2  # a shorter silence may be the closure of a stop

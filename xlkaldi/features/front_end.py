@@ -8,11 +8,9 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from xlkaldi.features.cepstra import Cepstra
+from xlkaldi.features.cepstra import Cepstra, ImportedCepstra, RecipeFeatures
 from xlkaldi.features.encoders.encoder import Encoder
-from xlkaldi.features.imported_cepstra import ImportedCepstra
 from xlkaldi.features.profile import Profile
-from xlkaldi.features.recipe_features import RecipeFeatures
 
 
 class FrontEnd(Protocol):

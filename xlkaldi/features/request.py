@@ -5,11 +5,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from xlkaldi.corpus import Utterance
-from xlkaldi.features.cepstra import Cepstra
+from xlkaldi.features.cepstra import Cepstra, ImportedCepstra
 from xlkaldi.features.encoders.checkpoint import locate
 from xlkaldi.features.encoders.encoder import Encoder
 from xlkaldi.features.front_end import FrontEnd
-from xlkaldi.features.imported_cepstra import ImportedCepstra
 from xlkaldi.runtime.errors import InputError
 
 DEFAULT_FEATURES = "openai/whisper-small"

@@ -11,9 +11,8 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from xlkaldi.features.cmvn import Cmvn
+from xlkaldi.features.cepstra import Cmvn, ImportedCepstra
 from xlkaldi.features.front_end import FrontEnd
-from xlkaldi.features.imported_cepstra import ImportedCepstra
 from xlkaldi.features.space import FeatureSpace
 from xlkaldi.runtime.arrays import map_array, read_array, write_array
 from xlkaldi.runtime.errors import InputError, XlkaldiError

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from xlkaldi.features.imported_cepstra import ImportedCepstra
+from xlkaldi.features.cepstra import ImportedCepstra
 from xlkaldi.features.space import FeatureSpace
 from xlkaldi.runtime.errors import InputError
 

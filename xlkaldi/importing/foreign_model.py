@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from xlkaldi.features.imported_cepstra import ImportedCepstra
+from xlkaldi.features.cepstra import ImportedCepstra
 from xlkaldi.importing.context import Deltas, Splicing
 from xlkaldi.importing.parameters import Parameters
 from xlkaldi.importing.phones import PhoneTable

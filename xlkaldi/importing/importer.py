@@ -7,19 +7,19 @@ from pathlib import Path
 
 import numpy as np
 
-from xlkaldi.acoustic.mixtures import Mixtures
+from xlkaldi.acoustic.gmm.mixtures import Mixtures
+from xlkaldi.acoustic.gmm.statistics import Moments
+from xlkaldi.acoustic.hmm.inventory import Inventory, Unit
 from xlkaldi.acoustic.model import AcousticModel
-from xlkaldi.acoustic.statistics import Moments
 from xlkaldi.importing.foreign_model import ForeignModel
 from xlkaldi.importing.kaldi_folder import read_kaldi_folder
 from xlkaldi.importing.mfa_model import is_mfa_model, read_mfa_model
 from xlkaldi.importing.model_files import ModelFiles
 from xlkaldi.importing.occupancy import read_frames
-from xlkaldi.lang.inventory import Inventory, Unit
 from xlkaldi.lexicon.alphabets import Alphabet
 from xlkaldi.runtime.errors import InputError
-from xlkaldi.transfer.language_statistics import LanguageStatistics
 from xlkaldi.transfer.source import SOURCE_FOLDER, Source
+from xlkaldi.transfer.source_files import LanguageStatistics
 
 TRACE_OF_A_FRAME = 1e-3
 

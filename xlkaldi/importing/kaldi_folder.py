@@ -3,8 +3,7 @@
 import re
 from pathlib import Path
 
-from xlkaldi.features.cmvn import Cmvn
-from xlkaldi.features.imported_cepstra import ImportedCepstra
+from xlkaldi.features.cepstra import Cmvn, ImportedCepstra
 from xlkaldi.importing.context import WIDEST_CONTEXT, Deltas, Splicing
 from xlkaldi.importing.foreign_model import ForeignModel
 from xlkaldi.importing.kaldi_recipe import find_config, training_data
@@ -13,7 +12,7 @@ from xlkaldi.importing.options import parse_options
 from xlkaldi.importing.parameters import Parameters, read_matrix
 from xlkaldi.importing.phones import PhoneTable, read_names
 from xlkaldi.importing.soundness import check_cepstra, check_pitch
-from xlkaldi.kaldi.signal_options import CEPSTRA, PITCH, Options
+from xlkaldi.kaldi.signal import CEPSTRA, PITCH, Options
 from xlkaldi.runtime.errors import InputError
 from xlkaldi.runtime.progress import log
 

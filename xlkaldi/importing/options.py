@@ -4,7 +4,7 @@ import math
 import re
 from collections.abc import Mapping
 
-from xlkaldi.kaldi.signal_options import Options, Value
+from xlkaldi.kaldi.signal import Options, Value
 from xlkaldi.runtime.errors import InputError
 
 # These don't change the frames of audio that is already mono and at the right rate.

@@ -10,11 +10,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from xlkaldi.acoustic.mixtures import Mixtures
-from xlkaldi.acoustic.tree import CENTRE, LEFT, RIGHT, STATE, Split, Tree
+from xlkaldi.acoustic.gmm.mixtures import Mixtures
+from xlkaldi.acoustic.hmm.tree import CENTRE, LEFT, RIGHT, STATE, Split, Tree
 from xlkaldi.importing.model_files import MODEL, RESTORE, ModelFiles
 from xlkaldi.kaldi.hmm import Hmms, count_states
-from xlkaldi.recipe.programs import output_of
+from xlkaldi.recipe.tables import output_of
 from xlkaldi.runtime.errors import InputError, KaldiError
 
 FIRST_PASS_MODEL = "final.alimdl"

@@ -5,9 +5,9 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from xlkaldi.acoustic.hmm.inventory import POSITIONS, Unit
 from xlkaldi.importing.model_files import MODEL, ModelFiles
 from xlkaldi.importing.parameters import Parameters
-from xlkaldi.lang.inventory import POSITIONS, Unit
 from xlkaldi.lexicon.alphabets import Alphabet, opaque
 from xlkaldi.phonology import Phone
 from xlkaldi.runtime.errors import InputError

@@ -6,9 +6,9 @@ from io import BytesIO
 import numpy as np
 import soundfile
 
-from xlkaldi.features.cache import SHORTEST_SECONDS
-from xlkaldi.kaldi.signal_options import Options, as_arguments
-from xlkaldi.recipe.programs import output_of
+from xlkaldi.features.extraction import SHORTEST_SECONDS
+from xlkaldi.kaldi.signal import Options, as_arguments
+from xlkaldi.recipe.tables import output_of
 from xlkaldi.runtime.errors import InputError
 
 _FIX = "Give the options that the model was trained with"

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,13 +11,25 @@ import numpy as np
 from xlkaldi.kaldi.gmm import Gmms, check_dimension
 from xlkaldi.kaldi.graphs import SELF_LOOP_SCALE, load_fst
 from xlkaldi.kaldi.hmm import Hmms
-from xlkaldi.kaldi.lattices import NOTHING_HEARD, LatticeArc, arcs_of
 from xlkaldi.kaldi.native import kalpy
-from xlkaldi.kaldi.objects import Portable, guarded, matrix
+from xlkaldi.kaldi.objects import Portable, as_file, guarded, matrix
 from xlkaldi.runtime.errors import InputError
 
+START, END = 0, -1
 
-class Path(NamedTuple):
+
+class LatticeArc(NamedTuple):
+    """Paths lead from `START` to `END`. Costs are negated natural logarithms, and the acoustic one is unscaled."""
+
+    source: int
+    target: int
+    word: int  # 0 on the arcs to END, and only there
+    graph_cost: float
+    acoustic_cost: float
+    transitions: str  # an id for each frame, joined by _
+
+
+class BestPath(NamedTuple):
     transitions: np.ndarray  # one id a frame; all 0 if the search found nothing
     words: list[int]
 
@@ -67,14 +80,14 @@ class Searcher(Portable):
     def _graph(self) -> Any:
         return kalpy.fstext.ConstFst(load_fst(self.graph))
 
-    def best_path(self, likelihoods: np.ndarray, settings: SearchSettings) -> Path:
+    def best_path(self, likelihoods: np.ndarray, settings: SearchSettings) -> BestPath:
         options, graph = kalpy.decoder.FasterDecoderOptions(), self._graph
         options.beam, options.max_active = settings.beam, settings.max_active
         options.min_active = settings.min_active
         decoder = kalpy.decoder.FasterDecoder(graph, options)
         self._run(decoder, likelihoods, settings)
         path = _path(decoder.GetBestPath()[1])
-        return path if len(path.transitions) else Path(np.zeros(len(likelihoods), np.int32), [])
+        return path if len(path.transitions) else BestPath(np.zeros(len(likelihoods), np.int32), [])
 
     def best_words_by_weight(
         self, likelihoods: np.ndarray, settings: SearchSettings, weights: Sequence[tuple[float, float]]
@@ -118,8 +131,35 @@ class Searcher(Portable):
             decoder.Decode(kalpy.decoder.DecodableMatrixScaledMapped(transitions, scores, 1 / settings.lm_weight))
 
 
-def _path(linear_lattice: Any) -> Path:
+def _path(linear_lattice: Any) -> BestPath:
     if linear_lattice.NumStates() == 0:
-        return Path(np.zeros(0, np.int32), [])
+        return BestPath(np.zeros(0, np.int32), [])
     transitions, words, _ = kalpy.fstext.GetLinearSymbolSequence(linear_lattice)
-    return Path(np.array(transitions, np.int32), words)
+    return BestPath(np.array(transitions, np.int32), words)
+
+
+NOTHING_HEARD = (LatticeArc(START, END, 0, 0.0, 0.0, ""),)
+
+
+def arcs_of(lattice: Any, acoustic_scale: float) -> tuple[LatticeArc, ...]:
+    """Of a determinised, topologically sorted lattice whose acoustic costs have been multiplied by that scale."""
+    with guarded("write a lattice"), as_file(b"") as path:
+        writer = kalpy.lat.CompactLatticeWriter(f"ark,t:{path}")
+        writer.Write("key", lattice)
+        writer.Close()
+        rows = [line.split() for line in Path(path).read_text().splitlines()[1:] if line]
+    arcs = []
+    for row in rows:
+        graph, acoustic, transitions = (row.pop() if "," in row[-1] else "0,0,").split(",")
+        source, target, word = map(int, row) if len(row) == 3 else (int(row[0]), END, 0)
+        arcs.append(LatticeArc(source, target, word, float(graph), float(acoustic) / acoustic_scale, transitions))
+    return tuple(arcs) or NOTHING_HEARD
+
+
+def archive_entry(key: str, arcs: Sequence[LatticeArc]) -> str:
+    """Kaldi takes the first line's state for the start, so the arcs are sorted by their source."""
+    lines = [f"{key} \n"]
+    for arc in sorted(arcs):
+        route = arc.source if arc.target == END else f"{arc.source}\t{arc.target}\t{arc.word}"
+        lines.append(f"{route}\t{arc.graph_cost:.7g},{arc.acoustic_cost:.7g},{arc.transitions}\n")
+    return "".join(lines) + "\n"

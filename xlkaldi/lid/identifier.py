@@ -10,8 +10,8 @@ from numpy.typing import ArrayLike
 from scipy.special import log_expit, logit
 
 from xlkaldi.corpus import Audio, Corpus, Utterance
-from xlkaldi.decoding.samples import utterance_of
 from xlkaldi.features.encoders.encoder import Encoder
+from xlkaldi.features.extraction import utterance_of
 from xlkaldi.lid.encoder_system import EncoderScorer
 from xlkaldi.lid.evidence import Evidence
 from xlkaldi.lid.fusion import Fusion

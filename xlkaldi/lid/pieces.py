@@ -8,8 +8,7 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 
 from xlkaldi.corpus import Audio, Utterance
-from xlkaldi.features.pauses import excerpt, read_levels, spans_between_pauses
-from xlkaldi.features.voices import voice_of
+from xlkaldi.features.pauses import excerpt, read_levels, spans_between_pauses, voice_of
 from xlkaldi.runtime.errors import InputError
 from xlkaldi.runtime.progress import log
 from xlkaldi.runtime.workspace import Workspace

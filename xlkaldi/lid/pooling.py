@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 
 from xlkaldi.corpus import Audio
-from xlkaldi.features.cache import cached_arrays, fresh_features
+from xlkaldi.features.extraction import cached_arrays, fresh_features
 from xlkaldi.features.front_end import FrontEnd
 from xlkaldi.lid.clips import Clips
 from xlkaldi.lid.pieces import even_parts

@@ -3,13 +3,13 @@
 from collections import Counter
 from dataclasses import replace
 
+from xlkaldi.acoustic.hmm.lang import Lang
+from xlkaldi.acoustic.misfits import suspects_of
 from xlkaldi.adapt.methods import DEFAULT_ADAPTATION, Adaptation, adapt_to, choose_adaptation
 from xlkaldi.corpus import Corpus
 from xlkaldi.corpus.transcribed import transcribed
 from xlkaldi.decoding.recognizer import Recognizer
-from xlkaldi.decoding.suspects import suspects_of
 from xlkaldi.features.extraction import extract
-from xlkaldi.lang.lang import Lang
 from xlkaldi.lexicon import Lexicon
 from xlkaldi.porting import checks
 from xlkaldi.porting.data import split_for_dev

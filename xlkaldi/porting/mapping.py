@@ -5,19 +5,19 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from xlkaldi.acoustic.stages import Stages
+from xlkaldi.acoustic.gmm.stages import Stages
+from xlkaldi.acoustic.hmm.inventory import Inventory
 from xlkaldi.corpus import Corpus
 from xlkaldi.corpus.transcribed import transcribed
 from xlkaldi.features.extraction import extract
 from xlkaldi.features.request import FeatureRequest
-from xlkaldi.lang.inventory import Inventory
 from xlkaldi.lexicon import Lexicon
 from xlkaldi.porting import checks
 from xlkaldi.porting.vocabulary import Vocabulary
 from xlkaldi.runtime.workspace import Workers, open_workspace
 from xlkaldi.spelling.choice import Spelling
 from xlkaldi.transfer.maps.evidence import Evidence
-from xlkaldi.transfer.maps.request import MapRequest
+from xlkaldi.transfer.maps.methods import MapRequest
 from xlkaldi.transfer.phone_map import PhoneMap
 from xlkaldi.transfer.source import Source, front_end_and_source
 

@@ -3,17 +3,17 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from xlkaldi.acoustic.network_training import with_network
+from xlkaldi.acoustic.misfits import suspects_of
+from xlkaldi.acoustic.nnet.training import with_network
 from xlkaldi.corpus import Corpus
 from xlkaldi.decoding.recognizer import Recognizer
-from xlkaldi.decoding.suspects import suspects_of
 from xlkaldi.lexicon import Lexicon
 from xlkaldi.porting.data import prepare_data
 from xlkaldi.porting.reporting import summarize_training, training_report
 from xlkaldi.porting.selection import TARGET_ONLY, check_methods, choose_method, first_alignments, plan_training
 from xlkaldi.porting.settings import PortSettings, TrainSettings, with_keywords_of
-from xlkaldi.porting.text_only import port_without_speech
 from xlkaldi.porting.tuning import final_graph, tune_search
+from xlkaldi.porting.without_speech import port_without_speech
 from xlkaldi.runtime.progress import log
 from xlkaldi.runtime.workspace import open_workspace
 

@@ -4,15 +4,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from xlkaldi.acoustic.stages import Stages
-from xlkaldi.acoustic.training import Trained
+from xlkaldi.acoustic.gmm.stages import Stages
+from xlkaldi.acoustic.gmm.training import Trained
+from xlkaldi.acoustic.hmm.inventory import Inventory
 from xlkaldi.adapt.methods import ADAPTATIONS
 from xlkaldi.corpus import Corpus
 from xlkaldi.corpus.transcribed import transcribed
 from xlkaldi.features.extraction import extract
 from xlkaldi.features.request import FeatureRequest
 from xlkaldi.features.speech import Speech
-from xlkaldi.lang.inventory import Inventory
 from xlkaldi.lexicon import Lexicon
 from xlkaldi.phonology.syllables import Clusters, nuclei
 from xlkaldi.porting import checks
@@ -21,7 +21,7 @@ from xlkaldi.runtime.errors import InputError
 from xlkaldi.runtime.progress import log, some_of
 from xlkaldi.runtime.workspace import Workers, open_workspace
 from xlkaldi.transfer.maps.evidence import Evidence
-from xlkaldi.transfer.maps.request import MapRequest
+from xlkaldi.transfer.maps.methods import MapRequest
 from xlkaldi.transfer.methods import bootstrap
 from xlkaldi.transfer.phone_map import PhoneMap
 from xlkaldi.transfer.shared_work import Transfer

@@ -6,7 +6,7 @@ from dataclasses import replace
 from itertools import chain
 
 from xlkaldi.corpus import Corpus
-from xlkaldi.decoding.summary import Summary
+from xlkaldi.decoding.recognizer import Summary
 from xlkaldi.lexicon import Lexicon
 from xlkaldi.porting.data import Split, TrainingData, unknown_share
 from xlkaldi.porting.selection import TARGET_ONLY, Choice

@@ -4,16 +4,16 @@ from collections.abc import Iterable, Mapping, Sequence
 from concurrent.futures import Future
 from dataclasses import dataclass, replace
 
-from xlkaldi.acoustic.network_training import network_helps
-from xlkaldi.acoustic.stages import Stages
-from xlkaldi.acoustic.training import Trained
+from xlkaldi.acoustic.gmm.stages import Stages
+from xlkaldi.acoustic.gmm.training import Trained
+from xlkaldi.acoustic.hmm.inventory import Inventory
+from xlkaldi.acoustic.nnet.training import network_helps
 from xlkaldi.corpus import Corpus
 from xlkaldi.decoding.decoder import Decoder, default_search
 from xlkaldi.decoding.graph import Graph
 from xlkaldi.features.extraction import extract
 from xlkaldi.features.front_end import FrontEnd
 from xlkaldi.features.speech import Speech
-from xlkaldi.lang.inventory import Inventory
 from xlkaldi.lexicon import Lexicon
 from xlkaldi.porting.data import TrainingData
 from xlkaldi.porting.pronouncing import revised_lexicon
@@ -24,11 +24,11 @@ from xlkaldi.runtime.progress import log
 from xlkaldi.runtime.workspace import Workspace
 from xlkaldi.scoring import paired_interval, score
 from xlkaldi.scoring.scores import Transcripts
-from xlkaldi.transfer.maps.request import MapRequest
+from xlkaldi.transfer.borrowed_speech import spellings_of
+from xlkaldi.transfer.maps.methods import MapRequest
 from xlkaldi.transfer.methods import METHODS, SourceParts, method_called
 from xlkaldi.transfer.shared_work import Transfer
 from xlkaldi.transfer.source import Source, front_end_and_source
-from xlkaldi.transfer.triphones import spellings_of
 
 AUTO, TARGET_ONLY, REVISED = "auto", "target-only", "revised-lexicon"
 LEAST_VOICED = 0.02  # of the training audio

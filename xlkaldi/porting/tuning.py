@@ -7,9 +7,8 @@ from itertools import product
 import numpy as np
 
 from xlkaldi.acoustic.model import AcousticModel
-from xlkaldi.decoding.calibrating import calibrate
 from xlkaldi.decoding.confidence import Calibration
-from xlkaldi.decoding.decoder import Decoder, default_search
+from xlkaldi.decoding.decoder import Decoder, calibrate, default_search
 from xlkaldi.decoding.graph import Graph
 from xlkaldi.features.speech import Speech
 from xlkaldi.kaldi.search import SearchSettings

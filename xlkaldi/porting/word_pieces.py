@@ -5,9 +5,9 @@ from collections.abc import Iterable, Mapping, Sequence
 from itertools import pairwise
 
 from xlkaldi import lm
+from xlkaldi.acoustic.hmm.lang import CONTINUES
 from xlkaldi.decoding.grammar import Grammar
 from xlkaldi.g2p.letter_alignment import align_letters
-from xlkaldi.lang.pieces import CONTINUES
 from xlkaldi.lexicon import Lexicon, Pronunciation
 from xlkaldi.phonology import Phone
 

@@ -1,24 +1,62 @@
-"""A `data` folder's own features, with its own CMVN."""
+"""A `data` folder: its features, CMVN and parallel jobs, and its speech in a source's features."""
 
-from dataclasses import dataclass
+import os
+import re
+import subprocess
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
 import numpy as np
 
+from xlkaldi.acoustic.hmm.lang import Lang
+from xlkaldi.corpus import Corpus
 from xlkaldi.features.activity import find_speech
+from xlkaldi.features.cepstra import RecipeFeatures
+from xlkaldi.features.extraction import extract
 from xlkaldi.features.front_end import FrontEnd
-from xlkaldi.features.recipe_features import RecipeFeatures
 from xlkaldi.features.speech import Item, Speech
-from xlkaldi.lang.lang import Lang
-from xlkaldi.recipe.listed_matrices import ListedMatrix, read_listing
-from xlkaldi.recipe.tables import is_count, read_table
-from xlkaldi.runtime.errors import InputError
+from xlkaldi.kaldi.objects import read_listed_matrix
+from xlkaldi.recipe.tables import is_count, read_table, require_file
+from xlkaldi.runtime.errors import InputError, KaldiError
 from xlkaldi.runtime.workspace import Workspace
+from xlkaldi.transfer.source import Source
 
 PREPARATION = "the recipe's data preparation"
 _DEFAULT_FRAME_RATE = 100
 _TYPICAL_FRAMES = 500  # lengths only balance the shards, so a guess will do
+# A file, an offset and a range of rows and columns. Kaldi would run a location with a bar in it.
+_LOCATION = re.compile(r"(?P<file>[^|]+?)(:(?P<offset>[0-9]{1,18}))?(\[[0-9:,]+\])?")
+# The rows and columns of a binary matrix, plain or compressed.
+_SIZE = re.compile(rb"\0B(?:[FD]M \x04(.{4})\x04(.{4})|CM[23]? .{8}(.{4})(.{4}))", re.DOTALL)
+_HEADER_BYTES = 22
+_SPLITTER = "utils/split_data.sh"
+
+
+@dataclass(frozen=True)
+class ListedMatrix:
+    """One line of the file `listing`, which the stage `made_by` writes."""
+
+    listing: Path
+    key: str
+    location: str
+    made_by: str
+
+    def read(self) -> np.ndarray:
+        if not _has_sound_size(self.location):
+            raise self.fault("is cut short or damaged")
+        try:
+            matrix = read_listed_matrix(self.location)
+        except KaldiError:
+            raise self.fault("is cut short or damaged") from None
+        if not matrix.size or not np.isfinite(matrix).all():
+            raise self.fault("is empty or not finite")
+        return matrix
+
+    def fault(self, problem: str) -> InputError:
+        described = f"the matrix of {self.key}, at {self.location}, {problem}"
+        return InputError(self.listing, described, f"Run {self.made_by} again")
 
 
 @dataclass(frozen=True)
@@ -111,3 +149,83 @@ def _load(
     # The first coefficient is C0 or log energy, whose steps are about a decibel or coarser.
     active = find_speech(frames[:, 0], front_end.frame_rate)
     return ((frames - mean) / deviation).astype(np.float32), active
+
+
+def _has_sound_size(location: str) -> bool:
+    """Kaldi allocates whatever a header asks for, and crashes on a negative size."""
+    if not (parts := _LOCATION.fullmatch(location)):
+        return False
+    with Path(parts["file"]).open("rb") as file:
+        offset = int(parts["offset"] or 0)
+        if (left := os.fstat(file.fileno()).st_size - offset) <= 0:
+            return False
+        file.seek(offset)
+        header = file.read(_HEADER_BYTES)
+    if not (size := _SIZE.match(header)):
+        return not header.startswith(b"\0")
+    rows, columns = (int.from_bytes(field, "little") for field in size.groups() if field)
+    return max(rows, columns, rows * columns) <= left
+
+
+def read_listing(path: Path, made_by: str) -> dict[str, ListedMatrix]:
+    locations = read_table(path, made_by)
+    if not locations:
+        raise InputError(path, "this file is empty", f"Run {made_by} again")
+    files = {}
+    for key, location in locations.items():
+        if not (match := _LOCATION.fullmatch(location)):
+            raise InputError(path, f"{key} has a command or nothing in place of an archive", f"Make it with {made_by}")
+        files[match["file"]] = key
+    for file, key in files.items():
+        if file == "-" or not os.path.isfile(file):  # noqa: PTH113 (never raises)
+            fix = f"Work from the recipe's folder, or run {made_by} again"
+            raise InputError(path, f"{key} is in {file}, which is missing", fix)
+    return {key: ListedMatrix(path, key, location, made_by) for key, location in locations.items()}
+
+
+def split_utterances(data: DataFolder, jobs: int) -> list[set[str]]:
+    """The recipe's own script splits them, since the next stage pairs its split with our `ali.N.gz`."""
+    utterances, speakers = {item.id for item in data.items}, {item.speaker for item in data.items}
+    if jobs == 1:
+        return [utterances]
+    if jobs > len(speakers):
+        problem = f"{len(speakers)} speakers can't fill {jobs} jobs"
+        raise InputError(data.path / "utt2spk", problem, f"Give --nj {len(speakers)} or less")
+    split = data.path / f"split{jobs}"
+    if Path(_SPLITTER).is_file():
+        done = subprocess.run([_SPLITTER, data.path, str(jobs)], capture_output=True, text=True, errors="replace")
+        if done.returncode:
+            said = " ".join((done.stdout + done.stderr).split())
+            raise InputError(data.path, f"{_SPLITTER} failed ({said})", "Run utils/fix_data_dir.sh")
+    elif not split.is_dir():
+        fix = "Work from the recipe's folder, or leave out --nj"
+        raise InputError(split, f"this is missing, and there is no {_SPLITTER} here to make it", fix)
+    members = [set(read_table(split / str(job) / "utt2spk", PREPARATION)) for job in range(1, jobs + 1)]
+    if not utterances <= set().union(*members):
+        raise InputError(split, "this split lacks some utterances", f"Delete it, and run {_SPLITTER} again")
+    return members
+
+
+def normalizes_variance(source: Source) -> bool:
+    front_end = source.model.space.front_end
+    return isinstance(front_end, RecipeFeatures) and front_end.normalize_variance
+
+
+def source_features(source: Source, data: DataFolder, allow_commands: bool) -> Callable[[Speech], Speech]:
+    """From the recipe's speech to the source's features: the same ones, or else its own, from `wav.scp`."""
+    front_end = source.model.space.front_end
+    if not isinstance(front_end, RecipeFeatures):
+        audio = _read_audio(data, allow_commands)
+        return lambda speech: extract(audio, front_end, speech.workspace)
+    if front_end != data.front_end:
+        problem = f"this source is of {front_end} features and {data.path} gives {data.front_end} ones"
+        raise InputError(source.folder, problem, "Use one feature configuration and one --norm-vars for both")
+    return lambda speech: speech
+
+
+def _read_audio(data: DataFolder, allow_commands: bool) -> Corpus:
+    """The utterances of `feats.scp`, with their words spelt exactly as the recipe spells them."""
+    listing = require_file(data.path / "wav.scp", PREPARATION)
+    words = {item.id: item.words for item in data.items}
+    corpus = Corpus.read(listing, allow_commands=allow_commands).subset(words).readable()
+    return Corpus((replace(each, words=words[each.id]) for each in corpus), corpus.language, corpus.origin)

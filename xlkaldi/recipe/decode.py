@@ -9,8 +9,7 @@ from xlkaldi.decoding.graph import Graph
 from xlkaldi.kaldi.graphs import highest_labels
 from xlkaldi.recipe.data_folder import DataFolder
 from xlkaldi.recipe.exp_folder import EXP_FOLDER
-from xlkaldi.recipe.programs import read_foreign_fst
-from xlkaldi.recipe.tables import read_symbols, require_file
+from xlkaldi.recipe.tables import read_foreign_fst, read_symbols, require_file
 from xlkaldi.runtime.errors import InputError
 from xlkaldi.runtime.folders import FolderFormat
 from xlkaldi.runtime.workspace import open_workspace

@@ -4,7 +4,7 @@ from collections import Counter
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from xlkaldi.decoding.summary import Summary
+from xlkaldi.decoding.recognizer import Summary
 from xlkaldi.lexicon import Lexicon
 from xlkaldi.report.dev_errors import DevErrors, is_guessed
 from xlkaldi.transfer.phone_map import PhoneMap

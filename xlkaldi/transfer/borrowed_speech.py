@@ -1,24 +1,55 @@
-"""A source's frames, labelled with the target's units."""
+"""A source's frames labelled with the target's units, and the triphones that the target can have."""
 
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from xlkaldi.acoustic.alignment import Alignment
-from xlkaldi.acoustic.tree import Tree
+from xlkaldi.acoustic.hmm.alignment import Alignment
+from xlkaldi.acoustic.hmm.inventory import Inventory, Unit, units_of
+from xlkaldi.acoustic.hmm.tree import Tree
 from xlkaldi.features.speech import Shard, Speech
 from xlkaldi.kaldi.hmm import Hmms
-from xlkaldi.lang.inventory import Inventory, Unit
+from xlkaldi.lexicon import Lexicon
 from xlkaldi.phonology import nearest
 from xlkaldi.runtime.arrays import save_array
 from xlkaldi.runtime.workspace import Workspace
 from xlkaldi.transfer.phone_map import PhoneMap
 from xlkaldi.transfer.source import AlignedFrames, Source
-from xlkaldi.transfer.triphones import PossibleTriphones
 
 MOST_SECONDS_A_STATE = 100  # of one phone; more would only slow training
+PAUSE_SHARE = 0.15  # of word boundaries
+Spellings = Sequence[Sequence[int]]  # words as unit ids
+
+
+@dataclass(frozen=True, eq=False)
+class PossibleTriphones:
+    """Those inside a word or across any two words, whatever their tones and word positions."""
+
+    inventory: Inventory
+    spellings: Spellings
+
+    def contain(self, left: np.ndarray, centre: np.ndarray, right: np.ndarray) -> np.ndarray:
+        """The arguments are unit ids, with 0 for an utterance's edge."""
+        numbers = self.inventory.phone_numbers.astype(np.int64)
+        words = {tuple(numbers[list(spelling)].tolist()) for spelling in self.spellings}
+        pauses = {(number,) for number in numbers[~self.inventory.is_speech].tolist()}
+
+        def among(runs: Iterable[tuple[int, ...]], *columns: np.ndarray) -> np.ndarray:
+            known = np.array([run for run in set(runs) if len(run) == len(columns)], int).reshape(-1, len(columns))
+            shape = (len(numbers),) * len(columns)
+            asked = np.ravel_multi_index([numbers[column] for column in columns], shape)
+            return np.isin(asked, np.ravel_multi_index(tuple(known.T), shape))
+
+        after_word = among((word[-1:] for word in words | pauses), left)
+        before_word = among((word[:1] for word in words | pauses), right)
+        return (
+            among((word[n : n + 3] for word in words for n in range(len(word))), left, centre, right)
+            | after_word & among((word[:2] for word in words), centre, right)
+            | before_word & among((word[-2:] for word in words), left, centre)
+            | after_word & before_word & among(words | pauses, centre)
+        )
 
 
 @dataclass(frozen=True, eq=False)
@@ -146,3 +177,26 @@ class _Relabelling:
         rows, labels = np.concatenate(found), np.vstack(events)
         kept = possible.contain(*labels[:, :3].T) | ~self.target.is_speech[labels[:, 1]] if possible else slice(None)
         return rows[kept], labels[kept]
+
+
+def spellings_of(inventory: Inventory, lexicon: Lexicon) -> Spellings:
+    return [
+        [inventory.ids[unit] for unit in units_of(each.phones)] for variants in lexicon.values() for each in variants
+    ]
+
+
+def imagined_speech(
+    inventory: Inventory, spellings: Spellings, probabilities: np.ndarray, words: int, seed: int
+) -> Alignment:
+    """A stream of so many words, drawn by their probabilities, with some pauses. Each state lasts one frame."""
+    random = np.random.default_rng(seed)
+    drawn = random.choice(len(spellings), words, p=probabilities / probabilities.sum())
+    pauses = random.random(words) < PAUSE_SHARE
+    units = np.concatenate(
+        [[*spellings[word], *[inventory.silence] * int(pause)] for word, pause in zip(drawn, pauses, strict=True)]
+    )
+    counts = inventory.state_counts[units]
+    states = np.arange(counts.sum()) - np.repeat(np.cumsum(counts) - counts, counts)
+    return Alignment(
+        np.repeat(units, counts).astype(np.int16), states.astype(np.int8), states == 0, np.array([0, len(states)])
+    )

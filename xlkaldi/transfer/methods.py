@@ -7,19 +7,18 @@ from functools import partial
 
 import numpy as np
 
-from xlkaldi.acoustic.alignment import Alignment
-from xlkaldi.acoustic.estimation import accumulate
-from xlkaldi.acoustic.growth import grown
-from xlkaldi.acoustic.training import Trained
-from xlkaldi.acoustic.tree_builder import monophone_tree
-from xlkaldi.adapt.augmentation import towards_target
+from xlkaldi.acoustic.gmm.estimation import accumulate
+from xlkaldi.acoustic.gmm.training import Trained, grown
+from xlkaldi.acoustic.hmm.alignment import Alignment
+from xlkaldi.acoustic.hmm.tree_builder import monophone_tree
 from xlkaldi.adapt.methods import ADAPTATIONS, Adaptation, map_adaptation, mce
+from xlkaldi.adapt.mllr import towards_target
 from xlkaldi.runtime.errors import InputError
 from xlkaldi.transfer import target_structure as structure
 from xlkaldi.transfer.borrowed_speech import BorrowedSpeech
-from xlkaldi.transfer.pooled_training import pooled
 from xlkaldi.transfer.shared_work import Transfer
 from xlkaldi.transfer.source import Source
+from xlkaldi.transfer.target_structure import pooled
 
 LDA_PRIOR_SECONDS = 200  # how much target speech the source's LDA statistics are worth
 PDTS_GROWTH = 0.5  # new leaves, as a share of those in a tree of the target speech alone

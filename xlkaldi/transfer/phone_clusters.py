@@ -5,14 +5,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from xlkaldi.acoustic.statistics import EventStatistics, Moments
-from xlkaldi.acoustic.tree import CENTRE, Tree
-from xlkaldi.acoustic.tree_builder import grow_tree
+from xlkaldi.acoustic.gmm.statistics import EventStatistics, Moments
+from xlkaldi.acoustic.hmm.tree import CENTRE, Tree
+from xlkaldi.acoustic.hmm.tree_builder import grow_tree
 from xlkaldi.phonology import natural_classes
 from xlkaldi.runtime.errors import InputError
 from xlkaldi.runtime.progress import log
-from xlkaldi.transfer.maps.distances import bhattacharyya
-from xlkaldi.transfer.maps.phone_models import PhoneModels
+from xlkaldi.transfer.maps.phone_models import PhoneModels, bhattacharyya
 from xlkaldi.transfer.source import Source
 
 # A model of less speech is far from every other, and would spend a cluster on itself.

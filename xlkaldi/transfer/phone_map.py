@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
-from xlkaldi.lang.inventory import Inventory
+from xlkaldi.acoustic.hmm.inventory import Inventory
 from xlkaldi.transfer.phone_matrix import PhoneMatrix
 
 

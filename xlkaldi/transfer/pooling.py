@@ -4,9 +4,9 @@ from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
-from xlkaldi.acoustic.questions import all_questions
-from xlkaldi.acoustic.stages import Stages
-from xlkaldi.lang.inventory import Inventory, TaggedPhone, Unit
+from xlkaldi.acoustic.gmm.stages import Stages
+from xlkaldi.acoustic.hmm.inventory import Inventory, TaggedPhone, Unit
+from xlkaldi.acoustic.hmm.tree_builder import all_questions
 from xlkaldi.lexicon import Pronunciation
 from xlkaldi.runtime.errors import InputError
 from xlkaldi.transfer.phone_clusters import LanguagePhone, check_clustering

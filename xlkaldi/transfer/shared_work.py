@@ -2,24 +2,22 @@
 
 from dataclasses import dataclass, field, replace
 
-from xlkaldi.acoustic.fmllr import align_adapting
-from xlkaldi.acoustic.growth import grown
+from xlkaldi.acoustic.gmm.stages import Stages
+from xlkaldi.acoustic.gmm.statistics import EventStatistics
+from xlkaldi.acoustic.gmm.training import Trained, grown
+from xlkaldi.acoustic.gmm.transforms import align_adapting
+from xlkaldi.acoustic.hmm.tree import Tree
+from xlkaldi.acoustic.hmm.tree_builder import monophone_tree
 from xlkaldi.acoustic.misfits import without_misfits
 from xlkaldi.acoustic.model import AcousticModel
-from xlkaldi.acoustic.stages import Stages
-from xlkaldi.acoustic.statistics import EventStatistics
-from xlkaldi.acoustic.training import Trained
-from xlkaldi.acoustic.tree import Tree
-from xlkaldi.acoustic.tree_builder import monophone_tree
 from xlkaldi.adapt.methods import map_adaptation
 from xlkaldi.features.speech import Speech
 from xlkaldi.runtime.errors import InputError
-from xlkaldi.transfer.borrowed_speech import BorrowedSpeech
+from xlkaldi.transfer.borrowed_speech import BorrowedSpeech, PossibleTriphones, Spellings
 from xlkaldi.transfer.maps.evidence import Evidence
-from xlkaldi.transfer.maps.request import MapRequest
+from xlkaldi.transfer.maps.methods import MapRequest
 from xlkaldi.transfer.phone_map import PhoneMap
 from xlkaldi.transfer.source import Source
-from xlkaldi.transfer.triphones import PossibleTriphones, Spellings
 
 
 @dataclass(frozen=True, eq=False)
@@ -77,7 +75,7 @@ class Transfer:
         return grown(monophone_tree(inventory, {}), statistics, inventory, settings)
 
     def borrow_speech(self, removal: bool = False) -> BorrowedSpeech:
-        """The source's frames with the target's labels. `removal` leaves out the triphones that the target can't have."""
+        """The source's frames with the target's labels. `removal` drops the triphones that the target can't have."""
         lang, workspace = self.stages.lang, self.stages.speech.workspace
         spellings = self.spellings or list(lang.pronunciations.values())
         possible = PossibleTriphones(lang.inventory, spellings) if removal else None

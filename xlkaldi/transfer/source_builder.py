@@ -8,20 +8,19 @@ from typing import NamedTuple
 
 import numpy as np
 
-from xlkaldi.acoustic.alignment import Alignment
-from xlkaldi.acoustic.stages import Stages
-from xlkaldi.acoustic.training import Trained
+from xlkaldi.acoustic.gmm.stages import Stages
+from xlkaldi.acoustic.gmm.training import Trained
+from xlkaldi.acoustic.hmm.alignment import Alignment
+from xlkaldi.acoustic.hmm.inventory import Inventory
 from xlkaldi.features.front_end import FrontEnd
 from xlkaldi.features.speech import Item, Shard, Speech
-from xlkaldi.lang.inventory import Inventory
 from xlkaldi.lexicon import Lexicon, Pronunciation
 from xlkaldi.runtime.unfinished import unfinished_folder
 from xlkaldi.runtime.workspace import Workspace
-from xlkaldi.transfer.language_statistics import LanguageStatistics
 from xlkaldi.transfer.pooling import Pooling
 from xlkaldi.transfer.source import SOURCE_FOLDER, AlignedFrames, Source
-from xlkaldi.transfer.source_checkpoints import Checkpoint
-from xlkaldi.transfer.source_training import following_steps, plan_steps
+from xlkaldi.transfer.source_files import LanguageStatistics
+from xlkaldi.transfer.source_training import Checkpoint, following_steps, plan_steps
 
 _SEPARATOR = "\t"  # in no id, word or language name
 _MIXED = Pooling()

@@ -1,24 +1,35 @@
-"""A source's evidence on a target's tree: the steps of TS-CTM and PDTS that come before adaptation."""
+"""A source's evidence on a target's tree: the steps of TS-CTM, PDTS and pooling that come before adaptation."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 from scipy import sparse
 
-from xlkaldi.acoustic.alignment import Alignment
-from xlkaldi.acoustic.growth import growing, single_gaussian_model
-from xlkaldi.acoustic.merging import joined, merged
+from xlkaldi.acoustic.gmm.estimation import accumulate, joined, merged
+from xlkaldi.acoustic.gmm.statistics import EventStatistics, Moments
+from xlkaldi.acoustic.gmm.training import (
+    Schedule,
+    Trained,
+    TrainingSettings,
+    growing,
+    iterate,
+    single_gaussian_model,
+    with_first_pass,
+)
+from xlkaldi.acoustic.gmm.transforms import refit_fmllr
+from xlkaldi.acoustic.hmm.alignment import Alignment
+from xlkaldi.acoustic.hmm.lang import Lang
+from xlkaldi.acoustic.hmm.tree import Tree
 from xlkaldi.acoustic.model import AcousticModel
-from xlkaldi.acoustic.settings import TrainingSettings
-from xlkaldi.acoustic.statistics import EventStatistics
-from xlkaldi.acoustic.training import Schedule, Trained, iterate
-from xlkaldi.acoustic.tree import Tree
 from xlkaldi.features.speech import Speech
-from xlkaldi.lang.lang import Lang
+from xlkaldi.transfer.borrowed_speech import BorrowedSpeech
 
 GROWTH_SCHEDULE = Schedule(8)
 POOR_LEAF_SECONDS = 1
 UNHEARD_SHARE = 0.1  # of a merged leaf, for the source's leaves that none of its heard contexts leads to
+SOURCE_WORTH_SECONDS = 300  # of target speech, however much the source has
+SCHEDULE = Schedule(8, realign_after=(4, 7), transform_after=(5,))
 
 
 def trained_on(
@@ -59,7 +70,7 @@ def merged_onto(
 ) -> AcousticModel:
     """Each leaf of `tree` merges the leaves of `model` that share events with it, by their occupancy.
 
-    `event_counts` gives some events and the frames of each, which then count for far more than the model's own occupancy.
+    `event_counts` gives some events and the frames of each, which then count far more than the model's own occupancy.
     """
     events, frames = event_counts or (np.zeros((0, 4), int), np.zeros(0))
     shape, (_, pairs) = (tree.leaf_count, model.tree.leaf_count), _overlap(tree, model)
@@ -74,3 +85,21 @@ def merged_onto(
 
 def _overlap(tree: Tree, model: AcousticModel) -> tuple[Tree, np.ndarray]:
     return tree.refined_by(model.tree, np.ones(tree.leaf_count, bool), model.inventory.state_counts)
+
+
+def pooled(start: Trained, borrowed: BorrowedSpeech, lang: Lang, settings: TrainingSettings) -> Trained:
+    """Grow the mixtures of `start` on its own speech and on `borrowed`, whose frames each count for less."""
+    seconds = borrowed.speech.active_seconds
+    weight, own = min(SOURCE_WORTH_SECONDS / seconds, 1), start.speech.active_seconds
+    gaussians = round(settings.gaussians * (1 + weight * seconds / own) ** 0.75)
+
+    def of_source(model: AcousticModel) -> Moments:
+        return Moments(weight * accumulate(model, borrowed.speech, borrowed.labels).rows)
+
+    def of_both(model: AcousticModel, speech: Speech, alignments: Sequence[Alignment]) -> Moments:
+        return accumulate(model, speech, alignments) + of_source(model)
+
+    refit = refit_fmllr if start.model.unadapted else None
+    start = replace(start, model=start.model.first_pass())
+    trained = iterate(start, lang, SCHEDULE, growing(gaussians, settings), "Pooling", refit, of_both)
+    return with_first_pass(trained, settings, of_source(trained.model)) if refit else trained

@@ -6,19 +6,17 @@ from functools import cached_property
 
 import numpy as np
 
-from xlkaldi.acoustic.growth import grown
+from xlkaldi.acoustic.gmm.statistics import EventStatistics, Moments
+from xlkaldi.acoustic.gmm.training import TrainingSettings, grown
+from xlkaldi.acoustic.hmm.lang import Lang
+from xlkaldi.acoustic.hmm.tree_builder import monophone_tree
 from xlkaldi.acoustic.model import AcousticModel
-from xlkaldi.acoustic.settings import TrainingSettings
-from xlkaldi.acoustic.statistics import EventStatistics, Moments
-from xlkaldi.acoustic.tree_builder import monophone_tree
-from xlkaldi.lang.lang import Lang
 from xlkaldi.lm import LanguageModel
 from xlkaldi.runtime.workspace import Workspace
 from xlkaldi.transfer import target_structure as structure
-from xlkaldi.transfer.borrowed_speech import BorrowedSpeech
+from xlkaldi.transfer.borrowed_speech import BorrowedSpeech, imagined_speech
 from xlkaldi.transfer.phone_map import PhoneMap
 from xlkaldi.transfer.source import Source
-from xlkaldi.transfer.triphones import imagined_speech
 
 IMAGINED_WORDS = 50_000
 TREE_SECONDS = 1800  # the tree is as large as this much speech would make it

@@ -8,8 +8,8 @@ from scipy.special import logsumexp, softmax
 from scipy.stats import norm
 
 from xlkaldi import lm
-from xlkaldi.acoustic.mixtures import Mixtures
-from xlkaldi.acoustic.statistics import Moments
+from xlkaldi.acoustic.gmm.mixtures import Mixtures
+from xlkaldi.acoustic.gmm.statistics import Moments
 from xlkaldi.adapt.map import PriorWeights
 from xlkaldi.corpus import Audio, Utterance
 from xlkaldi.features.cepstra import Cepstra

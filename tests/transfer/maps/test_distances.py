@@ -4,7 +4,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.stats import norm
 
-from xlkaldi.transfer.maps import distances
+from xlkaldi.transfer.maps import phone_models
 
 GRID = np.linspace(-40, 40, 40001)
 GAUSSIANS = st.lists(st.tuples(st.floats(-3, 3), st.floats(0.2, 5)), min_size=2, max_size=2).map(
@@ -28,9 +28,9 @@ def test_distances_agree_with_numerical_integration(first, second):
     p, q = log_densities(first), log_densities(second)
     forward, backward = integral(np.exp(p) * (p - q)).sum(), integral(np.exp(q) * (q - p)).sum()
     overlap = integral(np.exp((p + q) / 2)).prod()
-    assert distances.bhattacharyya(first, second) == pytest.approx(-np.log(overlap), abs=1e-6)
-    assert distances.kullback_leibler(first, second) == pytest.approx(forward, abs=1e-6)
-    assert distances.symmetric_kullback_leibler(first, second) == pytest.approx(forward + backward, abs=1e-6)
+    assert phone_models.bhattacharyya(first, second) == pytest.approx(-np.log(overlap), abs=1e-6)
+    assert phone_models.kullback_leibler(first, second) == pytest.approx(forward, abs=1e-6)
+    assert phone_models.symmetric_kullback_leibler(first, second) == pytest.approx(forward + backward, abs=1e-6)
 
 
 @quick
@@ -41,9 +41,9 @@ def test_distances_agree_with_their_matrix_forms(first, second, weight):
     mean_term = gap @ inverse(average) @ gap / 8
     variance_term = np.log(determinant(average) / np.sqrt(determinant(one) * determinant(two))) / 2
     weighted = 2 * (weight * mean_term + (1 - weight) * variance_term)
-    assert distances.bhattacharyya(first, second, weight) == pytest.approx(weighted, abs=1e-9)
-    assert distances.mahalanobis(first, second) == pytest.approx(gap @ inverse(np.sqrt(one @ two)) @ gap / 2)
+    assert phone_models.bhattacharyya(first, second, weight) == pytest.approx(weighted, abs=1e-9)
+    assert phone_models.mahalanobis(first, second) == pytest.approx(gap @ inverse(np.sqrt(one @ two)) @ gap / 2)
     divergence = (
         np.trace(inverse(two) @ one) - 2 + gap @ inverse(two) @ gap + np.log(determinant(two) / determinant(one))
     )
-    assert distances.kullback_leibler(first, second) == pytest.approx(divergence / 2, abs=1e-9)
+    assert phone_models.kullback_leibler(first, second) == pytest.approx(divergence / 2, abs=1e-9)

@@ -1,6 +1,6 @@
 import pytest
 
-from xlkaldi.lang.inventory import Inventory
+from xlkaldi.acoustic.hmm.inventory import Inventory
 from xlkaldi.phonology import Phone
 from xlkaldi.transfer.maps.knowledge import map_by_knowledge
 from xlkaldi.transfer.phone_map import PhoneMap, StandIn

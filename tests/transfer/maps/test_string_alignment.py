@@ -3,8 +3,7 @@ from itertools import combinations
 import numpy as np
 import pytest
 
-from xlkaldi.transfer.maps.confusion import normalised
-from xlkaldi.transfer.maps.string_alignment import best_matches, count_string_confusions
+from xlkaldi.transfer.maps.confusion import best_matches, count_string_confusions, normalised
 
 
 @pytest.mark.parametrize("seed", range(10))

@@ -5,8 +5,8 @@ from collections import defaultdict
 import numpy as np
 import pytest
 
-from xlkaldi.acoustic.alignment import Alignment
-from xlkaldi.lang.inventory import Inventory, units_of
+from xlkaldi.acoustic.hmm.alignment import Alignment
+from xlkaldi.acoustic.hmm.inventory import Inventory, units_of
 from xlkaldi.phonology import Phone
 from xlkaldi.transfer.syllables.instances import SpokenSyllables
 from xlkaldi.transfer.syllables.judges import LeavingOut

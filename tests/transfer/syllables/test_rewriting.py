@@ -3,8 +3,7 @@ from dataclasses import replace
 
 from xlkaldi.transfer.phone_map import PhoneMap, StandIn
 from xlkaldi.transfer.syllables.revision import with_stand_ins
-from xlkaldi.transfer.syllables.rewriting import rewritten
-from xlkaldi.transfer.syllables.rules import rules_of
+from xlkaldi.transfer.syllables.rewriting import rewritten, rules_of
 from xlkaldi.transfer.syllables.search import Change, Ranking
 from xlkaldi.transfer.syllables.syllabary import Syllabary
 

@@ -3,12 +3,11 @@ from itertools import combinations, pairwise, product
 import numpy as np
 import pytest
 
-from xlkaldi.lang.inventory import Unit
-from xlkaldi.transfer.syllables.candidates import best_strings, may_replace, voicing_partners
+from xlkaldi.acoustic.hmm.inventory import Unit
 from xlkaldi.transfer.syllables.instances import Instances, SpokenSyllables
-from xlkaldi.transfer.syllables.judges import LeavingOut, Triphones
+from xlkaldi.transfer.syllables.judges import LeavingOut, Triphones, log_likelihoods
+from xlkaldi.transfer.syllables.search import best_strings, may_replace, voicing_partners
 from xlkaldi.transfer.syllables.syllabary import Syllabary
-from xlkaldi.transfer.syllables.viterbi import log_likelihoods
 
 
 def best_path(scores):

@@ -10,8 +10,8 @@ from typing import TypeVar
 import numpy as np
 from scipy import sparse
 
-from xlkaldi.acoustic.mixtures import Mixtures
-from xlkaldi.acoustic.statistics import Moments
+from xlkaldi.acoustic.gmm.mixtures import Mixtures
+from xlkaldi.acoustic.gmm.statistics import Moments
 from xlkaldi.adapt.map import PriorWeights, maximum_a_posteriori
 from xlkaldi.kaldi.objects import Portable
 from xlkaldi.lid.chapter.background import moments_under

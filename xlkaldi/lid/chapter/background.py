@@ -5,9 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 from scipy import sparse
 
-from xlkaldi.acoustic.estimation import maximum_likelihood, single_gaussians, split_gaussians
-from xlkaldi.acoustic.mixtures import Mixtures
-from xlkaldi.acoustic.statistics import Moments
+from xlkaldi.acoustic.gmm.estimation import maximum_likelihood, single_gaussians, split_gaussians
+from xlkaldi.acoustic.gmm.mixtures import Mixtures
+from xlkaldi.acoustic.gmm.statistics import Moments
 from xlkaldi.runtime.errors import InputError
 
 VARIANCE_SMOOTHING = 10  # frames

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from xlkaldi.acoustic.mixtures import Mixtures
+from xlkaldi.acoustic.gmm.mixtures import Mixtures
 from xlkaldi.features.space import FeatureSpace
 from xlkaldi.lid.chapter.listener import Sound
 from xlkaldi.lid.chapter.prosody import prosodic_frames

@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from xlkaldi.acoustic.mixtures import Mixtures
-from xlkaldi.acoustic.statistics import sum_by
+from xlkaldi.acoustic.gmm.mixtures import Mixtures
+from xlkaldi.acoustic.gmm.statistics import sum_by
 from xlkaldi.adapt.map import PriorWeights
 from xlkaldi.lid.chapter.adapted import AdaptedMixtures, adapt
 from xlkaldi.lid.chapter.background import leaf_gaussians, sample_of_clips, train_background

@@ -6,8 +6,8 @@ from functools import partial
 
 import numpy as np
 
-from xlkaldi.acoustic.mixtures import Mixtures
-from xlkaldi.acoustic.statistics import Moments, sum_by
+from xlkaldi.acoustic.gmm.mixtures import Mixtures
+from xlkaldi.acoustic.gmm.statistics import Moments, sum_by
 from xlkaldi.adapt.map import PriorWeights
 from xlkaldi.features.space import splice
 from xlkaldi.lid.chapter.adapted import AdaptedMixtures, adapt, top_posteriors

@@ -8,10 +8,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from xlkaldi.acoustic.mixtures import Mixtures
+from xlkaldi.acoustic.gmm.mixtures import Mixtures
 from xlkaldi.corpus import Audio
-from xlkaldi.features.cache import fresh_features
 from xlkaldi.features.cepstra import Cepstra
+from xlkaldi.features.extraction import fresh_features
 from xlkaldi.features.space import FeatureSpace
 from xlkaldi.lid.chapter.batches import analysed_further
 from xlkaldi.lid.chapter.recognisers import PhoneRecogniser, PhoneString, pooled, recogniser_of

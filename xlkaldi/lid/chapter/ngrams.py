@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from xlkaldi import lm
-from xlkaldi.acoustic.statistics import sum_by
+from xlkaldi.acoustic.gmm.statistics import sum_by
 from xlkaldi.lid.system import Arrays
 from xlkaldi.lm.ngrams import NgramTable, conditional
 from xlkaldi.lm.windows import windows

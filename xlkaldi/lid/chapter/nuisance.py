@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.linalg import eigh
 
-from xlkaldi.acoustic.mixtures import Mixtures
-from xlkaldi.acoustic.statistics import Moments, sum_by
+from xlkaldi.acoustic.gmm.mixtures import Mixtures
+from xlkaldi.acoustic.gmm.statistics import Moments, sum_by
 
 MOST_DIRECTIONS = 30
 CLIPS_A_DIRECTION = 40

@@ -8,16 +8,16 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-from xlkaldi.acoustic.alignment import Alignment
-from xlkaldi.acoustic.merging import merged
-from xlkaldi.acoustic.mixtures import Mixtures
+from xlkaldi.acoustic.gmm.estimation import merged
+from xlkaldi.acoustic.gmm.mixtures import Mixtures
+from xlkaldi.acoustic.hmm.alignment import Alignment
+from xlkaldi.acoustic.hmm.inventory import Inventory
+from xlkaldi.acoustic.hmm.tree_builder import monophone_tree
 from xlkaldi.acoustic.model import AcousticModel
-from xlkaldi.acoustic.tree_builder import monophone_tree
 from xlkaldi.decoding.phone_loop import phone_loop
 from xlkaldi.features.space import FeatureSpace
 from xlkaldi.kaldi.objects import Portable
 from xlkaldi.kaldi.search import Searcher, SearchSettings
-from xlkaldi.lang.inventory import Inventory
 from xlkaldi.lid.chapter.classes import GROUPS, PAUSE, group_of
 from xlkaldi.lid.chapter.storage import mixture_arrays, restore_mixtures
 from xlkaldi.lid.system import Arrays

@@ -2,7 +2,7 @@
 
 import hashlib
 
-from xlkaldi.acoustic.mixtures import Mixtures
+from xlkaldi.acoustic.gmm.mixtures import Mixtures
 from xlkaldi.lid.system import Arrays
 
 _MIXTURE_FIELDS = ("sizes", "weights", "means", "variances")

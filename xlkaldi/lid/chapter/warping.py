@@ -4,7 +4,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from xlkaldi.acoustic.mixtures import Mixtures
+from xlkaldi.acoustic.gmm.mixtures import Mixtures
 from xlkaldi.features.space import FeatureSpace, add_deltas, splice
 
 WARPS = tuple(np.exp(np.linspace(-0.16, 0.16, 9)).tolist())

@@ -6,20 +6,19 @@ from functools import cached_property
 
 import numpy as np
 
-from xlkaldi.acoustic.aligner import align, carried_over, in_topology
-from xlkaldi.acoustic.alignment import Alignment
-from xlkaldi.acoustic.fmllr import refit_fmllr
-from xlkaldi.acoustic.stages import Stages
-from xlkaldi.acoustic.statistics import EventStatistics
+from xlkaldi.acoustic.gmm.stages import Stages
+from xlkaldi.acoustic.gmm.statistics import EventStatistics
+from xlkaldi.acoustic.gmm.transforms import refit_fmllr
+from xlkaldi.acoustic.hmm.aligner import align, carried_over, in_topology
+from xlkaldi.acoustic.hmm.alignment import Alignment
+from xlkaldi.acoustic.hmm.lang import Lang
 from xlkaldi.features.speech import Speech
-from xlkaldi.lang.lang import Lang
 from xlkaldi.phonology import Phone
 from xlkaldi.runtime.errors import InputError
 from xlkaldi.runtime.progress import log
 from xlkaldi.transfer.maps.knowledge import map_by_knowledge
-from xlkaldi.transfer.maps.name_checks import DOUBTFUL_MISMATCH, LEAST_AGREEMENT, agreement, mismatch
 from xlkaldi.transfer.maps.phone_models import PhoneModels
-from xlkaldi.transfer.maps.source_loop import SourceLoop
+from xlkaldi.transfer.maps.source_loop import DOUBTFUL_MISMATCH, LEAST_AGREEMENT, SourceLoop, agreement, mismatch
 from xlkaldi.transfer.phone_map import PhoneMap
 from xlkaldi.transfer.source import Source
 
@@ -31,7 +30,11 @@ Aligned = tuple[Speech, Sequence[Alignment]]
 
 @dataclass(frozen=True, eq=False)
 class Evidence:
-    """`in_source_features` is the speech of `stages` in the source's front end. `adapt` moves cepstra to the source's channel."""
+    """Alignments and statistics of the speech of `stages`, for the ways to map phones.
+
+    Each way needs only some of them, so each is computed when first needed. `adapt` moves cepstra to the source's
+    channel by fMLLR.
+    """
 
     stages: Stages
     source: Source

@@ -7,9 +7,9 @@ from functools import cached_property
 
 import numpy as np
 
-from xlkaldi.acoustic.alignment import Alignment
-from xlkaldi.acoustic.training import Trained
-from xlkaldi.lang.inventory import Inventory
+from xlkaldi.acoustic.gmm.training import Trained
+from xlkaldi.acoustic.hmm.alignment import Alignment
+from xlkaldi.acoustic.hmm.inventory import Inventory
 from xlkaldi.transfer.syllables.syllabary import Form, Syllabary, positions_in_word, toneless
 
 MARGIN_SECONDS = 0.06  # the most that an instance takes of each neighbour, so that its edges are free to move

@@ -5,23 +5,21 @@ from collections.abc import Callable, Collection
 from dataclasses import dataclass, field, replace
 from functools import cache
 
-from xlkaldi.acoustic.fmllr import align_adapting
+from xlkaldi.acoustic.gmm.training import Trained
+from xlkaldi.acoustic.gmm.transforms import align_adapting
+from xlkaldi.acoustic.hmm.inventory import Inventory
+from xlkaldi.acoustic.hmm.lang import Lang
 from xlkaldi.acoustic.model import AcousticModel
-from xlkaldi.acoustic.training import Trained
 from xlkaldi.adapt.methods import Adaptation
 from xlkaldi.features.speech import Speech
-from xlkaldi.lang.inventory import Inventory
-from xlkaldi.lang.lang import Lang
 from xlkaldi.lexicon import Lexicon
 from xlkaldi.phonology import Phone
 from xlkaldi.transfer.phone_map import PhoneMap
 from xlkaldi.transfer.source import Source
-from xlkaldi.transfer.syllables.candidates import voicing_partners
 from xlkaldi.transfer.syllables.instances import SpokenSyllables
 from xlkaldi.transfer.syllables.judges import Judge, LeavingOut, Triphones
-from xlkaldi.transfer.syllables.rewriting import rewritten
-from xlkaldi.transfer.syllables.rules import Rule, rules_of
-from xlkaldi.transfer.syllables.search import LEAST_DEV_INSTANCES, Search, Searcher
+from xlkaldi.transfer.syllables.rewriting import Rule, rewritten, rules_of
+from xlkaldi.transfer.syllables.search import LEAST_DEV_INSTANCES, Search, Searcher, voicing_partners
 from xlkaldi.transfer.syllables.syllabary import Form, Syllabary, toneless
 
 OWN_PHONES = Search(least_instances=10)

@@ -1,0 +1,1 @@
+"""Gaussian mixtures, their feature transforms, and the stages that train them."""

@@ -1,0 +1,1 @@
+"""The neural network that scores frames, and its training."""

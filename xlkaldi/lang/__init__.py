@@ -1,1 +1,0 @@
-"""Units and their ids, HMM topologies and the lexicon FST."""
