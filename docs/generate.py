@@ -5,6 +5,7 @@ import inspect
 import re
 from collections import Counter
 from collections.abc import Callable, Iterator
+from itertools import pairwise
 from pathlib import Path
 from types import ModuleType
 from typing import Any, get_args, get_type_hints
@@ -129,9 +130,13 @@ def _class(name: str, value: type) -> Iterator[str]:
     node = _definition(value)
     yield from (f"### {name}", _prose(ast.get_docstring(node)))
     fields = [ast.unparse(each.target) for each in node.body if isinstance(each, ast.AnnAssign)]
-    if public := [f"`{field}`" for field in fields if not field.startswith("_")]:
+    entries = [
+        f"- `{ast.unparse(field.target)}`. {_prose(ast.literal_eval(after.value))}"
+        for field, after in pairwise(node.body)
+        if isinstance(field, ast.AnnAssign) and isinstance(after, ast.Expr)
+    ]
+    if not entries and (public := [f"`{field}`" for field in fields if not field.startswith("_")]):
         yield f"Fields: {', '.join(public)}."
-    entries = []
     for method in [each for each in node.body if isinstance(each, ast.FunctionDef)]:
         decorators = " ".join(map(ast.unparse, method.decorator_list))
         if method.name == "__init__":

@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from xlkaldi.porting.mapping import map_phones
     from xlkaldi.porting.pipeline import port, port_each, train
     from xlkaldi.porting.pronouncing import search_pronunciations
+    from xlkaldi.porting.settings import PortSettings, TrainSettings
     from xlkaldi.porting.sources import build_source
     from xlkaldi.recipe.lang_folder import read_lexicon_and_grammar, write_lang
     from xlkaldi.runtime.errors import XlkaldiError
@@ -65,6 +66,8 @@ _HOMES = {
     "coverage": "transfer.coverage",
     "map_phones": "porting.mapping",
     "PhoneMap": "transfer.phone_map",
+    "PortSettings": "porting.settings",
+    "TrainSettings": "porting.settings",
     "port": "porting.pipeline",
     "port_each": "porting.pipeline",
     "score": "scoring",
@@ -81,9 +84,11 @@ __all__ = [
     "LanguageModel",
     "Lexicon",
     "PhoneMap",
+    "PortSettings",
     "Recognizer",
     "Revision",
     "Source",
+    "TrainSettings",
     "Transducers",
     "XlkaldiError",
     "adapt_recognizer",

@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from xlkaldi.acoustic.misfits import Suspect
 from xlkaldi.acoustic.model import AcousticModel
 from xlkaldi.corpus import Corpus, Utterance
 from xlkaldi.corpus.transcribed import transcribed
@@ -85,7 +86,7 @@ class Recognizer:
     typical_mean: np.ndarray | None = field(default=None, repr=False)  # of the training frames
     calibration: Calibration | None = field(default=None, repr=False)  # of confidences, if fitted on dev
     report: str = field(default="", repr=False)  # an HTML page on how it was made
-    suspects: tuple[Utterance, ...] = field(default=(), repr=False)  # the training utterances left out; never saved
+    suspects: tuple[Suspect, ...] = field(default=(), repr=False)  # the training utterances left out; never saved
     adapts_itself: bool = field(default=False, repr=False)  # to the speech that it transcribes, having had no other
 
     @cached_property

@@ -134,7 +134,8 @@ class ImportedCepstra:
 
     @classmethod
     def restore(cls, name: str, options: Options, pitch: Options | None, cmvn: dict[str, Any]) -> "ImportedCepstra":
-        return cls(name, options, pitch, Cmvn(**cmvn | {"skipped": tuple(cmvn["skipped"])}))
+        cmvn = cmvn | {"skipped": tuple(cmvn["skipped"])}
+        return cls(name, options, pitch, Cmvn(**cmvn))
 
     def kaldi_configs(self) -> dict[str, str]:
         files = {f"{self.name}.conf": self.options, "online_pitch.conf": self.pitch}

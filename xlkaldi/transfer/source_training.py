@@ -147,7 +147,7 @@ def plan_steps(
 
     whole, sample = plan(speech), speech.sampled(SAMPLE_SECONDS)
     early = whole if sample is speech else plan(sample)
-    steps = [Step(early, Stages.opening), *(Step(early, stage) for stage in early.finishing_stages)]
+    steps = [Step(early, Stages.checked_triphones), *(Step(early, stage) for stage in early.finishing_stages)]
     if early is not whole:
         enlarged = partial(Stages.enlarged, sample_seconds=SAMPLE_SECONDS)
         return [*steps, Step(whole, Stages.spread), Step(whole, partial(clustered, enlarged))]

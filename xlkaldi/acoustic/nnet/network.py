@@ -39,7 +39,8 @@ class Network:
     @classmethod
     def read(cls, path: Path, reads_front_end: bool) -> "Network":
         with path.open("rb") as file:
-            return cls(*(read_array(file) for _ in fields(cls)[:-1]), reads_front_end=reads_front_end)  # type: ignore[misc]
+            arrays = {field.name: read_array(file) for field in fields(cls)[:-1]}
+        return cls(**arrays, reads_front_end=reads_front_end)
 
 
 def neighbours(length: int, offsets: np.ndarray) -> np.ndarray:
