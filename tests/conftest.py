@@ -104,7 +104,7 @@ def workspace():
         yield opened
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture
 def toy_aligned(toy, toy_recognizer, workspace):
     """The toy recogniser's first-pass model, with speech that it has not heard and that speech's alignments."""
     from xlkaldi.acoustic.gmm.training import Trained

@@ -23,7 +23,7 @@ def sampling(monkeypatch):
 
         return run
 
-    for stage in (Stages.opening, Stages.sat, Stages.enlarged):
+    for stage in (Stages.checked_triphones, Stages.sat, Stages.enlarged):
         monkeypatch.setattr(Stages, stage.__name__, listening(stage))
     return heard
 
@@ -35,7 +35,7 @@ def test_a_source_begun_on_a_sample_fits_all_its_speech_but_the_misfits(sampling
     corpus = xk.Corpus(utterances, "target", toy.folder)
     source = xk.build_source([(corpus, toy.lexicon)], tmp_path, features="mfcc")
 
-    assert sampling["opening"] == sampling["sat"]
+    assert sampling["checked_triphones"] == sampling["sat"]
     assert len(sampling["sat"]) < 35 < 60 == len(sampling["enlarged"])
     assert not any(key.endswith(utterances[wrong].id) for key in sampling["sat"])
     parts = source.aligned_frames()
@@ -54,7 +54,9 @@ def test_an_encoder_is_guided_by_cepstra_of_the_sample_alone(sampling, toy, tmp_
     encoder = write_whisper(tmp_path / "whisper")
     source = xk.build_source([(toy.corpus(), toy.lexicon)], tmp_path / "source", features=encoder)
     [cepstra] = guided
-    assert {key for shard in cepstra.shards for key in shard.ids} == sampling["opening"] < sampling["enlarged"]
+    assert (
+        {key for shard in cepstra.shards for key in shard.ids} == sampling["checked_triphones"] < sampling["enlarged"]
+    )
     assert sum(source.phone_seconds.values()) == pytest.approx(toy.corpus().seconds, rel=0.1)
 
 
@@ -63,7 +65,7 @@ def test_a_language_that_the_sample_missed_is_heard_and_clustered(sampling, toy_
     few = xk.Corpus(south.corpus().utterances[:8], "south", south.folder)
     languages = [(north.corpus(), north.lexicon), (few, south.lexicon)]
     source = xk.build_source(languages, tmp_path, features="mfcc", pooling="tag", cluster_by="tree", clusters=8)
-    assert all(key.startswith("north") for key in sampling["opening"])
+    assert all(key.startswith("north") for key in sampling["checked_triphones"])
     said = {phone.symbol for each in few for word in each.words for phone in south.lexicon[word][0].phones}
     assert source.seconds_by_language["south"].keys() == said
 
