@@ -141,6 +141,27 @@ def test_joined_files_are_read_one_after_the_other(tmp_path, kind, second_rate):
     assert_near(samples[second:], chirp(3)[:-400])
 
 
+@pytest.mark.parametrize("kind", ["FLAC", "AIFF", "CAF", "AU", "W64", "RF64", "NIST"])
+@pytest.mark.parametrize("second_rate", [RATE, 44100])
+def test_joined_lossless_files_are_whole(tmp_path, kind, second_rate):
+    first, second = written(chirp(2), format=kind), written(chirp(3, second_rate), second_rate, format=kind)
+    samples = saved(tmp_path / f"a.{kind}", first, second, first).read(RATE)
+    assert len(samples) == 7 * RATE
+    assert_near(samples, np.concatenate([chirp(2), chirp(3), chirp(2)]))
+
+
+@pytest.mark.parametrize(("name", "codec"), [("a.m4a", "aac"), ("a.mkv", "flac")])
+def test_joined_containers_are_whole(tmp_path, name, codec):
+    parts = [encode(tmp_path / name, codec, chirp(seconds)).read_bytes() for seconds in (2, 3)]
+    assert saved(tmp_path / name, *parts).seconds == pytest.approx(5, abs=0.15)
+
+
+def test_a_tag_before_a_flac_file_is_no_file_of_its_own(tmp_path):
+    content = TAG + written(chirp(2), format="FLAC")
+    assert saved(tmp_path / "a.flac", content).seconds == 2
+    assert saved(tmp_path / "b.flac", content, content).seconds == 4
+
+
 @pytest.mark.parametrize("second_rate", [RATE, 44100])
 def test_joined_mp3s_with_no_tag_between_them_are_whole(tmp_path, second_rate):
     parts = written(chirp(12), format="MP3"), written(chirp(13, second_rate), second_rate, format="MP3")

@@ -22,7 +22,7 @@ from xlkaldi.runtime.cache import scratch_root
 _SUFFIXES = ".m4a .aac .wma .amr .3gp .webm .mp4 .m4v .mov .mkv .avi .wmv .mpg .mpeg .mts"
 NEED_FFMPEG = frozenset(_SUFFIXES.split())
 # Playlists are not among these, since one could lead FFmpeg to other files or to the network.
-_CONTAINERS = "mov,matroska,avi,asf,aac,amr,mpeg,mpegts,mp3,wav,w64,aiff,caf,ogg,flac,nistsphere"
+_CONTAINERS = "mov,matroska,avi,asf,aac,amr,mpeg,mpegts,mp3,wav,w64,aiff,au,caf,ogg,flac,nistsphere"
 # In these the sound has time stamps, by which it keeps in step with a picture. A longer gap is a clock that was reset.
 _LONGEST_GAP_SECONDS = {"mov": 3600, "matroska": 3600, "avi": 3600, "asf": 3600, "mpeg": 10, "mpegts": 10}
 _JITTER_SECONDS = 0.1

@@ -15,6 +15,21 @@ _XING_HEADER = re.compile(rb"\xff.{12,37}(?:Xing|Info)\0{3}[\x03\x07\x0b\x0f].{4
 _FIRST_OGG_PAGE = re.compile(rb"OggS\x00\x02\x00{8}")
 # An Ogg file's tracks each have a first page, and these small pages come together.
 _OGG_OPENING_BYTES = 512
+# How FLAC, AIFF, CAF, AU, Wave64, RF64, SPHERE, MP4 and Matroska files begin, at a length that sound won't match.
+_FILE_OPENINGS = [
+    re.compile(opening, re.DOTALL)
+    for opening in (
+        rb"fLaC[\x00\x80]\0\0\x22",
+        rb"FORM.{4}AIF[FC]",
+        rb"caff\0\x01\0\0desc",
+        rb"\.snd\0\0.{6}\0\0\0[\x01-\x1b]\0",
+        rb"riff\x2e\x91\xcf\x11\xa5\xd6",
+        rb"RF64.{4}WAVEds64",
+        rb"NIST_1A\n {3}",
+        rb"\0\0\0.ftyp(?:M4A |mp4[12]|iso[m2-6]|3gp[4-6]|qt  )",
+        rb"\x1a\x45\xdf\xa3.{1,40}\x42\x82.(?:webm|matroska)",
+    )
+]
 _CHUNK_NAME = re.compile(rb"[ -~]{4}")
 _TAGS = (b"ID3", b"TAG", b"APETAGEX")
 # Fewer bytes than this after a WAV's samples are padding.
@@ -28,7 +43,10 @@ def find_streams(open_file: Callable[[], BinaryIO]) -> list[Stream]:
         if _is_wav(opening):
             return [Stream(open_file, span, unclosed) for span, unclosed in _wav_files(file, size)]
         starts = [0]
-        if opening.startswith(b"OggS"):
+        first_bytes = _read(file, tag_end := _tag_end(file, 0), _OVERLAP_BYTES)
+        if kind := next((each for each in _FILE_OPENINGS if each.match(first_bytes)), None):
+            starts += [start for start in _matches(file, kind) if start > tag_end]
+        elif opening.startswith(b"OggS"):
             found = pairwise([0, *_matches(file, _FIRST_OGG_PAGE)])
             starts += [start for before, start in found if start - before > _OGG_OPENING_BYTES]
         elif opening.startswith((b"ID3", b"\xff")):
@@ -38,7 +56,7 @@ def find_streams(open_file: Callable[[], BinaryIO]) -> list[Stream]:
                 if start - sound_start > _OVERLAP_BYTES and size - _tag_end(file, start) > _PADDING_BYTES:
                     starts.append(start)
                 sound_start = max(sound_start, _tag_end(file, start))
-        elif opening.startswith((b"RF64", b"BW64")):
+        if len(starts) == 1 and opening.startswith((b"RF64", b"BW64")):
             return [Stream(open_file, range(size), _read(file, 28, 8) == bytes(8))]
         spans = [range(*ends) for ends in pairwise([*starts, size])]
         return [Stream(open_file, span, short=_is_short_mp3(file, span)) for span in spans]
