@@ -13,7 +13,6 @@ from xlkaldi.corpus.generated import human_text, marked
 
 LINES = ["awa dza mω", "bo awa l'eau", "kω-ko awa ílo", "sω ce", "ırmak ɗe", "pi pu"]
 FORMS = ["elan", "textgrid", "transcriber"]
-WITH_WORDS = FORMS[:2]
 
 
 def released(line):
@@ -74,7 +73,7 @@ def test_a_change_to_every_letter_or_mark_accepts_nothing(edited, form, change):
     assert edited(form, change) == []
 
 
-@pytest.mark.parametrize("form", WITH_WORDS)
+@pytest.mark.parametrize("form", FORMS)
 @pytest.mark.parametrize("mark", [marked, released])
 @pytest.mark.parametrize(
     ("old", "new"), [("awa", "hawa"), ("awa ", ""), ("ω", "ɔ"), ("a", "aa"), ("a", "á"), ("o", "ɔ")]
@@ -83,14 +82,14 @@ def test_a_new_spelling_throughout_accepts_nothing(edited, form, mark, old, new)
     assert edited(form, lambda line: line.replace(old, new), mark) == []
 
 
-@pytest.mark.parametrize("form", WITH_WORDS)
+@pytest.mark.parametrize("form", FORMS)
 def test_a_correction_counts_among_replacements(edited, form, caplog):
     change = lambda line: line.replace("ω", "ɔ").replace("awa", "hawa").replace("dza", "nza")  # noqa: E731
     assert edited(form, change) == ["hawa nza mɔ"]
     assert "left out 3 annotations that only find-and-replace" in caplog.text
 
 
-@pytest.mark.parametrize("form", WITH_WORDS)
+@pytest.mark.parametrize("form", FORMS)
 def test_replacing_on_all_tiers_accepts_nothing(edited, form):
     assert edited(form, str, everywhere=lambda text: text.replace("ɗ", "d")) == []
 
@@ -108,7 +107,18 @@ def test_checked_lines_are_taken_and_counted(edited, form, mark, caplog):
 
 
 def test_marks_whose_letters_were_replaced_accept_nothing_even_with_no_tier_of_words(edited):
-    assert edited("transcriber", lambda line: line.replace("a", "á")) == []
+    without_copy = lambda text: re.sub("<Topic .*", "", text)  # noqa: E731
+    assert edited("transcriber", lambda line: line.replace("a", "á"), everywhere=without_copy) == []
+
+
+def test_a_new_spelling_accepts_nothing_where_speakers_share_a_segment(write, tmp_path, caplog):
+    turns = [
+        (name, 5 * n, 5 * n + 3, [(word, 1, 2)]) for n in range(3) for name, word in (("ann", "kωl"), ("bo", "mωn"))
+    ]
+    path = write("transcriber", *turns)
+    path.write_text(re.sub("(?m)^([km])ω", r"\1ɔ", path.read_text("utf-8")), "utf-8")
+    assert not Corpus.read(tmp_path).sentences
+    assert "left out 6 annotations that only find-and-replace" in caplog.text
 
 
 def test_the_checksum_is_fixed():

@@ -119,7 +119,7 @@ def _unchanged(pieces: Sequence[_Piece], index: int, marks: Mapping[int, int], g
 
 def _said_during(words: Sequence[Annotation], line: Annotation) -> str:
     first, end = (bisect_left(words, time, key=_middle) for time in (line.start, line.end))
-    return " ".join(" ".join(word.text for word in words[first:end]).split())
+    return " ".join(" ".join(word.text for word in words[first:end] if word.speaker in ("", line.speaker)).split())
 
 
 def _middle(word: Annotation) -> float:

@@ -7,7 +7,7 @@ from xml.etree.ElementTree import Element
 
 from xlkaldi.corpus.cells import parse_seconds
 from xlkaldi.corpus.documents import Annotation, Document, Media, Tier
-from xlkaldi.corpus.generated import MARK_OR_REMAINS
+from xlkaldi.corpus.generated import MARK_OR_REMAINS, WORD_TIER
 from xlkaldi.corpus.noise_marks import NOISE, has_words, with_broadcast_marks
 from xlkaldi.corpus.reading import Reading
 from xlkaldi.corpus.utterance import clean_id
@@ -28,7 +28,19 @@ def read_transcriber(path: Path, reading: Reading) -> list[Document]:
             problem = "left out the words of a section that is marked as not transcribed"
             reading.problems.warn(place_of(path, section), problem, "If they were spoken, change its type to report")
     tier = Tier(None, annotations, kind=root.get("scribe", ""))
-    return [Document(path, [tier], [Media([root.get("audio_filename", "")])])]
+    return [Document(path, [tier, *_recognised_tiers(path, root, names)], [Media([root.get("audio_filename", "")])])]
+
+
+def _recognised_tiers(path: Path, root: Element, names: Mapping[str, str]) -> Iterator[Tier]:
+    """The copy of its lines that a draft keeps among its topics."""
+    for topic in root.iter("Topic"):
+        if (copy := topic.get("desc", "")).startswith(WORD_TIER):
+            _, *fields = re.split(r"\{([0-9]{1,9}\.[0-9]{3}) ?([^\s{}]*)\}", copy)
+            copies = [
+                Annotation(float(time), float(time), text, place_of(path, topic), names.get(key, key))
+                for time, key, text in zip(fields[::3], fields[1::3], fields[2::3], strict=True)
+            ]
+            yield Tier(WORD_TIER, copies)
 
 
 def _name(path: Path, speaker: Element) -> str:

@@ -1,11 +1,11 @@
 """Transcriber's .trs files."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from itertools import groupby
 from typing import NamedTuple
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
-from xlkaldi.corpus.generated import marked
+from xlkaldi.corpus.generated import WORD_TIER, marked
 from xlkaldi.formats.document import Document, seconds, writable
 from xlkaldi.formats.lines import lines
 
@@ -28,6 +28,8 @@ def transcriber_text(document: Document) -> str:
         listing = SubElement(root, "Speakers")
         for name, key in ids.items():
             SubElement(listing, "Speaker", id=key, name=name or "unknown")
+    if not document.of_phones:
+        SubElement(SubElement(root, "Topics"), "Topic", id="to1", desc=_recognised_lines(document, ids))
     section = SubElement(SubElement(root, "Episode"), "Section", _times(0, document.end), type="report")
     for speakers, run in groupby(_segments(document), lambda segment: list(segment.texts)):
         segments = list(run)
@@ -42,6 +44,19 @@ def transcriber_text(document: Document) -> str:
                 before.tail = f"\n[{text}]\n" if document.of_phones else f"\n{marked(text)}\n"
     indent(root, "")
     return _PROLOGUE + tostring(root, "unicode") + "\n"
+
+
+def _recognised_lines(document: Document, ids: Mapping[str, str]) -> str:
+    """A copy of the draft, against which to find replacements. With no tiers, a topic's description must hold it.
+
+    Each line follows its middle time in braces, with its speaker's id if it shares its segment.
+    """
+    copies = [
+        f"{{{seconds((segment.start + segment.end) // 2)} {ids[name] if len(segment.texts) > 1 else ''}}} {text}"
+        for segment in _spoken_segments(document)
+        for name, text in segment.texts.items()
+    ]
+    return " ".join([WORD_TIER, *copies])
 
 
 def _segments(document: Document) -> Iterator[_Segment]:
