@@ -64,3 +64,11 @@ def test_faults_are_named(tmp_path, content, message):
     (tmp_path / "text").write_bytes(content)
     with pytest.raises(InputError, match=message):
         list(read_sentences(tmp_path / "text"))
+
+
+@pytest.mark.parametrize("name", ["spk1_utt{}", "19-198-000{}", "day%201/story-{}"])
+def test_lines_that_start_with_ids_are_refused(tmp_path, name):
+    (path := tmp_path / "text").write_text("".join(f"{name.format(n)} awa dza\n" for n in range(6)))
+    with pytest.raises(InputError, match="each line starts with an id"):
+        list(read_sentences(path))
+    assert len(list(read_sentences(path, normalize=False))) == 6

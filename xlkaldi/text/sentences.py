@@ -1,12 +1,13 @@
 """Running text as sentences of words."""
 
 import os
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from itertools import chain, pairwise
 from pathlib import Path
 
 import regex
 
+from xlkaldi.runtime.errors import InputError
 from xlkaldi.runtime.progress import log
 from xlkaldi.text.characters import clean
 from xlkaldi.text.files import stream_lines
@@ -19,6 +20,8 @@ _MOST_REMEMBERED_TOKENS = 500_000
 _SAMPLE_TOKENS = 100_000
 # Unicode's list lacks the ellipsis, Tibetan's shad, and the semicolon with which Greek asks.
 _SENTENCE_END = regex.compile(r"(?!(?<=\d)\.\d)[\p{Sentence_Terminal}…︙༈།༎༏]+|(?<=\p{Greek});")
+_UTTERANCE_ID = regex.compile(r"(?=.*\d)(?=.*([^\W\d]|\d-\d+-\d))[\w%./+-]+")
+_FEWEST_LINES_WITH_IDS, _LINES_LOOKED_AT = 5, 200
 _INITIALS = regex.compile(r"\W*((?:[^\W\d]\.)+)\W*")
 
 
@@ -42,6 +45,7 @@ def read_sentences(
         return
     sample = _opening(lines)
     refuse_interlinear(Path(path), [" ".join(tokens) for tokens in sample[:OPENING_LINES]])
+    _check_is_prose(Path(path), [tokens for tokens in sample[:_LINES_LOOKED_AT] if tokens])
     normalizer = Normalizer(vocabulary, language, sample, prose=True)
     words_of = _WordsAndEnds(normalizer, vocabulary or ()).__getitem__
     for tokens in chain(sample, lines):
@@ -63,6 +67,22 @@ def _opening(lines: Iterator[list[str]]) -> list[list[str]]:
         opening.append(line)
         size += len(line) + 1
     return opening
+
+
+def _check_is_prose(path: Path, rows: Sequence[Sequence[str]]) -> None:
+    """Refuse an ARPA file, and Kaldi's `text`, whose ids would be learnt as words."""
+    if ["\\data\\"] in rows:
+        raise InputError(path, "this is a language model, not a text", "Give the text; `lm mix` combines models")
+    firsts = {row[0] for row in rows if _UTTERANCE_ID.fullmatch(row[0])}
+    if len(firsts) == len(rows) >= _FEWEST_LINES_WITH_IDS and _are_mostly_without_digits(rows):
+        fix = "Take the ids off, as with `cut -d' ' -f2-`; if they are words, `lm train --raw` keeps them"
+        raise InputError(path, f"each line starts with an id, such as {rows[0][0]!r}", fix)
+
+
+def _are_mostly_without_digits(rows: Sequence[Sequence[str]]) -> bool:
+    """The words after each line's first. Where digits write tones, any word looks like an id."""
+    words = [word for row in rows for word in row[1:]]
+    return 2 * sum(any(map(str.isdigit, word)) for word in words) < len(words)
 
 
 class _WordsAndEnds(dict[str, tuple[str, ...]]):
