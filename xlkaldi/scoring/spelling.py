@@ -1,13 +1,16 @@
 """Bringing references into the recogniser's spelling."""
 
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
 from xlkaldi.runtime.progress import log
 from xlkaldi.scoring.scores import Transcripts
 from xlkaldi.text import Normalizer
 from xlkaldi.text.characters import split_at_breaks
+from xlkaldi.text.conventions import LETTER_LIKE, has_inner_capital
 from xlkaldi.text.garbage import is_no_word
+
+_PUNCTUATION = '.,;!?"()«»“”„¿¡…'
 
 
 def spelt_like(
@@ -25,6 +28,7 @@ def spelt_like(
         # Such a reference has no punctuation: "ka:" is a word, even if the recogniser only ever wrote "ka".
         recognised = {word.lower() for word in vocabulary}
         vocabulary |= {token for token in tokens - recognised if token.islower() and _marks([token])}
+    vocabulary |= _spelt_with_marks(references, vocabulary)
     normalizer, numbers = Normalizer(vocabulary, language, references.values()), Normalizer(None, language)
     spoken = {
         key: tuple(word for word in normalizer.words(words) if word in vocabulary or not is_no_word(word))
@@ -42,6 +46,32 @@ def spelt_like(
         for key, words in spoken.items()
         if not unheard_numbers.keys().isdisjoint(words)
     }
+
+
+def _spelt_with_marks(references: Transcripts, recognised: Collection[str]) -> set[str]:
+    """The references' words with an inner capital or a mark that is a letter, as either side's spelling shows.
+
+    They must not be matched to a recognised word that lacks it.
+    """
+    own = Normalizer(None, None, references.values())
+    words = {word for tokens in references.values() for word in own.words(tokens)}
+    lowered = {form for word in words for form in (word.lower(), f"{word.lower()}:")}
+    typed = {token.strip(_PUNCTUATION) for tokens in references.values() for token in tokens}
+    # The recogniser's lexicon may do without the apostrophes and hyphens of the transcripts.
+    letters = {":", *"".join(recognised)}.intersection(LETTER_LIKE)
+    found = {word for word in words if {word[0], word[-1]} & letters}
+    inside = {word for word in words if ":" in word[1:-1] and word[0].isalpha()}
+    if len(inside) > 1 or any(":" in word for word in recognised):  # one alone may just lack a space
+        found |= inside
+    if any(word.endswith(":") for word in recognised):
+        found |= {token.lower() for token in typed if token.endswith(":") and token.lower() in lowered}
+    capitalised = {token for token in typed if has_inner_capital(token) and token.lower() in lowered}
+    # Names such as McKay have inner capitals in any spelling, but they begin with one too.
+    is_usual = any(map(has_inner_capital, words)) and any(each[0].islower() for each in capitalised)
+    if is_usual or any(map(has_inner_capital, recognised)):
+        found -= {token.lower() for token in capitalised} - typed
+        found |= {token[0].lower() + token[1:] for token in capitalised if token not in recognised}
+    return found
 
 
 def _marks(words: Iterable[str]) -> set[tuple[str, bool, bool]]:
