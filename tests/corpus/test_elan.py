@@ -24,7 +24,7 @@ def test_only_annotated_speech_becomes_utterances(tmp_path, eaf, sound, said):
     lines = [(1, 2, "ba (laughs) ma"), (2, 3, ""), (3, 4, "[noise]"), (4, 5, "xxx."), (7, 8.5, "ko (ma)")]
     for path in eaf(tmp_path / "a.eaf", {"Awa": lines, "notes": []}), tmp_path:
         corpus = Corpus.read(path)
-        assert said(corpus) == [("a", 1, 2, "ba [laughs] ma"), ("a", 7, 8.5, "ko (ma)")]
+        assert said(corpus) == [("a", 1, 2, "ba (laughs) ma"), ("a", 7, 8.5, "ko (ma)")]
         assert ([each.id for each in corpus], corpus.seconds) == (["a-00001000", "a-00007000"], 2.5)
     assert said(Corpus.read(tmp_path, annotations=False)) == [("a", 0, None, None)]
 

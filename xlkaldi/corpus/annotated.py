@@ -14,7 +14,7 @@ from xlkaldi.corpus.drafts import with_drafts_checked
 from xlkaldi.corpus.elan import read_elan
 from xlkaldi.corpus.media import MediaFinder
 from xlkaldi.corpus.microphones import Span, hear_different_people, microphones, own_microphones, stretch_of
-from xlkaldi.corpus.noise_marks import has_words, with_plain_marks
+from xlkaldi.corpus.noise_marks import has_words
 from xlkaldi.corpus.overlaps import MOST_OVERLAP, overlapped
 from xlkaldi.corpus.problems import Problems
 from xlkaldi.corpus.reading import Reading, matching
@@ -120,7 +120,7 @@ def _utterances(
             path, twin = spans.setdefault(_span(each), (chosen.document.path, each))
             if path == chosen.document.path:
                 names[each] = chosen.name
-            elif _plain(twin) != _plain(each):
+            elif split_words(twin.text) != split_words(each.text):
                 differing.append(each)
         unheard += _unchosen_speakers(chosen)
     unheard = [each for each in unheard if _span(each) not in spans]
@@ -139,7 +139,7 @@ def _utterances(
             shared = Audio(recording, each.start, each.end, reading.channel if each.channel is None else each.channel)
             audio = stretch_of(own[each], each.start, each.end) if each in own else shared
             identity = f"{stem}-{round(1000 * each.start):08d}", each.speaker or folder_speaker(name)
-            yield Utterance(*identity, audio, _plain(each), each.place), each.check
+            yield Utterance(*identity, audio, split_words(each.text), each.place), each.check
 
 
 def _microphones(
@@ -244,10 +244,6 @@ def _in_recording(tier: Tier, offset: float) -> list[Annotation]:
 
 def _span(annotation: Annotation) -> tuple[int, int]:
     return round(1000 * annotation.start), round(1000 * annotation.end)
-
-
-def _plain(annotation: Annotation) -> tuple[str, ...]:
-    return split_words(with_plain_marks(annotation.text))
 
 
 def _left_out(annotations: Sequence[Annotation], reason: str, fix: str, problems: Problems) -> None:

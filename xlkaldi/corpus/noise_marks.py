@@ -8,7 +8,7 @@ from xlkaldi.text.garbage import NOISE, UNKNOWN, is_garbage, is_marked_word, wit
 _PAUSES = frozenset({"sil", "sp", "spn", "<p:>", "<p>", "[sil]", "[silence]", "!sil", "silent", "sounding"})
 # Square and round brackets may hold speech, which only the whole corpus can show.
 _NOTE = re.compile(r"\{[^{}]*\}")
-_ENCLOSED = re.compile(r"\(\((\w+)\)\)|\((\w+)\)|\{(\w+)\}|\*(\w+)\*")
+_ENCLOSED = re.compile(r"\(+(\w+)\)+|\*(\w+)\*")
 
 
 def with_broadcast_marks(text: str) -> str:
@@ -19,21 +19,12 @@ def with_broadcast_marks(text: str) -> str:
     return re.sub(r"(?<!\S)(\(%[^\W\d]+\)|%[^\W\d]+)", UNKNOWN, text)
 
 
-def with_plain_marks(text: str) -> str:
-    """`(laughs)`, `{cough}` and `*noise*` in square brackets. Other words in such brackets were spoken."""
-
-    def respell(found: re.Match[str]) -> str:
-        mark = f"[{found[found.lastindex or 0]}]"
-        return f" {mark} " if is_garbage(mark) else found[0]
-
-    return _ENCLOSED.sub(respell, text)
-
-
 def has_words(text: str) -> bool:
     """Whether an annotation is more than a pause, punctuation or marks."""
     if text.strip().lower() in _PAUSES:
         return False
-    tokens = without_stretches(_NOTE.sub(" ", with_plain_marks(text)).split())
+    text = _ENCLOSED.sub(lambda found: " " if is_garbage(f"[{found[1] or found[2]}]") else found[0], text)
+    tokens = without_stretches(_NOTE.sub(" ", text).split())
     return any(
         any(map(str.isalnum, token)) and not is_garbage(token.rstrip(".,;!?")) and not is_marked_word(token)
         for token in tokens
