@@ -16,8 +16,8 @@ import numpy as np
 from benchmarks.align_speech import Truth, write_corpora
 from benchmarks.markdown import table
 from benchmarks.processes import XLKALDI, cold_cache, run_logged
+from xlkaldi.corpus.praat import read_textgrid
 from xlkaldi.corpus.reading import Reading
-from xlkaldi.corpus.textgrid import read_textgrid
 from xlkaldi.runtime.running import run
 from xlkaldi.runtime.workspace import available_cores
 

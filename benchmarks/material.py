@@ -9,7 +9,7 @@ import xlkaldi as xk
 from local.splits import hold_out, training_splits
 from local.table_form import Row
 from xlkaldi.cli.inputs import read_inputs
-from xlkaldi.corpus.transcribed import transcribed
+from xlkaldi.corpus.corpus import transcribed
 from xlkaldi.runtime.errors import InputError
 
 HELD_OUT = {"test": (0.15, 30), "dev": (0.1, 12)}  # a share of the corpus, and the most minutes

@@ -21,7 +21,7 @@ import pytest
 import xlkaldi as xk
 from tests.mutations import mutated
 from tests.valid_samples import write_samples
-from xlkaldi.corpus.problems import Problems
+from xlkaldi.corpus.reading import Problems
 from xlkaldi.decoding.grammar import Grammar
 from xlkaldi.features.encoders.checkpoint import Checkpoint
 from xlkaldi.lexicon.word_lists import read_dictionary

@@ -13,8 +13,7 @@ import pytest
 import xlkaldi as xk
 from tests.mutations import ENTITY_BOMB
 from tests.valid_samples import TEXTS, write_samples
-from xlkaldi.corpus.documents import Annotation
-from xlkaldi.corpus.overlaps import MOST_OVERLAP, overlapped
+from xlkaldi.corpus.tiers import MOST_OVERLAP, Annotation, overlapped
 from xlkaldi.decoding.grammar import Grammar
 from xlkaldi.lexicon.word_lists import read_words
 from xlkaldi.recipe.ali_folder import AliFolder
@@ -23,7 +22,7 @@ from xlkaldi.recipe.lang_folder import read_lang
 from xlkaldi.scoring.files import read_scored
 from xlkaldi.spelling.rules import Rules
 from xlkaldi.text import Normalizer, read_lines
-from xlkaldi.text.sizes import Limits
+from xlkaldi.text.files import Limits
 from xlkaldi.transfer.map_table import read_table
 
 

@@ -3,9 +3,8 @@ import random
 import pytest
 
 from xlkaldi.corpus import Corpus
-from xlkaldi.corpus.documents import Annotation
-from xlkaldi.corpus.generated import marked
-from xlkaldi.corpus.overlaps import overlapped
+from xlkaldi.corpus.drafts import marked
+from xlkaldi.corpus.tiers import Annotation, overlapped
 from xlkaldi.runtime.errors import InputError
 
 TRS = f"""<?xml version="1.0" encoding="ISO-8859-1"?>

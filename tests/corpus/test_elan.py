@@ -3,7 +3,7 @@ import unicodedata
 import pytest
 
 from xlkaldi.corpus import Corpus
-from xlkaldi.corpus.generated import WORD_TIER, marked
+from xlkaldi.corpus.drafts import WORD_TIER, marked
 from xlkaldi.runtime.errors import InputError
 
 ONE = {"Awa": [(1, 2, "bá ma")]}

@@ -1,7 +1,7 @@
 import pytest
 
 from xlkaldi.corpus import Corpus
-from xlkaldi.corpus.generated import marked
+from xlkaldi.corpus.drafts import marked
 from xlkaldi.runtime.errors import InputError
 
 TIMES = "Begin Time - ss.msec|End Time - ss.msec"

@@ -8,8 +8,8 @@ from typer.testing import CliRunner
 
 import xlkaldi as xk
 from xlkaldi.cli.main import app
+from xlkaldi.corpus.formats import Format
 from xlkaldi.decoding import free_phones
-from xlkaldi.formats.names import Format
 from xlkaldi.runtime.errors import InputError
 
 

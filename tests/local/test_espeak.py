@@ -4,8 +4,8 @@ import pytest
 
 from xlkaldi.phonology import Phone
 from xlkaldi.runtime.errors import InputError, SetupError
-from xlkaldi.spelling.choice import choose_spelling
 from xlkaldi.spelling.espeak import espeak_lexicon, parse_phones
+from xlkaldi.spelling.guesser import choose_spelling
 
 
 @pytest.mark.parametrize(

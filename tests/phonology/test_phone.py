@@ -3,8 +3,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from xlkaldi.phonology import Phone, Segment
-from xlkaldi.phonology.chart import DIACRITICS, LETTERS, ONSETS, TONE_ACCENTS, TONE_LETTERS
-from xlkaldi.phonology.transcription import parse_tokens, split_unspaced
+from xlkaldi.phonology.ipa import DIACRITICS, LETTERS, ONSETS, TONE_ACCENTS, TONE_LETTERS
+from xlkaldi.phonology.phone import parse_tokens, split_unspaced
 
 CHART = "pbtdʈɖcɟkɡqɢʔmɱnɳɲŋɴʙrʀⱱɾɽɸβfvθðszʃʒʂʐçʝxɣχʁħʕhɦɬɮʋɹɻjɰlɭʎʟʘǀǃǂǁɓɗʄɠʛʍwɥʜʢʡɕʑɺɧiyɨʉɯuɪʏʊeøɘɵɤoəɛœɜɞʌɔæɐaɶɑɒ"
 

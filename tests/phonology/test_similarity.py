@@ -3,7 +3,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from xlkaldi.phonology import NON_IPA_DISTANCE, distance, nearest
-from xlkaldi.phonology.chart import LETTERS
+from xlkaldi.phonology.ipa import LETTERS
 
 EUROPEAN = "p b t d k ɡ ts tʃ dʒ f v s z ʃ ʒ x h m n nʲ ŋ l r ɹ j w i y u e o ɛ ɔ ə ɚ a aɪ aʊ eɪ oʊ"
 BORROWINGS = (

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from xlkaldi.corpus import Corpus
 from xlkaldi.corpus.audio import Audio
-from xlkaldi.corpus.transcribed import transcribed
+from xlkaldi.corpus.corpus import transcribed
 from xlkaldi.corpus.utterance import Utterance, split_words
 from xlkaldi.lexicon import Lexicon
 from xlkaldi.porting.vocabulary import Vocabulary

@@ -4,7 +4,7 @@ import pytest
 
 from xlkaldi.corpus import Corpus
 from xlkaldi.text import Normalizer
-from xlkaldi.text.languages import _BY_NAME
+from xlkaldi.text.numerals import _BY_NAME
 
 
 @pytest.mark.parametrize(

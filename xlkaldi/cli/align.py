@@ -37,8 +37,8 @@ def align(
     reading: CorpusOptions,
 ) -> None:
     """Print a CTM line "id 1 start duration word" for each word, in seconds from the start of its utterance."""
-    from xlkaldi.formats import names
-    from xlkaldi.formats.destination import Destination
+    from xlkaldi.corpus import formats as names
+    from xlkaldi.corpus.batch import Destination
     from xlkaldi.scoring import line_id
 
     as_tiers = output in (Format.TEXTGRID, Format.ELAN)

@@ -64,7 +64,7 @@ class Guessing:
 
     def read(self, lexicon: Path | None, encoding: str, alphabet: str) -> dict[str, Any]:
         from xlkaldi.lexicon.word_lists import read_dictionary, read_words
-        from xlkaldi.spelling.choice import choose_spelling
+        from xlkaldi.spelling.guesser import choose_spelling
 
         given, words = read_dictionary(lexicon, encoding, alphabet) if lexicon else (None, [])
         words += [word for path in self.word_lists for word in read_words(path, encoding)]
@@ -85,7 +85,7 @@ def read_map_choice(option: str | None, encoding: str) -> Any:
 
 def read_each(inputs: Sequence[Path], read: Callable[..., "xk.Corpus"]) -> tuple[list["xk.Corpus"], int]:
     """What can be read of each input, and the number of faults."""
-    from xlkaldi.corpus.problems import Problems
+    from xlkaldi.corpus.reading import Problems
 
     parts, errors = [], []
     for path in dict.fromkeys(inputs):

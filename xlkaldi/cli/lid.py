@@ -73,7 +73,7 @@ def identify(
     reading: CorpusOptions,
 ) -> None:
     """Print a line "id<TAB>language<TAB>probability" for each utterance. The language may be "none"."""
-    from xlkaldi.formats.batch import joined
+    from xlkaldi.corpus.batch import joined
     from xlkaldi.lid.identifier import NONE, OTHERS
 
     identifier = xk.lid.Identifier.load(folder, encoder)

@@ -17,7 +17,7 @@ from xlkaldi.runtime.progress import log
 from xlkaldi.text import clean, read_lines, read_sentences
 from xlkaldi.text.characters import split_at_breaks
 from xlkaldi.text.files import stream_lines
-from xlkaldi.text.languages import find_language
+from xlkaldi.text.numerals import find_language
 
 _UNITS = ("words", "characters", "phones")
 _KALDI_LABEL = re.compile(r"<eps>|#\d+")

@@ -11,7 +11,7 @@ from xlkaldi.cli import options
 from xlkaldi.cli.graph import read_lm
 from xlkaldi.cli.groups import CorpusOptions, claiming, grouped, on_workers
 from xlkaldi.cli.inputs import read_each
-from xlkaldi.formats.names import Format
+from xlkaldi.corpus.formats import Format
 from xlkaldi.runtime.errors import InputError, XlkaldiError
 
 
@@ -38,8 +38,7 @@ def transcribe(
     reading: CorpusOptions,
 ) -> None:
     """Print a line "id word word ..." for each utterance, or write timed transcripts."""
-    from xlkaldi.formats.batch import joined, with_sound_audio
-    from xlkaldi.formats.destination import Destination
+    from xlkaldi.corpus.batch import Destination, joined, with_sound_audio
     from xlkaldi.runtime.ledger import check_new
 
     if lattices:

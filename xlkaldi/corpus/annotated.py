@@ -9,18 +9,27 @@ from pathlib import Path
 
 from xlkaldi.corpus.audio import Audio
 from xlkaldi.corpus.audio_folder import folder_speaker
-from xlkaldi.corpus.documents import Annotation, Check, Document, Tier
 from xlkaldi.corpus.drafts import with_drafts_checked
 from xlkaldi.corpus.elan import read_elan
-from xlkaldi.corpus.media import MediaFinder
-from xlkaldi.corpus.microphones import Span, hear_different_people, microphones, own_microphones, stretch_of
-from xlkaldi.corpus.noise_marks import has_words
-from xlkaldi.corpus.overlaps import MOST_OVERLAP, overlapped
-from xlkaldi.corpus.problems import Problems
-from xlkaldi.corpus.reading import Reading, matching
+from xlkaldi.corpus.media import MediaFinder, Span, hear_different_people, microphones, own_microphones, stretch_of
+from xlkaldi.corpus.praat import is_cut_out, read_textgrid
+from xlkaldi.corpus.reading import Problems, Reading, matching
 from xlkaldi.corpus.stm import read_stm
-from xlkaldi.corpus.textgrid import is_cut_out, read_textgrid
-from xlkaldi.corpus.tier_choice import choose_tiers, describe_tiers, is_filled, role, speaker_of, tier_names
+from xlkaldi.corpus.tiers import (
+    MOST_OVERLAP,
+    Annotation,
+    Document,
+    DraftStatus,
+    Tier,
+    choose_tiers,
+    describe_tiers,
+    has_words,
+    is_filled,
+    overlapped,
+    role,
+    speaker_of,
+    tier_names,
+)
 from xlkaldi.corpus.transcriber import read_transcriber
 from xlkaldi.corpus.utterance import Utterance, clean_id, split_words
 from xlkaldi.runtime.errors import InputError
@@ -33,7 +42,7 @@ _SHORTEST_MS = 10  # a slip of the mouse leaves slivers, in which nothing can be
 
 
 @dataclass(frozen=True)
-class _Chosen:
+class _ChosenTiers:
     document: Document
     tiers: Sequence[Tier]
     name: str
@@ -66,12 +75,12 @@ def read_annotated(
             )
             tiers = choose_tiers(document, reading.tiers)
             sound_files = finder.sound_files(document) if len(document.media) > 1 else {}
-            by_recording[recording].append(_Chosen(document, tiers, name, offset, sound_files))
+            by_recording[recording].append(_ChosenTiers(document, tiers, name, offset, sound_files))
     chosen = [each for group in by_recording.values() for each in group]
     if not reading.tiers:
-        _tell_choice(chosen)
+        _log_tier_choice(chosen)
     tiers_are_speakers = any(sum(not tier.generated for tier in each.tiers) > 1 for each in chosen)
-    utterances, ids, checks = [], Counter[str](), Counter[Check | None]()
+    utterances, ids, checks = [], Counter[str](), Counter[DraftStatus | None]()
     for recording, group in by_recording.items():
         for utterance, check in _utterances(recording, group, tiers_are_speakers, reading):
             # Two may start at once, on different microphones.
@@ -81,7 +90,7 @@ def read_annotated(
                 replace(utterance, id=f"{utterance.id}-{n}") if (n := ids[utterance.id]) > 1 else utterance
             )
     if any(each.check for one in chosen for tier in one.tiers for each in tier.annotations):
-        taken = checks[Check.CORRECTED], checks[Check.ACCEPTED]
+        taken = checks[DraftStatus.CORRECTED], checks[DraftStatus.ACCEPTED]
         log.info("Took %d draft lines as transcripts: %d corrected, and %d with the mark deleted", sum(taken), *taken)
     return utterances
 
@@ -103,15 +112,15 @@ def _check_patterns(documents: Sequence[Document], reading: Reading) -> None:
             reading.problems.warn("--tier", f"no tier is named {pattern!r}", "Check its spelling")
 
 
-def _tell_choice(chosen: Sequence[_Chosen]) -> None:
+def _log_tier_choice(chosen: Sequence[_ChosenTiers]) -> None:
     picked = [each for each in chosen if any(is_filled(tier) for tier in each.document.tiers if tier not in each.tiers)]
     if names := sorted({repr(tier.name) for each in picked for tier in each.tiers}):
         log.info("Took %s for the transcript; --tier chooses other tiers", some_of(names))
 
 
 def _utterances(
-    recording: Path, group: Sequence[_Chosen], tiers_are_speakers: bool, reading: Reading
-) -> Iterator[tuple[Utterance, Check | None]]:
+    recording: Path, group: Sequence[_ChosenTiers], tiers_are_speakers: bool, reading: Reading
+) -> Iterator[tuple[Utterance, DraftStatus | None]]:
     names: dict[Annotation, str] = {}
     spans: dict[tuple[int, int], tuple[Path, Annotation]] = {}
     differing, unheard = [], []
@@ -144,7 +153,7 @@ def _utterances(
 
 def _microphones(
     recording: Path,
-    group: Sequence[_Chosen],
+    group: Sequence[_ChosenTiers],
     names: Mapping[Annotation, str],
     unheard: Sequence[Annotation],
     reading: Reading,
@@ -193,10 +202,10 @@ def _describe(microphone: Audio) -> str:
     )
 
 
-def _spoken(chosen: _Chosen, tiers_are_speakers: bool, problems: Problems) -> list[Annotation]:
+def _spoken(chosen: _ChosenTiers, tiers_are_speakers: bool, problems: Problems) -> list[Annotation]:
     """What people wrote on the chosen tiers, with its speaker and its times in the recording."""
     kept, timeless, doubled = list[Annotation](), list[Annotation](), list[Annotation]()
-    unchecked: dict[Check | None, list[Annotation]] = {Check.UNCHECKED: [], Check.REPLACED: []}
+    unchecked: dict[DraftStatus | None, list[Annotation]] = {DraftStatus.UNCHECKED: [], DraftStatus.REPLACED: []}
     # Where they cover the same speech, people's own tiers win over drafts, and a later draft over an earlier one.
     ranked = sorted(chosen.tiers, key=lambda tier: (tier.generated, -tier.draft_number))
     for _, tiers in groupby(ranked, lambda tier: tier.draft_number):
@@ -212,9 +221,9 @@ def _spoken(chosen: _Chosen, tiers_are_speakers: bool, problems: Problems) -> li
         doubled += covered
         kept += [each for each in lines if each not in covered]
     fix = "Correct each, or delete its [auto:...] mark if it is right"
-    if count := len(unchecked[Check.UNCHECKED]):
+    if count := len(unchecked[DraftStatus.UNCHECKED]):
         problems.warn(chosen.document.path, f"left out {count} generated annotations that nobody has corrected", fix)
-    _left_out(unchecked[Check.REPLACED], "that only find-and-replace seems to have changed", fix, problems)
+    _left_out(unchecked[DraftStatus.REPLACED], "that only find-and-replace seems to have changed", fix, problems)
     reason = f"with no times, or under {_SHORTEST_MS} ms long"
     _left_out(timeless, reason, "Give each a stretch of the audio", problems)
     reason = "of a draft that your own tiers or a later draft cover"
@@ -222,7 +231,7 @@ def _spoken(chosen: _Chosen, tiers_are_speakers: bool, problems: Problems) -> li
     return kept
 
 
-def _unchosen_speakers(chosen: _Chosen) -> list[Annotation]:
+def _unchosen_speakers(chosen: _ChosenTiers) -> list[Annotation]:
     """B still talks over A when only tx@A is chosen."""
     roles = {role(tier) for tier in chosen.tiers if not tier.generated and "@" in (tier.name or "")}
     others = [tier for tier in chosen.document.tiers if role(tier) in roles and tier not in chosen.tiers]

@@ -6,13 +6,12 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 from xlkaldi.corpus.audio import Audio
-from xlkaldi.corpus.ffmpeg import NEED_FFMPEG
-from xlkaldi.corpus.file_names import FileFinder
-from xlkaldi.corpus.reading import Reading
+from xlkaldi.corpus.audio_decoding import NEED_FFMPEG
+from xlkaldi.corpus.reading import FileFinder, Reading
 from xlkaldi.corpus.utterance import Utterance, clean_id, split_words
 from xlkaldi.runtime.errors import InputError
 from xlkaldi.text import read_lines
-from xlkaldi.text.interlinear import refuse_interlinear
+from xlkaldi.text.files import refuse_interlinear
 
 _READABLE = ".wav .wave .flac .mp3 .ogg .oga .opus .sph .nist .aif .aiff .aifc .au .caf .w64 .rf64"
 AUDIO_SUFFIXES = NEED_FFMPEG.union(_READABLE.split())
@@ -43,7 +42,7 @@ def folder_speaker(name: str) -> str:
 
 
 def recordings_among(files: Sequence[Path]) -> list[Path]:
-    """Less each video or M4A whose sound lies beside it."""
+    """The audio files among `files`, less each video or M4A whose sound lies beside it."""
     plain = {path.with_suffix("") for path in files if path.suffix.lower() in AUDIO_SUFFIXES - NEED_FFMPEG}
     found = (path for path in files if path.suffix.lower() in AUDIO_SUFFIXES)
     return [path for path in found if path.suffix.lower() not in NEED_FFMPEG or path.with_suffix("") not in plain]
@@ -53,7 +52,7 @@ def read_audio_file(path: Path, reading: Reading) -> Utterance:
     return _utterance(path, clean_id(path.stem), clean_id(path.stem), reading)
 
 
-def companion(recording: Path, suffixes: Sequence[str], files: FileFinder) -> Path | None:
+def sidecar_file(recording: Path, suffixes: Sequence[str], files: FileFinder) -> Path | None:
     """The file beside `recording` that has its name, in any case, and the first of `suffixes`."""
     folder = recording.parent
     # Where Ba.wav and ba.wav are two recordings, ba.txt is the second's alone.
@@ -71,7 +70,7 @@ def companion(recording: Path, suffixes: Sequence[str], files: FileFinder) -> Pa
 
 
 def transcript_of(recording: Path, files: FileFinder) -> Path | None:
-    return companion(recording, _TRANSCRIPT_SUFFIXES, files)
+    return sidecar_file(recording, _TRANSCRIPT_SUFFIXES, files)
 
 
 def files_below(folder: Path, ancestors: frozenset[Path] = frozenset()) -> Iterator[Path]:

@@ -7,14 +7,17 @@ from pathlib import Path
 from typing import NamedTuple
 
 from xlkaldi.corpus.audio import Audio
-from xlkaldi.corpus.noise_marks import NOISE
-from xlkaldi.corpus.problems import Problems
-from xlkaldi.corpus.reading import Reading
+from xlkaldi.corpus.reading import Problems, Reading
 from xlkaldi.corpus.utterance import Utterance, clean_id, split_words
 from xlkaldi.runtime.errors import InputError
 from xlkaldi.text.files import read_lines, stream_lines
-from xlkaldi.text.garbage import UNKNOWN
+from xlkaldi.text.garbage import NOISE, UNKNOWN
 from xlkaldi.text.tables import find_header, split_rows
+
+_SPEAKER_DIGITS = 12
+_OPENING_LINES = 20
+_TAG = re.compile(r"\[([^\[\]]*)\]|<([^<>]*)>")
+_MARKS = {"disfluency": UNKNOWN, "unclear": "[unclear]", "silence": ""}
 
 
 class _Kind(NamedTuple):
@@ -30,10 +33,6 @@ class _Kind(NamedTuple):
 
 _SCRIPTED = _Kind("clips", ("client_id", "path", "sentence"))
 _SPONTANEOUS = _Kind("audios", ("client_id", "audio_file", "transcription"))
-_SPEAKER_DIGITS = 12
-_OPENING_LINES = 20
-_TAG = re.compile(r"\[([^\[\]]*)\]|<([^<>]*)>")
-_MARKS = {"disfluency": UNKNOWN, "unclear": "[unclear]", "silence": ""}
 
 
 def release_table(path: Path, split: str | None, encoding: str) -> Path | None:

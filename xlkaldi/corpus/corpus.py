@@ -1,4 +1,4 @@
-"""The utterances of one language."""
+"""The utterances of one language, and the part of them that can be aligned with its transcripts."""
 
 import math
 import os
@@ -8,14 +8,16 @@ from pathlib import Path
 
 from xlkaldi.corpus.common_voice import release_table
 from xlkaldi.corpus.layout import corpus_folder, is_split_list, read_split, read_utterances, split_list
-from xlkaldi.corpus.problems import Problems
-from xlkaldi.corpus.reading import Reading, matching
+from xlkaldi.corpus.reading import Problems, Reading, matching
 from xlkaldi.corpus.utterance import Utterance
 from xlkaldi.runtime.errors import InputError
 from xlkaldi.runtime.progress import log, some_of, track
 from xlkaldi.text import Normalizer
+from xlkaldi.text.garbage import is_no_word
 
 _MOST_NOTICES = 20
+
+LONGEST_UTTERANCE_SECONDS = 300
 
 
 class Corpus:
@@ -174,3 +176,41 @@ def _by_id(utterances: Iterable[Utterance], problems: Problems) -> dict[str, Utt
 
 def _patterns(given: str | Sequence[str] | None) -> Sequence[str]:
     return [given] if isinstance(given, str) else given or ()
+
+
+def transcribed(corpus: Corpus, vocabulary: Collection[str]) -> Corpus:
+    """As `with_audio_and_words`, for training, which takes each utterance whole."""
+    corpus = with_audio_and_words(corpus, vocabulary)
+    # A note such as [sings a song] may well cover speech.
+    notes = [each.id for each in corpus if all(map(is_no_word, each.words or ()))]
+    if 0 < len(notes) < len(corpus):
+        log.warning("%s: left out %d with only notes or noise: %s", corpus.origin, len(notes), some_of(notes))
+        corpus = corpus.subset({each.id for each in corpus}.difference(notes))
+    for each in corpus:
+        check_length(each)
+    return corpus
+
+
+def with_audio_and_words(corpus: Corpus, vocabulary: Collection[str]) -> Corpus:
+    """The utterances that have both, spelt as in `vocabulary`. The rest are listed."""
+    corpus = corpus.normalized(vocabulary, tell=True)
+    check_transcripts(corpus)
+    if silent := [each.id for each in corpus if not each.words]:
+        log.warning("%s: left out %d with no transcript: %s", corpus.origin, len(silent), some_of(silent))
+    return corpus.subset(each.id for each in corpus if each.words).readable()
+
+
+def check_transcripts(corpus: Corpus) -> None:
+    if not corpus.sentences:
+        fix = "Give a table with a text column, a Kaldi text file, or a .txt or annotation file beside each recording"
+        raise InputError(corpus.origin, "no utterance has a transcript", fix)
+
+
+def check_length(utterance: Utterance) -> None:
+    if (seconds := utterance.audio.seconds) > LONGEST_UTTERANCE_SECONDS:
+        problem = f"this utterance lasts {seconds:.0f} s, and the limit is {LONGEST_UTTERANCE_SECONDS} s"
+        fix = (
+            "Cut it up with start and end columns or shorter annotations, or let a first model do so: "
+            "`xlkaldi align MODEL CORPUS --format table`"
+        )
+        raise InputError(utterance.origin, problem, fix)

@@ -1,36 +1,163 @@
-"""Which lines of a draft somebody has checked.
+"""Drafts: the tiers that the recogniser writes for people to correct, and which of their lines have been checked.
 
-A line counts once its words are corrected or its mark is deleted. Splitting, merging and find-and-replace change lines
-that nobody has listened to, so those are looked for, with the help of the recogniser's own words on their tier.
+Each line ends in a mark with a checksum of its words, such as `[auto:3fa94c]`. Annotations' texts and tiers' names are
+all that ELAN, Praat and Transcriber each keep, also when one converts another's file. Drafts outlive releases, so what
+is summed is fixed here, and does not depend on the rules by which text is normalised.
+
+A line counts as checked once its words are corrected or its mark is deleted. Splitting, merging and find-and-replace
+change lines that nobody has listened to, so those are found by comparison with the recogniser's own words.
 """
 
+import hashlib
 import re
 import unicodedata
 from bisect import bisect_left
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from difflib import SequenceMatcher
-from itertools import takewhile
+from itertools import chain, count, islice, product, takewhile
 from typing import Literal, NamedTuple
 
-from xlkaldi.corpus.documents import Annotation, Check, Document, Tier
-from xlkaldi.corpus.generated import (
-    LINE_TIER,
-    MARK,
-    MARK_OR_REMAINS,
-    WORD_TIER,
-    bare,
-    has_checksum,
-    is_timing_tier,
-    readings,
+import regex
+
+from xlkaldi.corpus.tiers import Annotation, Document, DraftStatus, Tier
+from xlkaldi.corpus.timed_text import Span, TimedText, TimedUtterance, passage_lines
+from xlkaldi.runtime.progress import log
+from xlkaldi.text import Normalizer
+
+LINE_TIER, WORD_TIER, PHONE_TIER = "auto", "xlkaldi-words", "xlkaldi-phones"
+
+MARK = regex.compile(r"\[auto:([0-9a-f]*)\]")
+# Find-and-replace reaches into marks too, and leaves such things as `auto 3FA94C` and `[áutoː3fá94k]`.
+# Its group is the checksum, unless letters of the mark were replaced.
+MARK_OR_REMAINS = regex.compile(
+    r"(?|[\[({]? ?\bauto ?[\Wː]? ?([0-9a-f]{6})\b ?[\])}]?|\[auto:([^\s\[\]]{0,18})\]"
+    r"|\[ ?([^\s\[\]:ː]{2,12} ?[:ː] ?(?=[^\s\]]{0,17}(?:[0-9]|[a-f]{3}))[^\s\[\]:]{3,18}) ?\])",
+    regex.IGNORECASE,
 )
+
+_APOSTROPHES = "'‘’‛`´ʹʻʼʽʾʿꞋꞌ"
+_NOTE = regex.compile(r"\[[^\[\]]*\]|\{[^{}]*\}")
+_NO_LETTER = rf"(?:[^\p{{L}}\p{{M}}\p{{N}}\s˥-˩]|[{_APOSTROPHES}\p{{Default_Ignorable_Code_Point}}])"
+_PUNCTUATION = regex.compile(_NO_LETTER)
+_INNER_PUNCTUATION = regex.compile(rf"(?<=\S)(?<!{_NO_LETTER}){_NO_LETTER}++(?=\S)")
+_MOST_READINGS = 256
 
 _MOST_SPLITS = 5  # of one line, on each side of its mark
 _MOST_WORDS = 100  # in a line of the recogniser's, which lasts 8 s at most
 _FEWEST_REPLACED = 3  # lines with the same change, for it to be taken for find-and-replace
 
 _Form = Literal["NFC", "NFD"]
+
+
+def marked(text: str) -> str:
+    return f"{text} [auto:{_checksum(bare(text))}]"
+
+
+def bare(text: str) -> str:
+    """The words without notes, capitals, punctuation and apostrophes."""
+    letters = _PUNCTUATION.sub("", _NOTE.sub(" ", unicodedata.normalize("NFD", text)))
+    # By way of capitals, Turkish ı and İ come out as i, whichever language's rules gave them capitals.
+    return " ".join(unicodedata.normalize("NFC", letters.upper().casefold().replace("i\u0307", "i")).split())
+
+
+def readings(text: str) -> Iterator[str]:
+    """The `bare` lines that `text` may be, since punctuation between two letters may part words or not."""
+    parts = _INNER_PUNCTUATION.split(_NOTE.sub(" ", text))
+    yield bare(" ".join(parts))
+    for joints in islice(product(("", " "), repeat=len(parts) - 1), _MOST_READINGS if len(parts) < 100 else 1):
+        yield bare("".join(joint + part for joint, part in zip(("", *joints), parts, strict=True)))
+    yield bare(text.replace("[", " "))  # some write all speech in brackets
+    yield bare(" ".join(Normalizer().words(text.split())))
+
+
+def has_checksum(text: str, checksum: str) -> bool:
+    """Whether `text` has the words that a mark was made for."""
+    return any(_checksum(each) == checksum.lower() for form in (readings, _spellings) for each in form(text))
+
+
+def human_text(annotation: str) -> str | None:
+    """The annotation without marks, or None if it is as the recogniser left it: speech that nobody has transcribed."""
+    # Merging annotations leaves several marks in one.
+    parts = MARK.split(annotation)
+    texts, checksums = parts[::2], parts[1::2]
+    if not checksums:
+        return annotation
+    if not bare(texts[-1]) and any(map(has_checksum, texts, checksums)):
+        return None
+    return " ".join(" ".join(texts).split())
+
+
+def is_timing_tier(name: str) -> bool:
+    """Whether a tier holds the times of single words or phones that xlkaldi found. It is never a transcript."""
+    return name.startswith((WORD_TIER, PHONE_TIER))
+
+
+def _spellings(text: str) -> set[str]:
+    """How the line may have been spelt at first. The marks of version 0.1.0 sum that, and not the `bare` words."""
+    text = regex.sub(r"(?![\u200c\u200d])\p{Cf}", "", unicodedata.normalize("NFC", text))
+    found = {regex.sub("[\u2010\u2011]", "-", regex.sub("[‘’‛]", "'", text)).strip()}
+    found |= {_NOTE.sub(" ", each) for each in found}
+    found |= {regex.sub(f"[{_APOSTROPHES}]", form, each) for each in found for form in "'ʼʻꞌ"}
+    for added in r"(?!['-])\p{P}", r"(?<!\w)\p{P}|\p{P}(?!\w)", r"""[.,;!"«»“”…]|[?:](?!\w)""":
+        found |= {regex.sub(added, " ", each).strip() for each in found}
+    found |= {form for each in found for form in (each.lower(), each[:1].lower() + each[1:])}
+    return {" ".join(each.split()) for each in found}
+
+
+def _checksum(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()[:6]
+
+
+@dataclass(frozen=True)
+class OutputTier:
+    """A tier to be written to an ELAN or Praat file. Its spans are in order, and don't overlap."""
+
+    name: str
+    speaker: str
+    spans: Sequence[Span]
+
+
+def output_tiers(document: TimedText, taken: Collection[str] = ()) -> list[OutputTier]:
+    """Recognised phones, recognised lines and words, or aligned words and phones, under names not `taken`."""
+    several = len({each.speaker for each in document.passages}) > 1
+    found: list[OutputTier] = []
+    for lane in _tier_groups(document.passages):
+        speaker = lane[0].speaker if lane else ""
+        words = [word for each in lane for word in each.words]
+        if document.of_phones:
+            contents = {PHONE_TIER: words}
+        elif document.recognised:
+            lines = [Span(marked(line.text), line.start, line.end) for each in lane for line in passage_lines(each)]
+            contents = {LINE_TIER: lines, WORD_TIER: words}
+        else:
+            contents = {WORD_TIER: words, PHONE_TIER: [phone for each in lane for phone in each.phones]}
+        for kind, spans in contents.items():
+            ending = f"@{speaker}" if several and speaker else ""
+            names = chain([kind + ending], (f"{kind}-{number}{ending}" for number in count(2)))
+            used = {*taken, *(tier.name for tier in found)}
+            found.append(OutputTier(next(name for name in names if name not in used), speaker, spans))
+    return found
+
+
+def _tier_groups(passages: Iterable[TimedUtterance]) -> list[list[TimedUtterance]]:
+    """The utterances of each tier: a group for each speaker, and more where a speaker's utterances overlap."""
+    lanes: list[list[TimedUtterance]] = []
+    for each in sorted(passages, key=lambda passage: (passage.speaker, passage.start)):
+        free = next((lane for lane in lanes if lane[-1].speaker == each.speaker and lane[-1].end <= each.start), None)
+        if free:
+            free.append(each)
+        else:
+            lanes.append([each])
+    return lanes or [[]]
+
+
+def within(document: TimedText, start: int, annotation: object) -> TimedText:
+    """The part that an annotation file can hold, if its clock starts at `start` in the recording."""
+    if lost := sum(word.start < start for each in document.passages for word in each.words):
+        log.warning("%s: starts %.3f s into the recording, so %d words are left out", annotation, start / 1000, lost)
+    return document.since(start)
 
 
 class _Piece(NamedTuple):
@@ -42,7 +169,7 @@ class _Piece(NamedTuple):
 
 
 def with_drafts_checked(document: Document) -> Document:
-    """Without marks and tiers of timings, and with the `check` of each line of a draft."""
+    """The document with the `check` of each draft line set, and without the marks and the tiers of timings."""
     tiers = []
     for number, tier in enumerate(document.tiers):
         if is_timing_tier(tier.name or ""):
@@ -53,7 +180,7 @@ def with_drafts_checked(document: Document) -> Document:
 
 
 def _recognised_words(document: Document, number: int) -> list[Annotation]:
-    """Their tier is written next after the lines', which finds it even if that has been renamed."""
+    """The recogniser's words for the draft on tier `number`. Their tier follows it, whatever its name."""
     name = (document.tiers[number].name or "").replace(LINE_TIER, WORD_TIER, 1)
     near = [*document.tiers[number + 1 : number + 2], *(tier for tier in document.tiers if tier.name == name)]
     words = next((tier.annotations for tier in near if (tier.name or "").startswith(WORD_TIER)), ())
@@ -71,7 +198,7 @@ def _checked(tier: Tier, words: Sequence[Annotation]) -> Tier:
         if checksum is not None or bare(text)
     ]
     marks = Counter(piece.line for piece in pieces if piece.checksum is not None)
-    guesses = {line: _said_during(words, lines[line]) for line in marks}
+    guesses = {line: _words_during(words, lines[line]) for line in marks}
     unchecked = {line for index in range(len(pieces)) for line in _unchanged(pieces, index, marks, guesses)}
     edits = {line: (guesses[line], texts[line]) for line in marks if guesses[line]}
     # A letter may be replaced under all its accents, or only where it has none.
@@ -82,10 +209,10 @@ def _checked(tier: Tier, words: Sequence[Annotation]) -> Tier:
             is_intact = has_checksum(guesses[line], parts[line][1]) or marks[line] > 1
             (unchecked if is_intact else replaced).add(line)
 
-    def check(line: int) -> Check | None:
+    def check(line: int) -> DraftStatus | None:
         if line in unchecked or line in replaced:
-            return Check.UNCHECKED if line in unchecked else Check.REPLACED
-        return Check.CORRECTED if line in marks else Check.ACCEPTED if tier.generated else None
+            return DraftStatus.UNCHECKED if line in unchecked else DraftStatus.REPLACED
+        return DraftStatus.CORRECTED if line in marks else DraftStatus.ACCEPTED if tier.generated else None
 
     return replace(tier, annotations=[replace(each, text=texts[n], check=check(n)) for n, each in enumerate(lines)])
 
@@ -117,7 +244,7 @@ def _unchanged(pieces: Sequence[_Piece], index: int, marks: Mapping[int, int], g
     return set()
 
 
-def _said_during(words: Sequence[Annotation], line: Annotation) -> str:
+def _words_during(words: Sequence[Annotation], line: Annotation) -> str:
     first, end = (bisect_left(words, time, key=_middle) for time in (line.start, line.end))
     return " ".join(" ".join(word.text for word in words[first:end] if word.speaker in ("", line.speaker)).split())
 
@@ -157,7 +284,7 @@ def _likeness(one: str, other: str) -> float:
 
 
 def _spaced(text: str, form: _Form) -> str:
-    """Each word has a space of its own on both sides."""
+    """The plain words, each with a space of its own on both sides, so that a whole word can be sought."""
     return _joined(unicodedata.normalize(form, bare(text)).split()[:_MOST_WORDS])
 
 

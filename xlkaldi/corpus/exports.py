@@ -11,10 +11,9 @@ from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
 from xlkaldi.corpus.audio_folder import AUDIO_SUFFIXES
-from xlkaldi.corpus.cells import TimeColumn, TimeColumns, is_export_heading
-from xlkaldi.corpus.documents import Annotation, Document, Media, Tier
 from xlkaldi.corpus.reading import Reading
-from xlkaldi.corpus.table import _HEADINGS
+from xlkaldi.corpus.table import _HEADINGS, TimeColumn, TimeColumns, is_export_heading
+from xlkaldi.corpus.tiers import Annotation, Document, Media, Tier
 from xlkaldi.corpus.utterance import clean_id
 from xlkaldi.runtime.errors import InputError
 from xlkaldi.text.files import stream_lines

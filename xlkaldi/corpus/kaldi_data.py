@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from xlkaldi.corpus.audio import Audio
-from xlkaldi.corpus.cells import nist_channel, parse_channel, parse_span
 from xlkaldi.corpus.reading import Reading
+from xlkaldi.corpus.table import nist_channel, parse_channel, parse_span
 from xlkaldi.corpus.utterance import Track, Utterance, clean_id, split_words
 from xlkaldi.runtime.errors import InputError
 from xlkaldi.text import read_lines

@@ -9,11 +9,11 @@ from xlkaldi.corpus.annotated import ANNOTATION_SUFFIXES, read_annotated
 from xlkaldi.corpus.audio import Audio
 from xlkaldi.corpus.audio_folder import (
     AUDIO_SUFFIXES,
-    companion,
     files_below,
     read_audio_file,
     read_audio_folder,
     recordings_among,
+    sidecar_file,
     transcript_of,
 )
 from xlkaldi.corpus.common_voice import published_splits, read_common_voice, release_table
@@ -26,7 +26,7 @@ from xlkaldi.corpus.table import read_table
 from xlkaldi.corpus.utterance import Track, Utterance, clean_id
 from xlkaldi.runtime.errors import InputError
 from xlkaldi.text import read_lines
-from xlkaldi.text.interlinear import INTERLINEAR_SUFFIXES, refuse_interlinear
+from xlkaldi.text.files import INTERLINEAR_SUFFIXES, refuse_interlinear
 
 _TABLE_NAMES = ("utterances.tsv", "utterances.csv")
 _TABLE_SUFFIXES = (".tsv", ".csv", ".txt", ".tab", ".table")
@@ -180,7 +180,7 @@ def _unused(recordings: Sequence[Path], annotated: Sequence[Utterance]) -> list[
 def _export_beside(recording: Path, reading: Reading) -> Path | None:
     """ELAN names its export .txt, like a plain transcript."""
     transcript = transcript_of(recording, reading.files)
-    if not transcript and (interlinear := companion(recording, INTERLINEAR_SUFFIXES, reading.files)):
+    if not transcript and (interlinear := sidecar_file(recording, INTERLINEAR_SUFFIXES, reading.files)):
         refuse_interlinear(interlinear)
-    table = transcript or companion(recording, _TABLE_SUFFIXES, reading.files)
+    table = transcript or sidecar_file(recording, _TABLE_SUFFIXES, reading.files)
     return table if table and is_export(table, reading.encoding) else None

@@ -6,14 +6,14 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from xlkaldi.corpus.cells import nist_channel, parse_seconds
-from xlkaldi.corpus.documents import Annotation, Document, Media, Tier
-from xlkaldi.corpus.noise_marks import with_broadcast_marks
+from xlkaldi.corpus.drafts import human_text
 from xlkaldi.corpus.reading import Reading
+from xlkaldi.corpus.table import nist_channel, parse_seconds
+from xlkaldi.corpus.tiers import Annotation, Document, Media, Tier
 from xlkaldi.corpus.utterance import Track, clean_id
 from xlkaldi.runtime.errors import InputError
 from xlkaldi.text import clean, read_lines
-from xlkaldi.text.garbage import UNKNOWN
+from xlkaldi.text.garbage import NOISE, UNKNOWN, is_garbage
 
 _NOT_SPEAKERS = ("inter_segment_gap", "excluded_region")
 _ALTERNATIVES = re.compile(r"\{([^{}/]*)/[^{}]*\}")
@@ -91,3 +91,11 @@ def _from_channel_zero(annotations: list[Annotation], first: int, chosen: int | 
     if chosen is not None and len({each.channel for each in annotations}) == 1:
         return [replace(each, channel=chosen) for each in annotations]
     return [replace(each, channel=(each.channel or 0) - first) for each in annotations]
+
+
+def with_broadcast_marks(text: str) -> str:
+    """In Transcriber and STM files, all that is in square brackets is an event, and %uh is a hesitation."""
+    if (written := human_text(text)) is None:
+        return text
+    text = re.sub(r"\[[^\[\]]*\]", lambda found: f" {found[0] if is_garbage(found[0]) else NOISE} ", written)
+    return re.sub(r"(?<!\S)(\(%[^\W\d]+\)|%[^\W\d]+)", UNKNOWN, text)

@@ -1,11 +1,14 @@
-"""One stretch of speech by one speaker."""
+"""An utterance, and how its id and words are read from a line and written on one."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import NamedTuple
 
 from xlkaldi.corpus.audio import Audio
 from xlkaldi.text import clean
+
+_WHITESPACE = re.compile(r"\s")
 
 
 class Track(NamedTuple):
@@ -18,8 +21,9 @@ class Track(NamedTuple):
 
 @dataclass(frozen=True)
 class Utterance:
-    """`words` is None if there is no transcript. `origin` is the file, or "file:line", to name in messages.
+    """One stretch of speech by one speaker.
 
+    `words` is None if there is no transcript. `origin` is the file, or "file:line", to name in messages.
     `track` has the names that an STM file or Kaldi's reco2file_and_channel gives the recording.
     """
 
@@ -40,3 +44,13 @@ def clean_id(text: str) -> str:
     # A file name that is not UTF-8 holds surrogates, which cannot be printed.
     printable = text.encode(errors="backslashreplace").decode()
     return re.sub(r"[\t\r\n]", " ", clean(printable.replace("\u200b", ""))).strip()
+
+
+def line_id(id: str) -> str:
+    """An utterance id as a line spells it: each whitespace character is `%20`, since a space ends the id."""
+    return _WHITESPACE.sub("%20", id)
+
+
+def transcript_line(id: str, words: Iterable[str]) -> str:
+    """The line for one utterance, with no line ending."""
+    return " ".join([line_id(id), *words])

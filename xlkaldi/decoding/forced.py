@@ -8,7 +8,7 @@ from xlkaldi.acoustic.aligner import report_unaligned
 from xlkaldi.acoustic.fmllr import align_adapting
 from xlkaldi.acoustic.model import AcousticModel
 from xlkaldi.corpus import Corpus
-from xlkaldi.corpus.transcribed import with_audio_and_words
+from xlkaldi.corpus.corpus import with_audio_and_words
 from xlkaldi.decoding.boundaries import sharpened
 from xlkaldi.decoding.long_alignment import align_long
 from xlkaldi.decoding.long_recordings import LONG_SECONDS

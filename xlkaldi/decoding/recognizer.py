@@ -13,7 +13,7 @@ from numpy.typing import ArrayLike
 
 from xlkaldi.acoustic.model import AcousticModel
 from xlkaldi.corpus import Corpus, Utterance
-from xlkaldi.corpus.transcribed import transcribed
+from xlkaldi.corpus.corpus import transcribed
 from xlkaldi.decoding import editing
 from xlkaldi.decoding.calibrating import calibrate
 from xlkaldi.decoding.confidence import Calibration

@@ -7,12 +7,13 @@ from pathlib import Path
 
 from xlkaldi.g2p.alignment import Entry, Sound
 from xlkaldi.g2p.letters import letters_of, with_their_marks
-from xlkaldi.lexicon import Lexicon, reading
+from xlkaldi.lexicon import Lexicon
+from xlkaldi.lexicon import lexicon as reading
 from xlkaldi.lexicon.alphabets import Alphabet
 from xlkaldi.lexicon.columns import most
-from xlkaldi.lexicon.omissions import reported
+from xlkaldi.lexicon.entries import reported
 from xlkaldi.phonology import Phone
-from xlkaldi.phonology.transcription import parse_tokens, spans_phones, split_unspaced
+from xlkaldi.phonology.phone import parse_tokens, spans_phones, split_unspaced
 from xlkaldi.text import clean, read_lines
 
 

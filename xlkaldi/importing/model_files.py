@@ -9,7 +9,7 @@ from pathlib import Path, PurePosixPath
 from typing import Any
 
 from xlkaldi.runtime.errors import InputError
-from xlkaldi.text.sizes import Limits
+from xlkaldi.text.files import Limits
 
 MODEL = "final.mdl"
 LARGEST_FILE, LARGEST_TEXT = 500 * 10**6, 20 * 10**6

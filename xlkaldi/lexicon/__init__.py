@@ -1,6 +1,5 @@
 """Pronunciation lexicons."""
 
-from xlkaldi.lexicon.lexicon import Lexicon
-from xlkaldi.lexicon.pronunciation import Pronunciation
+from xlkaldi.lexicon.lexicon import Lexicon, Pronunciation
 
 __all__ = ["Lexicon", "Pronunciation"]

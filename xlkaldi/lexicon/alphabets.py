@@ -4,9 +4,8 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from xlkaldi.phonology.arpabet import arpabet_to_ipa
-from xlkaldi.phonology.spelling import SILENCE_NAMES
-from xlkaldi.phonology.xsampa import xsampa_to_ipa
+from xlkaldi.phonology.alphabets import arpabet_to_ipa, xsampa_to_ipa
+from xlkaldi.phonology.ipa import SILENCE_NAMES
 from xlkaldi.runtime.errors import InputError
 
 _OPAQUE_NAME = re.compile("⟨.+⟩")

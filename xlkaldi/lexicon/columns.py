@@ -8,8 +8,8 @@ import regex
 
 from xlkaldi.lexicon.alphabets import Alphabet, opaque
 from xlkaldi.phonology import Phone
-from xlkaldi.phonology.spelling import SILENCE_NAMES
-from xlkaldi.phonology.transcription import spans_phones
+from xlkaldi.phonology.ipa import SILENCE_NAMES
+from xlkaldi.phonology.phone import spans_phones
 
 NUMBER = re.compile(r"[-+]?(\d+(?:[.,]\d*)?|\.\d+)([eE][-+]?\d+)?")
 HEADINGS = {

@@ -1,19 +1,25 @@
-"""The lines of a lexicon or a word list, split into word, probability and transcription."""
+"""The lines of a lexicon or a word list as words, probabilities and transcriptions, and the lines left out."""
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
 from xlkaldi.lexicon.alphabets import Alphabet
 from xlkaldi.lexicon.columns import HEADINGS, NUMBER, is_header, most, reads_as_phones, role_of
-from xlkaldi.lexicon.omissions import Omissions
-from xlkaldi.phonology.transcription import spans_phones
+from xlkaldi.phonology.phone import spans_phones
 from xlkaldi.runtime.errors import InputError
+from xlkaldi.runtime.progress import log, some_of
 from xlkaldi.text import clean, read_lines
-from xlkaldi.text.sizes import ANY_TEXT, ENTRIES
+from xlkaldi.text.files import ANY_TEXT, ENTRIES
 from xlkaldi.text.tables import Header, find_header, likeliest_delimiter, split_rows
+
+# A file with more faults than both of these is of another kind, or in another alphabet.
+_MOST_FAULTS, _MOST_FAULTY_SHARE = 10, 0.2
+_MOST_NAMED = 5
 
 GUESSED = "# guessed"
 _NAME_THE_COLUMNS = "If that is wrong, add a header row that names the 'word' and 'phones' columns"
@@ -30,8 +36,62 @@ _MOST_BROKEN_ROWS = 100
 _MOST_COLUMNS = 50
 
 
+@dataclass
+class Omissions:
+    """What was left out in reading a lexicon or a word list.
+
+    `faults` are lines that can't be read. `notices` tell of all else, such as a header or a column of glosses.
+    """
+
+    faults: list[InputError] = field(default_factory=list)
+    notices: list[InputError] = field(default_factory=list)
+
+    def note(self, place: object, problem: str, fix: str) -> None:
+        self.notices.append(InputError(place, problem, fix))
+
+    def note_each(self, place: object, what: str, names: list[str], fix: str) -> None:
+        if names := list(dict.fromkeys(names)):
+            self.note(place, f"left out {some_of(list(map(repr, names)), _MOST_NAMED)}, as {what}", fix)
+
+    @contextmanager
+    def skipping_fault(self) -> Iterator[None]:
+        try:
+            yield
+        except InputError as fault:
+            self.faults.append(fault)
+
+    def refuse_if_many(self, sound_lines: int) -> None:
+        self.faults.sort(key=lambda fault: (len(fault.place), fault.place))
+        count, total = len(self.faults), len(self.faults) + sound_lines
+        if count > sound_lines or count > max(_MOST_FAULTS, _MOST_FAULTY_SHARE * total):
+            first = self.faults[0]
+            more = f"; {count} of the {total} entries have faults" if count > 1 else ""
+            raise InputError(first.place, first.problem + more, first.fix)
+
+    def report(self) -> None:
+        for notice in self.notices:
+            log.warning("%s", notice)
+        if self.faults:
+            first, *others = self.faults
+            lines = some_of([fault.place.rpartition(":")[2] for fault in others])
+            more = f" Other faulty lines are left out too: {lines}." if others else ""
+            log.warning("%s: left out this line, as %s. %s.%s", first.place, first.problem, first.fix, more)
+
+
+@contextmanager
+def reported(omissions: Omissions | None = None) -> Iterator[Omissions]:
+    """A record for one file. It is added to `omissions`, whose owner tells of it, or else logged at the end."""
+    own = Omissions()
+    yield own
+    if omissions is None:
+        own.report()
+    else:
+        omissions.faults += own.faults
+        omissions.notices += own.notices
+
+
 class Entry(NamedTuple):
-    """A word list's entries have no transcription, and their `word` is a whole cell."""
+    """One line of a lexicon. A word list's entries have no transcription, and their `word` is a whole cell."""
 
     place: str
     word: str
@@ -49,7 +109,7 @@ class _Row(NamedTuple):
 
 
 def read_entries(path: Path, encoding: str, alphabet: Alphabet | None, omissions: Omissions) -> list[Entry]:
-    """With no `alphabet`, only the words are wanted."""
+    """The entries of a lexicon or a word list. With no `alphabet`, only the words are wanted."""
     lines = [clean(line).strip(" ") for line in read_lines(path, encoding, ENTRIES if alphabet else ANY_TEXT)]
     if marked := next((number for number, line in enumerate(lines, 1) if line.startswith("\\lx ")), None):
         fix = "Export it as LIFT, or as a table with a 'word' column"
@@ -141,7 +201,7 @@ class _Reader(NamedTuple):
         return columns[0]
 
     def _table(self, rows: list[_Row], delimiter: str) -> list[Entry]:
-        """Of rows with several cells and no header."""
+        """The entries of rows with several cells and no header."""
         width = min(_MOST_COLUMNS, max(len(row.cells) for row in rows))
         filled = [n for n in range(width) if any(row.cell(n) for row in rows)]
         word, second = [*filled, 0, 0][:2]
@@ -164,7 +224,7 @@ class _Reader(NamedTuple):
         return [Entry(row.place, row.cells[0]) for row in rows]
 
     def _plain_lines(self, rows: list[_Row]) -> list[Entry]:
-        """Of lines that are words, phrases, or a word and its phones with only spaces between."""
+        """The entries of lines that are words, phrases, or a word and its phones with only spaces between."""
         split = [_split_at_space(row) for row in rows]
         pairs = [_word_and_phones(row) for row in split]
         longer = sum(bool(rest) for _, rest in pairs)

@@ -1,19 +1,20 @@
-"""Files that give words, with or without their pronunciations."""
+"""Word lists and dictionaries, with or without pronunciations, including the LIFT files of FLEx and WeSay."""
 
 import os
 import re
+from collections import Counter
+from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
+from xml.etree.ElementTree import Element
 
 from xlkaldi.lexicon.alphabets import Alphabet
 from xlkaldi.lexicon.columns import most
-from xlkaldi.lexicon.entries import Entry, read_entries
-from xlkaldi.lexicon.lexicon import Lexicon
-from xlkaldi.lexicon.lift import is_lift, read_lift
-from xlkaldi.lexicon.omissions import Omissions, reported
-from xlkaldi.lexicon.reading import is_special, pronunciations_of, readings_of
+from xlkaldi.lexicon.entries import Entry, Omissions, read_entries, reported
+from xlkaldi.lexicon.lexicon import Lexicon, is_special, parse_entries, pronunciations_of
 from xlkaldi.runtime.errors import InputError
 from xlkaldi.text import clean
+from xlkaldi.text.files import read_xml
 from xlkaldi.text.garbage import is_garbage
 
 _PUNCTUATION = '.,;!"()[]«»“”„¿¡…*'
@@ -26,6 +27,10 @@ _NOTE = re.compile(
 )
 _IDENTIFIER = re.compile(r"_[0-9]|0[0-9]{2}|[0-9]{5}|\.(?:wav|flac|mp3)$", re.IGNORECASE)
 _AFFIX = re.compile(r"[-=–].*|.*[-=–]")
+
+_EXPORT = "Export it again, as LIFT"
+_IPA_TAG = "fonipa"
+_SOUND_FILE_TAG = "audio"
 
 
 class Dictionary(NamedTuple):
@@ -49,7 +54,7 @@ def read_dictionary(
             listed = [entry for entry in said if not entry.transcription]
         lexicon = Lexicon({})
         if any(entry.transcription for entry in said):
-            lexicon = Lexicon(pronunciations_of(readings_of(said, named, own), own))
+            lexicon = Lexicon(pronunciations_of(parse_entries(said, named, own), own))
         else:
             own.refuse_if_many(len(listed))
         words = _words(listed, path, own)
@@ -108,3 +113,49 @@ def _words(entries: list[Entry], path: Path, omissions: Omissions) -> list[str]:
 
 def _no_words(path: Path) -> InputError:
     return InputError(path, "there are no words", "Give one word a line, with or without its phones")
+
+
+def is_lift(path: Path) -> bool:
+    return path.suffix.lower() in (".lift", ".xml")
+
+
+def read_lift(path: Path, omissions: Omissions) -> list[Entry]:
+    """Headwords and variants in the commonest writing system, less affixes and bound stems. Many have no phones."""
+    entries = [entry for entry in read_xml(path, "lift", "utf-8").findall("entry") if not entry.get("dateDeleted")]
+    systems = Counter(system for entry in entries for system, _ in _forms(entry, "lexical-unit/form"))
+    if not systems:
+        raise InputError(path, "no entry has a headword", _EXPORT)
+    written = max(systems, key=lambda system: (_IPA_TAG not in system, systems[system]))
+    found, unused = list[Entry](), list[str]()
+    for entry in entries:
+        place = f"{path}:{entry.get('line')}"
+        before = len(found)
+        cited = any(system == written for system, _ in _forms(entry, "citation/form"))
+        heads = [(entry, "citation/form")] if cited else []
+        if not _is_bound(entry):
+            heads += [(each, "form") for each in entry.findall("variant") if not _is_bound(each)]
+            heads.insert(len(heads) if cited else 0, (entry, "lexical-unit/form"))
+        for number, (owner, where) in enumerate(heads):
+            # An entry's pronunciation field is of its citation form, if it has one.
+            has_field = owner is not entry or number == 0
+            said = [text for _, text in _forms(owner, "pronunciation/form")] if has_field else []
+            said = said or [text for system, text in _forms(owner, where) if _IPA_TAG in system]
+            words = [text for system, text in _forms(owner, where) if system == written and text == text.strip("-*")]
+            found += [Entry(place, word, 1.0, phones) for word in words for phones in said or [""]]
+        if len(found) == before:
+            unused += [text for _, text in _forms(entry, "lexical-unit/form")][:1]
+    what = f"affixes, bound stems or entries with no form in {written!r}"
+    omissions.note_each(path, what, unused, "Give a citation form to any that is a word")
+    return found
+
+
+def _forms(element: Element, where: str) -> Iterator[tuple[str, str]]:
+    for form in element.findall(where):
+        text, system = form.find("text"), form.get("lang", "")
+        if text is not None and _SOUND_FILE_TAG not in system and (content := clean("".join(text.itertext())).strip()):
+            yield system, content
+
+
+def _is_bound(element: Element) -> bool:
+    kinds = [trait.get("value", "") for trait in element.findall("trait") if trait.get("name") == "morph-type"]
+    return any("fix" in kind or kind.startswith("bound") for kind in kinds)

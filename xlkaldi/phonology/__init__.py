@@ -1,7 +1,7 @@
 """Phones, their articulatory features, and how alike they are."""
 
-from xlkaldi.phonology.chart import Segment
-from xlkaldi.phonology.classes import natural_classes
+from xlkaldi.phonology.features import natural_classes
+from xlkaldi.phonology.ipa import Segment
 from xlkaldi.phonology.phone import Phone
 from xlkaldi.phonology.similarity import NON_IPA_DISTANCE, distance, nearest
 

@@ -9,8 +9,8 @@ from dataclasses import replace
 from functools import lru_cache
 from itertools import combinations_with_replacement
 
-from xlkaldi.phonology.chart import LETTERS, PLACES, Segment
 from xlkaldi.phonology.features import describe
+from xlkaldi.phonology.ipa import LETTERS, PLACES, Segment
 
 NON_IPA_DISTANCE = 10.0
 

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from functools import lru_cache
 from itertools import pairwise
 
-from xlkaldi.phonology.chart import Segment
 from xlkaldi.phonology.features import describe
+from xlkaldi.phonology.ipa import Segment
 from xlkaldi.phonology.phone import Phone
 
 OBSTRUENT, NASAL, LIQUID, GLIDE, NUCLEUS = range(1, 6)

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from xlkaldi.adapt.methods import DEFAULT_ADAPTATION, Adaptation, adapt_to, choose_adaptation
 from xlkaldi.corpus import Corpus
-from xlkaldi.corpus.transcribed import transcribed
+from xlkaldi.corpus.corpus import transcribed
 from xlkaldi.decoding.recognizer import Recognizer
 from xlkaldi.decoding.summary import Summary
 from xlkaldi.decoding.suspects import suspects_of

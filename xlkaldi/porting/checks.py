@@ -4,14 +4,13 @@ from collections import Counter
 from collections.abc import Collection
 
 from xlkaldi.corpus import Corpus
-from xlkaldi.corpus.transcribed import transcribed
+from xlkaldi.corpus.corpus import transcribed
 from xlkaldi.lexicon import Lexicon
 from xlkaldi.lm import LanguageModel
 from xlkaldi.phonology import Phone
 from xlkaldi.runtime.errors import InputError
 from xlkaldi.runtime.progress import log, some_of
-from xlkaldi.spelling.guesser import FEWEST_ENTRIES
-from xlkaldi.spelling.likeness import strangeness
+from xlkaldi.spelling.guesser import FEWEST_ENTRIES, strangeness
 from xlkaldi.text import Normalizer
 from xlkaldi.text.garbage import is_garbage
 

@@ -7,10 +7,10 @@ from pathlib import Path
 from typing import Any
 
 from xlkaldi.corpus import Corpus, Utterance
-from xlkaldi.corpus.problems import Problems
-from xlkaldi.corpus.transcribed import check_length, check_transcripts
+from xlkaldi.corpus.corpus import check_length, check_transcripts
+from xlkaldi.corpus.reading import Problems
 from xlkaldi.lexicon import Lexicon
-from xlkaldi.lexicon.omissions import Omissions
+from xlkaldi.lexicon.entries import Omissions
 from xlkaldi.lexicon.word_lists import Dictionary, read_dictionary, read_words
 from xlkaldi.porting import checks
 from xlkaldi.porting.findings import Findings, normalising_changes

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from xlkaldi.corpus import Corpus
-from xlkaldi.corpus.transcribed import transcribed
+from xlkaldi.corpus.corpus import transcribed
 from xlkaldi.decoding.grammar import Grammar
 from xlkaldi.decoding.summary import Summary
 from xlkaldi.lexicon import Lexicon
@@ -18,7 +18,7 @@ from xlkaldi.porting.text_model import Sentence, Text, words_in
 from xlkaldi.porting.vocabulary import Vocabulary
 from xlkaldi.porting.word_pieces import piece_grammar
 from xlkaldi.scoring import Score
-from xlkaldi.spelling.choice import Spelling
+from xlkaldi.spelling.guesser import Spelling
 
 
 @dataclass(frozen=True, eq=False)

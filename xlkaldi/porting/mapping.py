@@ -7,7 +7,7 @@ from pathlib import Path
 
 from xlkaldi.acoustic.stages import Stages
 from xlkaldi.corpus import Corpus
-from xlkaldi.corpus.transcribed import transcribed
+from xlkaldi.corpus.corpus import transcribed
 from xlkaldi.features.extraction import extract
 from xlkaldi.features.request import FeatureRequest
 from xlkaldi.lang.inventory import Inventory
@@ -16,7 +16,7 @@ from xlkaldi.porting import checks
 from xlkaldi.porting.lending import front_end_and_source
 from xlkaldi.porting.vocabulary import Vocabulary
 from xlkaldi.runtime.workspace import Workers, open_workspace
-from xlkaldi.spelling.choice import Spelling
+from xlkaldi.spelling.guesser import Spelling
 from xlkaldi.transfer.maps.evidence import Evidence
 from xlkaldi.transfer.maps.request import MapRequest
 from xlkaldi.transfer.phone_map import PhoneMap

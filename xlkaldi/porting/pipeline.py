@@ -21,7 +21,7 @@ from xlkaldi.porting.vocabulary import Vocabulary
 from xlkaldi.runtime.errors import InputError
 from xlkaldi.runtime.progress import log
 from xlkaldi.runtime.workspace import Workers, open_workspace
-from xlkaldi.spelling.choice import Spelling
+from xlkaldi.spelling.guesser import Spelling
 from xlkaldi.transfer.maps.request import MapRequest
 from xlkaldi.transfer.methods import METHODS, Lent
 from xlkaldi.transfer.phone_map import PhoneMap

@@ -8,7 +8,7 @@ from xlkaldi.acoustic.stages import Stages
 from xlkaldi.acoustic.training import Trained
 from xlkaldi.adapt.methods import ADAPTATIONS
 from xlkaldi.corpus import Corpus
-from xlkaldi.corpus.transcribed import transcribed
+from xlkaldi.corpus.corpus import transcribed
 from xlkaldi.features.extraction import extract
 from xlkaldi.features.request import FeatureRequest
 from xlkaldi.features.speech import Speech

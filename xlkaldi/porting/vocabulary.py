@@ -15,7 +15,7 @@ from xlkaldi.porting.text_model import Sentence, Text, TextFile, TextModels, sen
 from xlkaldi.runtime.errors import InputError
 from xlkaldi.runtime.progress import log, some_of
 from xlkaldi.spelling import Guesser, Rules, Speller
-from xlkaldi.spelling.choice import Spelling, choose_spelling
+from xlkaldi.spelling.guesser import Spelling, choose_spelling
 from xlkaldi.text import Normalizer
 from xlkaldi.text.garbage import is_garbage
 

@@ -18,7 +18,7 @@ from xlkaldi.recipe.programs import rewritten
 from xlkaldi.recipe.tables import is_count, read_rows, require_file
 from xlkaldi.runtime.errors import InputError, KaldiError
 from xlkaldi.runtime.progress import log
-from xlkaldi.text.sizes import ANY_TEXT
+from xlkaldi.text.files import ANY_TEXT
 
 _MAKER = "steps/align_si.sh"
 _REALIGN = f"Run {_MAKER} with this data and lang"

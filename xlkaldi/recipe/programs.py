@@ -10,7 +10,7 @@ from pathlib import Path
 from xlkaldi.kaldi.graphs import read_fst
 from xlkaldi.kaldi.loader import programs_folder
 from xlkaldi.runtime.errors import InputError, KaldiError, SetupError
-from xlkaldi.text.sizes import ANY_TEXT
+from xlkaldi.text.files import ANY_TEXT
 
 MOST_SECONDS = 300
 MOST_MEMORY = 4 << 30  # a damaged size field can ask for any amount

@@ -6,8 +6,7 @@ from collections.abc import Collection, Iterable
 from xlkaldi.runtime.progress import log
 from xlkaldi.scoring.scores import Transcripts
 from xlkaldi.text import Normalizer
-from xlkaldi.text.characters import split_at_breaks
-from xlkaldi.text.conventions import LETTER_LIKE, has_inner_capital
+from xlkaldi.text.characters import LETTER_LIKE, has_inner_capital, split_at_breaks
 from xlkaldi.text.garbage import is_no_word
 
 _PUNCTUATION = '.,;!?"()«»“”„¿¡…'

@@ -6,10 +6,9 @@ from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 
 from xlkaldi.phonology import Phone
-from xlkaldi.phonology.chart import LETTERS
-from xlkaldi.phonology.tones import RAISED, TONE
-from xlkaldi.phonology.transcription import parse_tokens
-from xlkaldi.phonology.xsampa import xsampa_to_ipa
+from xlkaldi.phonology.alphabets import xsampa_to_ipa
+from xlkaldi.phonology.ipa import LETTERS
+from xlkaldi.phonology.phone import RAISED, TONE, parse_tokens
 from xlkaldi.runtime.errors import InputError, SetupError
 from xlkaldi.spelling.speller import Phones
 

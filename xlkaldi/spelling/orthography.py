@@ -1,4 +1,4 @@
-"""Pronunciations from the spelling alone."""
+"""Pronunciations from the spelling alone, with the digraphs that the words show."""
 
 import re
 import unicodedata
@@ -7,20 +7,24 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from itertools import combinations, pairwise
 
 from xlkaldi.phonology import Phone
-from xlkaldi.phonology.chart import ONSETS
-from xlkaldi.phonology.tones import RAISED, SUPERSCRIPTS
-from xlkaldi.phonology.transcription import parse_tokens
+from xlkaldi.phonology.ipa import ONSETS
+from xlkaldi.phonology.phone import RAISED, SUPERSCRIPTS, parse_tokens
 from xlkaldi.runtime.errors import InputError
-from xlkaldi.spelling.conventions import LOOK_ALIKES, Sounds
-from xlkaldi.spelling.digraphs import find_digraphs
-from xlkaldi.spelling.letters import SMALL_KANA, Accents, Letter, is_positional_form, script_of
-from xlkaldi.spelling.sounds import (
+from xlkaldi.spelling.letters import (
+    DIGRAPHS,
     INHERENT_VOWEL,
+    LOOK_ALIKES,
+    SMALL_KANA,
+    Accents,
+    Letter,
+    Sounds,
     has_inherent_vowel,
     is_logographic,
+    is_positional_form,
     is_vowel,
     likely_sounds,
     replaces_inherent_vowel,
+    script_of,
 )
 from xlkaldi.spelling.speller import Phones
 
@@ -31,6 +35,11 @@ LONGEST_WORD = 200
 _C_FOR_K = 4  # where c is so many times commoner, it is the usual way to write k
 # Shares of the distinct words.
 _DIGITS_AS_LETTERS, _DIGITS_AS_TONES, _CAPITALS_AS_LETTERS = 0.02, 0.3, 0.1
+
+APOSTROPHES = "'ʼ"
+_FEWEST_WORDS = 5
+_BOUND_SHARE = 0.95
+_MOST_PARTNERS = 3
 
 
 class Orthography:
@@ -93,7 +102,7 @@ class Orthography:
             start += size
 
     def _choices(self, words: Sequence[Sequence[str]]) -> dict[str, list[Sounds]]:
-        """The commonest unit first."""
+        """The likely sounds of each letter and digraph, the commonest unit first."""
         counts = Counter(unit for word in words for unit in word if not self._is_tone(unit))
         units = [unit for unit, _ in counts.most_common()]
         choices = {unit: self._digraphs.get(unit) or likely_sounds(unit) for unit in units}
@@ -140,3 +149,34 @@ def _distinct(choices: dict[str, list[Sounds]]) -> dict[str, Sounds]:
             taken.add(parse_tokens(sounds))
         chosen[unit] = sounds
     return chosen
+
+
+def find_digraphs(words: Sequence[Sequence[str]]) -> dict[str, list[Sounds]]:
+    """The letters that write one sound together.
+
+    They are the conventional digraphs, consonants with an apostrophe, and pairs whose second letter is rare elsewhere.
+    """
+    counts = Counter(letter for word in words for letter in word)
+    consonants = {letter for letter in counts if _is_latin_consonant(letter)}
+    pairs = Counter(pair for word in words for pair in pairwise(word) if pair[0] in consonants and pair[0] != pair[1])
+    found: dict[str, list[Sounds]] = {}
+    for second in sorted(consonants):
+        partners = Counter({first: pairs[first, second] for first in sorted(consonants)}).most_common(_MOST_PARTNERS)
+        partners = [(first, count) for first, count in partners if count >= _FEWEST_WORDS]
+        if sum(count for _, count in partners) >= _BOUND_SHARE * counts[second]:
+            found |= {first + second: [(_sound(first) + _sound(second),)] for first, _ in partners}
+    found |= {first + second: [(_sound(first) + "ʼ",)] for first, second in pairs if second in APOSTROPHES}
+    text = " ".join(map("".join, words))
+    found = {key: choices for key, choices in found.items() if Phone.parse(choices[0][0]).is_ipa}
+    found |= {key: choices for key, choices in DIGRAPHS.items() if key in text}
+    if 2 * sum(pairs["y", letter] for letter in consonants) > counts["y"]:  # y is a vowel
+        found.pop("ny", None)
+    return found
+
+
+def _sound(letter: str) -> str:
+    return "j" if letter == "y" else "".join(likely_sounds(letter)[0])
+
+
+def _is_latin_consonant(letter: str) -> bool:
+    return script_of(letter[0]) == "LATIN" and (letter == "y" or not is_vowel(likely_sounds(letter)[0]))

@@ -8,14 +8,13 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from xlkaldi.phonology import Phone
-from xlkaldi.phonology.chart import TONE_ACCENTS
-from xlkaldi.phonology.spelling import is_combining
-from xlkaldi.phonology.transcription import parse_tokens, spans_phones, split_unspaced
+from xlkaldi.phonology.ipa import TONE_ACCENTS, is_combining
+from xlkaldi.phonology.phone import parse_tokens, spans_phones, split_unspaced
 from xlkaldi.runtime.errors import InputError
 from xlkaldi.runtime.progress import log, some_of
 from xlkaldi.spelling.speller import Phones
 from xlkaldi.text import clean, read_lines
-from xlkaldi.text.sizes import ENTRIES
+from xlkaldi.text.files import ENTRIES
 from xlkaldi.text.tables import find_header, likeliest_delimiter, named_rows, split_rows
 
 _HEADINGS = {

@@ -8,11 +8,16 @@ import regex
 
 from xlkaldi.runtime.progress import some_of
 from xlkaldi.text import garbage
-from xlkaldi.text.characters import ZERO_WIDTH_SPACE, clean, split_at_breaks
-from xlkaldi.text.conventions import LETTER_LIKE, Conventions, has_inner_capital
+from xlkaldi.text.characters import (
+    LETTER_LIKE,
+    ZERO_WIDTH_SPACE,
+    Conventions,
+    clean,
+    has_inner_capital,
+    split_at_breaks,
+)
 from xlkaldi.text.garbage import EVENT_TAG, FRAGMENT, NOISE, UNKNOWN, is_garbage, is_marked_word
-from xlkaldi.text.languages import find_language
-from xlkaldi.text.numerals import Numerals
+from xlkaldi.text.numerals import Numerals, find_language
 
 _NEVER_LETTERS = '.,;"()[]'
 # Sk is left out because it holds the tone letters. Accents are typed as quotes, and the rest follow an emoji.
@@ -93,7 +98,7 @@ class Normalizer:
         """`tokens`, with the parts of each numeral in one, and with a mark for each note and each marked stretch."""
         if garbage.MAY_HAVE_NOTES.search(line := " ".join(tokens)):
             line = " ".join(garbage.without_stretches(self._conventions.unbracketed(clean(line)).split()))
-            tokens = garbage.without_notes(line, self._was_said, self._exact, self._tell).split()
+            tokens = garbage.without_notes(line, self._was_said, self._exact, self._record).split()
         tokens = self._numerals.joined(tokens) if self._numerals else tokens
         if not self._prose and _SIGNED_NUMBER.search(line):
             return _SIGNED_NUMBER.sub(self._with_unknown_sign, " ".join(tokens)).split()
@@ -103,7 +108,7 @@ class Normalizer:
         """The words of one of the `joined` tokens, for callers that keep their own cache."""
         return tuple(word for each in clean(token).split() for part in self._parted(each) for word in self._read(part))
 
-    def _tell(self, kind: str, example: str) -> None:
+    def _record(self, kind: str, example: str) -> None:
         self._changes[kind][example if len(example) <= _LONGEST_EXAMPLE else f"{example[:_LONGEST_EXAMPLE]}…"] = None
 
     def _was_said(self, aside: str) -> bool:
@@ -121,7 +126,7 @@ class Normalizer:
         """The sign of `50%` was said, but we don't know how."""
         if self._known(number[0]) or not self._numerals:
             return number[0]
-        self._tell("signs taken for unknown words", number[0])
+        self._record("signs taken for unknown words", number[0])
         return f"{number[1] or number[2]} {UNKNOWN} "
 
     def _parted(self, token: str) -> Iterator[str]:
@@ -150,27 +155,27 @@ class Normalizer:
         if token in self._exact:
             return [self._exact[token]]
         if (untagged := self._conventions.untagged(token)) != token and not self._known_within(token):
-            self._tell("tags removed", token)
+            self._record("tags removed", token)
             token = untagged
         words = self._words([token])
-        self._tell_change(token if token.isalpha() else _SENTENCE_PUNCTUATION.sub("", token), words)
+        self._record_change(token if token.isalpha() else _SENTENCE_PUNCTUATION.sub("", token), words)
         return words
 
-    def _tell_change(self, typed: str, words: Sequence[str]) -> None:
+    def _record_change(self, typed: str, words: Sequence[str]) -> None:
         change = f"{typed} → {' '.join(words)}"
         if not words:
             if regex.fullmatch(r"[\pS%&#@]+", typed):
-                self._tell("signs left out", typed)
+                self._record("signs left out", typed)
         elif FRAGMENT in words and typed != FRAGMENT:
-            self._tell("broken-off words set aside", typed)
+            self._record("broken-off words set aside", typed)
         elif words[0].isalpha() and not any(map(str.isalpha, typed)):
-            self._tell("numbers spelt out", change)
+            self._record("numbers spelt out", change)
         elif len(words) > 1:
-            self._tell("words split", change)
+            self._record("words split", change)
         elif not is_garbage(words[0]) and _marks_in(typed) > _marks_in(words[0]):
-            self._tell("marks removed", change)
+            self._record("marks removed", change)
         elif _UNSPACED.search(typed):
-            self._tell("text with no spaces taken for one word", typed)
+            self._record("text with no spaces taken for one word", typed)
 
     def _words(self, tokens: Sequence[str]) -> list[str]:
         words, waiting = list[str](), list(reversed(tokens))

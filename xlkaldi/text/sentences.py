@@ -10,9 +10,8 @@ import regex
 from xlkaldi.runtime.errors import InputError
 from xlkaldi.runtime.progress import log
 from xlkaldi.text.characters import clean
-from xlkaldi.text.files import stream_lines
+from xlkaldi.text.files import OPENING_LINES, refuse_interlinear, stream_lines
 from xlkaldi.text.garbage import is_no_word
-from xlkaldi.text.interlinear import OPENING_LINES, refuse_interlinear
 from xlkaldi.text.normalizer import Normalizer
 
 _END = ""  # stands among the words where a sentence ends

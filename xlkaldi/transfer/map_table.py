@@ -7,7 +7,7 @@ from pathlib import Path
 from xlkaldi.phonology import Phone
 from xlkaldi.runtime.errors import InputError
 from xlkaldi.text import read_lines
-from xlkaldi.text.sizes import ENTRIES
+from xlkaldi.text.files import ENTRIES
 from xlkaldi.text.tables import find_header, named_rows
 from xlkaldi.transfer.phone_map import PhoneMap, StandIn
 

@@ -3,8 +3,8 @@
 import numpy as np
 
 from xlkaldi.phonology import Segment
-from xlkaldi.phonology.chart import PLACES
 from xlkaldi.phonology.features import describe
+from xlkaldi.phonology.ipa import PLACES
 
 _VOWELS = ("i", "u", "o", "e", "a", "diphthong")
 _SONORANTS = ("nasal", "r", "l", "j", "w")

@@ -9,7 +9,7 @@ import unicodedata
 import pytest
 
 from xlkaldi.corpus import Corpus
-from xlkaldi.corpus.generated import human_text, marked
+from xlkaldi.corpus.drafts import human_text, marked
 
 LINES = ["awa dza mω", "bo awa l'eau", "kω-ko awa ílo", "sω ce", "ırmak ɗe", "pi pu"]
 FORMS = ["elan", "textgrid", "transcriber"]

@@ -1,8 +1,9 @@
-"""What was heard in one recording, in that recording's time."""
+"""The words of one recording with their times, and their grouping into lines. Every output is written from these."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +11,11 @@ from xlkaldi.corpus import Utterance
 from xlkaldi.corpus.utterance import Track
 
 _UNWRITABLE = re.compile("[\x00-\x1f\ud800-\udfff\ufffe\uffff]")  # XML has no way to spell most of these
+
+_PAUSE_MS = 400
+_LONGEST_LINE_MS = 8000
+# A corrected line becomes training speech, which needs the edges of its first and last words.
+_MARGIN_MS = 100
 
 
 @dataclass(frozen=True)
@@ -23,8 +29,8 @@ class Span:
 
 
 @dataclass(frozen=True)
-class Passage:
-    """One utterance. `speaker` is empty if the corpus names none."""
+class TimedUtterance:
+    """One utterance with its words, timed from the recording's start. `speaker` is empty if the corpus names none."""
 
     id: str
     speaker: str
@@ -36,7 +42,7 @@ class Passage:
     track: Track | None = None
 
     @classmethod
-    def of(cls, utterance: Utterance, transcript: Any) -> "Passage":
+    def of(cls, utterance: Utterance, transcript: Any) -> "TimedUtterance":
         """From a `Transcript` or an `AlignedTranscript`, whose times count from the utterance's start."""
         audio = utterance.audio
         start, end = milliseconds(audio.start), milliseconds(audio.start + audio.seconds)
@@ -47,7 +53,7 @@ class Passage:
                 for each in parts
                 for sure in [getattr(each, "confidence", None)]
             )
-            return _in_turn(list(spans), end)
+            return _without_overlaps(list(spans), end)
 
         unnamed = utterance.speaker in (utterance.id, audio.path.stem) or utterance.speaker.endswith(
             f"/{audio.path.stem}"
@@ -58,9 +64,10 @@ class Passage:
 
 
 @dataclass(frozen=True)
-class Document:
-    """`name` is the output's path without its ending. `audio` is None if a command makes the recording.
+class TimedText:
+    """The timed words of one recording.
 
+    `name` is the output's path without its ending. `audio` is None if a command makes the recording.
     `recognised` is false where the words are the user's own, and only their times are ours.
     With `of_phones` the words are phones, which must never be read back as a transcript.
     """
@@ -68,12 +75,12 @@ class Document:
     name: str
     audio: Path | None
     end: int
-    passages: tuple[Passage, ...]
+    passages: tuple[TimedUtterance, ...]
     recognised: bool = True
     of_phones: bool = False
 
-    def since(self, start: int) -> "Document":
-        """Without what begins before `start`."""
+    def since(self, start: int) -> "TimedText":
+        """A copy without the words and phones that begin before `start`."""
 
         def later(spans: Sequence[Span]) -> tuple[Span, ...]:
             return tuple(span for span in spans if span.start >= start)
@@ -98,7 +105,7 @@ def writable(text: str) -> str:
     return _UNWRITABLE.sub("\ufffd", text)
 
 
-def _in_turn(spans: Sequence[Span], end: int) -> tuple[Span, ...]:
+def _without_overlaps(spans: Sequence[Span], end: int) -> tuple[Span, ...]:
     """Praat and ELAN allow neither an overlap nor an empty span, which audio that stops inside a word can give."""
     fitted = []
     for span in reversed(spans):
@@ -106,3 +113,51 @@ def _in_turn(spans: Sequence[Span], end: int) -> tuple[Span, ...]:
         end = min(span.start, stop - 1)
         fitted.append(replace(span, start=end, end=stop))
     return tuple(reversed(fitted))
+
+
+@dataclass(frozen=True)
+class Line:
+    speaker: str
+    start: int
+    end: int
+    words: Sequence[Span]
+
+    @property
+    def text(self) -> str:
+        return " ".join(word.text for word in self.words)
+
+
+def lines(document: TimedText) -> list[Line]:
+    return sorted((line for each in document.passages for line in passage_lines(each)), key=lambda line: line.start)
+
+
+def passage_lines(passage: TimedUtterance) -> list[Line]:
+    groups = list(_grouped(passage.words))
+    if not groups:
+        return []
+    limits = [passage.start, *((one[-1].end + other[0].start) // 2 for one, other in pairwise(groups)), passage.end]
+    return [
+        Line(passage.speaker, max(low, words[0].start - _MARGIN_MS), min(high, words[-1].end + _MARGIN_MS), words)
+        for words, (low, high) in zip(groups, pairwise(limits), strict=True)
+    ]
+
+
+def _grouped(words: Sequence[Span]) -> Iterator[Sequence[Span]]:
+    cuts = [index for index in range(1, len(words)) if _pause_before(words, index) >= _PAUSE_MS]
+    for first, last in pairwise([0, *cuts, len(words)] if words else []):
+        yield from _shortened(words[first:last])
+
+
+def _shortened(words: Sequence[Span]) -> Iterator[Sequence[Span]]:
+    if len(words) == 1 or words[-1].end - words[0].start <= _LONGEST_LINE_MS:
+        yield words
+        return
+    margin = max(1, len(words) // 5)
+    inner = range(margin, len(words) - margin + 1)
+    cut = max(inner, key=lambda index: (_pause_before(words, index), -abs(2 * index - len(words))))
+    yield from _shortened(words[:cut])
+    yield from _shortened(words[cut:])
+
+
+def _pause_before(words: Sequence[Span], index: int) -> int:
+    return words[index].start - words[index - 1].end

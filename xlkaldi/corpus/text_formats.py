@@ -1,25 +1,28 @@
-"""Kaldi's lines, running text, JSON and CTM."""
+"""Writing transcripts as Kaldi's lines, running text, JSON, CTM, and SubRip or WebVTT subtitles."""
 
+import html
 import json
+import re
 from collections.abc import Iterable
 from typing import Any
 
 from xlkaldi.corpus import Corpus
-from xlkaldi.corpus.utterance import Track
-from xlkaldi.formats.document import Document, Passage, Span, seconds, writable
-from xlkaldi.formats.lines import lines
-from xlkaldi.scoring.lines import line_id, transcript_line
+from xlkaldi.corpus.timed_text import Line, Span, TimedText, TimedUtterance, lines, seconds, writable
+from xlkaldi.corpus.utterance import Track, line_id, transcript_line
+
+# SubRip has no escapes. An invisible word joiner after these keeps a player from seeing a tag, a code or a time.
+_SUBRIP_MARKUP = re.compile(r"[<{\\&]|--(?=>)")
 
 
-def kaldi_text(document: Document) -> str:
+def kaldi_text(document: TimedText) -> str:
     return "".join(transcript_line(each.id, (word.text for word in each.words)) + "\n" for each in document.passages)
 
 
-def running_text(document: Document) -> str:
+def running_text(document: TimedText) -> str:
     return "".join(line.text + "\n" for line in lines(document))
 
 
-def json_text(document: Document) -> str:
+def json_text(document: TimedText) -> str:
     """One line, so that several recordings make JSON Lines."""
     content = [
         {"text": line.text, "start": line.start / 1000, "end": line.end / 1000}
@@ -31,7 +34,7 @@ def json_text(document: Document) -> str:
     return json.dumps(whole, ensure_ascii=False) + "\n"
 
 
-def ctm_text(document: Document) -> str:
+def ctm_text(document: TimedText) -> str:
     name = line_id(writable(document.name))
     return _ctm_lines(
         (each.track or Track(0, name, str((each.channel or 0) + 1)), word)
@@ -46,7 +49,7 @@ def aligned_ctm(corpus: Corpus, transcripts: Iterable[Any], phones: bool) -> str
     for transcript in transcripts:
         utterance = utterances[transcript.id]
         if track := utterance.track:
-            passage = Passage.of(utterance, transcript)
+            passage = TimedUtterance.of(utterance, transcript)
             referenced += [(track, span) for span in (passage.phones if phones else passage.words)]
         else:
             parts, name = transcript.phones if phones else transcript.words, line_id(transcript.id)
@@ -65,3 +68,24 @@ def _ctm_lines(words: Iterable[tuple[Track, Span]]) -> str:
 def _json_word(word: Span) -> dict[str, Any]:
     confidence = {} if word.confidence is None else {"confidence": round(float(word.confidence), 3)}
     return {"text": word.text, "start": word.start / 1000, "end": word.end / 1000, **confidence}
+
+
+def srt_text(document: TimedText) -> str:
+    cues = ((line, _SUBRIP_MARKUP.sub("\\g<0>\u2060", line.text)) for line in lines(document))
+    return "".join(f"{number}\n{_times(line, ',')}\n{text}\n\n" for number, (line, text) in enumerate(cues, 1))
+
+
+def vtt_text(document: TimedText) -> str:
+    return "WEBVTT\n\n" + "".join(f"{_times(line, '.')}\n{_vtt_cue(line)}\n\n" for line in lines(document))
+
+
+def _vtt_cue(line: Line) -> str:
+    voice = f"<v {html.escape(line.speaker, quote=False)}>" if line.speaker else ""
+    return voice + html.escape(line.text, quote=False)
+
+
+def _times(line: Line, point: str) -> str:
+    return " --> ".join(
+        f"{time // 3_600_000:02}:{time // 60_000 % 60:02}:{time // 1000 % 60:02}{point}{time % 1000:03}"
+        for time in (line.start, line.end)
+    )

@@ -1,16 +1,19 @@
-"""Praat's TextGrid files, in the long and the short text form."""
+"""Praat's TextGrid files: reading the long and the short text form, writing new ones, and adding tiers."""
 
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
-from xlkaldi.corpus.documents import Annotation, Document, Tier
-from xlkaldi.corpus.reading import Reading
+from xlkaldi.corpus.drafts import OutputTier, output_tiers, within
+from xlkaldi.corpus.reading import Problems, Reading
+from xlkaldi.corpus.tiers import Annotation, Document, Tier
+from xlkaldi.corpus.timed_text import TimedText, milliseconds, seconds
 from xlkaldi.corpus.utterance import clean_id
 from xlkaldi.runtime.errors import InputError
-from xlkaldi.text.markup import read_declared
+from xlkaldi.text.files import read_declared
 
 # The two forms hold the same strings and numbers in the same order. The long one only adds labels between them.
 _TOKEN = re.compile(
@@ -23,7 +26,7 @@ _SAVE_AGAIN = 'Open it in Praat, and choose "Save as text file"'
 
 
 def read_textgrid(path: Path, reading: Reading) -> list[Document]:
-    """Point tiers are left out, since speech has length."""
+    """The interval tiers. Point tiers are left out, since speech has length."""
     try:
         values = _Values(path, read_declared(path, reading.encoding))
     except InputError:
@@ -49,7 +52,7 @@ def read_textgrid(path: Path, reading: Reading) -> list[Document]:
                 values.number(), values.string()
     if not values.ended:
         raise InputError(values.next_place, "there is more here than the sizes above allow for", "Correct the sizes")
-    _tell_trigraphs(tiers, reading)
+    _warn_of_trigraphs(tiers, reading)
     return [Document(path, tiers, extent=extent)]
 
 
@@ -64,7 +67,7 @@ def is_cut_out(start: float, end: float, seconds: float) -> bool:
     return abs(end - start - seconds) < min(_SLACK_SECONDS, abs(end - seconds))
 
 
-def _tell_trigraphs(tiers: Sequence[Tier], reading: Reading) -> None:
+def _warn_of_trigraphs(tiers: Sequence[Tier], reading: Reading) -> None:
     annotations = (each for tier in tiers for each in tier.annotations)
     if first := next(((each.place, found[0]) for each in annotations if (found := _TRIGRAPH.search(each.text))), None):
         problem = f"{first[1]} is read as it is typed, though Praat may show one letter for it"
@@ -111,3 +114,74 @@ class _Values:
 def _interval(values: _Values) -> Annotation:
     start, end, place = values.number(), values.number(), values.next_place
     return Annotation(start, end, values.string(), place)
+
+
+def textgrid_text(document: TimedText) -> str:
+    added, end = output_tiers(document), seconds(document.end)
+    head = f"xmin = 0\nxmax = {end}\ntiers? <exists>\nsize = {len(added)}\nitem []:\n"
+    body = "".join(_long(number, tier, "0", end) for number, tier in enumerate(added, 1))
+    return f'File type = "ooTextFile"\nObject class = "TextGrid"\n\n{head}{body}'
+
+
+def extended_textgrid(document: TimedText, original: Path, encoding: str) -> str:
+    """The text of `original`, with the new tiers after it in the same form, long or short."""
+    (grid,) = read_textgrid(original, Reading(encoding, problems=Problems(gathering=True)))  # refuses a damaged file
+    text = read_declared(original, encoding)
+    tokens = list(_TOKEN.finditer(text))
+    numbers = [token for token in tokens if token.lastgroup == "number"]
+    if len(numbers) < 3:
+        raise InputError(original, "this TextGrid has no tiers", "Leave out --add-to")
+    start, end, size = numbers[:3]
+    first, last, count = _time(start[0]), _time(end[0]), int(float(size[0]))
+    shift = first if is_cut_out(*grid.extent, document.end / 1000) else 0
+    added = [
+        replace(tier, spans=[replace(span, start=span.start + shift, end=span.end + shift) for span in tier.spans])
+        for tier in output_tiers(within(document, first - shift, original), {token["string"] for token in tokens})
+    ]
+    # The grid grows only if it would cut words off.
+    latest = max((span.end for tier in added for span in tier.spans), default=last)
+    new_end = end[0] if latest <= last else seconds(latest)
+    write = _long if "xmin" in text[: start.start()] else _short
+    body = "".join(write(number, tier, start[0], new_end) for number, tier in enumerate(added, count + 1))
+    head = text[: end.start()] + new_end + text[end.end() : size.start()] + str(count + len(added))
+    return f"{head}{text[size.end() :].rstrip()}\n{body}"
+
+
+def _time(text: str) -> int:
+    return milliseconds(float(text.replace(",", ".")))
+
+
+def _long(number: int, tier: OutputTier, start: str, end: str) -> str:
+    intervals = list(_intervals(tier, start, end))
+    head = ['class = "IntervalTier"', f"name = {_quoted(tier.name)}", f"xmin = {start}", f"xmax = {end}"]
+    rows = [*head, f"intervals: size = {len(intervals)}"]
+    for index, (low, high, text) in enumerate(intervals, 1):
+        rows += [f"intervals [{index}]:", f"    xmin = {low}", f"    xmax = {high}", f"    text = {text}"]
+    return f"    item [{number}]:\n" + "".join(f"        {row}\n" for row in rows)
+
+
+def _short(number: int, tier: OutputTier, start: str, end: str) -> str:
+    intervals = list(_intervals(tier, start, end))
+    rows = ['"IntervalTier"', _quoted(tier.name), start, end, str(len(intervals))]
+    return "".join(f"{row}\n" for row in [*rows, *(value for interval in intervals for value in interval)])
+
+
+def _intervals(tier: OutputTier, start: str, end: str) -> Iterator[tuple[str, str, str]]:
+    """Start, end and quoted text of the intervals that fill the tier, whose two ends keep their own digits."""
+    first, last = _time(start), _time(end)
+
+    def spelt(time: int) -> str:
+        return {first: start, last: end}.get(time) or seconds(time)
+
+    time = first
+    for span in tier.spans:
+        if span.start > time:
+            yield spelt(time), spelt(span.start), '""'
+        yield spelt(span.start), spelt(span.end), _quoted(span.text)
+        time = span.end
+    if time < last or not tier.spans:
+        yield spelt(time), end, '""'
+
+
+def _quoted(text: str) -> str:
+    return '"' + text.replace('"', '""') + '"'

@@ -8,8 +8,8 @@ from xml.etree import ElementTree
 import pytest
 
 from xlkaldi.corpus import Corpus
-from xlkaldi.corpus.generated import human_text, is_timing_tier, marked
-from xlkaldi.formats.names import Format
+from xlkaldi.corpus.drafts import human_text, is_timing_tier, marked
+from xlkaldi.corpus.formats import Format
 
 ANN = ("ann", 10, 20, [("<b>", 1, 1.5, 0.25), ('"ŋ&', 1.6, 2), ("-->", 3, 3.5)])
 BO = ("bo", 11, 13, [("yes", 0.5, 1.5)])

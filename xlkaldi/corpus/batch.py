@@ -1,44 +1,124 @@
-"""Where a batch's transcripts go: standard output, or a folder."""
+"""Several inputs as one corpus, and writing their transcripts to standard output or to a folder that mirrors theirs."""
 
 import os
-from collections import defaultdict
-from collections.abc import Iterable
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from xlkaldi.corpus import Corpus
+from xlkaldi.corpus import Corpus, Utterance, elan, praat, text_formats, transcriber
 from xlkaldi.corpus.audio_folder import files_below
-from xlkaldi.corpus.elan import read_elan
+from xlkaldi.corpus.formats import Format
 from xlkaldi.corpus.media import MediaFinder
 from xlkaldi.corpus.reading import Reading
+from xlkaldi.corpus.timed_text import TimedText, TimedUtterance, milliseconds
 from xlkaldi.corpus.utterance import clean_id
-from xlkaldi.formats import elan, plain, subtitles, textgrid, transcriber
-from xlkaldi.formats.batch import Recording, recordings
-from xlkaldi.formats.document import Document
-from xlkaldi.formats.names import Format
 from xlkaldi.runtime.errors import InputError
 from xlkaldi.runtime.ledger import Ledger, Standing
 from xlkaldi.runtime.progress import log, some_of
 
 _WRITERS = {
-    Format.KALDI: plain.kaldi_text,
-    Format.TEXT: plain.running_text,
-    Format.JSON: plain.json_text,
-    Format.CTM: plain.ctm_text,
-    Format.SRT: subtitles.srt_text,
-    Format.VTT: subtitles.vtt_text,
-    Format.TEXTGRID: textgrid.textgrid_text,
+    Format.KALDI: text_formats.kaldi_text,
+    Format.TEXT: text_formats.running_text,
+    Format.JSON: text_formats.json_text,
+    Format.CTM: text_formats.ctm_text,
+    Format.SRT: text_formats.srt_text,
+    Format.VTT: text_formats.vtt_text,
+    Format.TEXTGRID: praat.textgrid_text,
     Format.TRANSCRIBER: transcriber.transcriber_text,
 }
 _NAMING_THEIR_RECORDING = (Format.KALDI, Format.JSON, Format.CTM)
 _WITH_TIERS = (Format.TEXTGRID, Format.ELAN)
 
 
+@dataclass(frozen=True)
+class BatchRecording:
+    """One recording of a batch, with its utterances. `audio` is None if a command makes it."""
+
+    name: str
+    audio: Path | None
+    utterances: Sequence[Utterance]
+
+    def document(self, transcripts: Mapping[str, Any], recognised: bool) -> TimedText | None:
+        """Its timed words, from `transcripts` by id, or None if they have nothing of this recording."""
+        transcribed = [each for each in self.utterances if each.id in transcripts]
+        if not transcribed:
+            return None
+        passages = sorted(
+            (TimedUtterance.of(each, transcripts[each.id]) for each in transcribed), key=lambda each: each.start
+        )
+        whole = milliseconds(replace(transcribed[0].audio, start=0.0, end=None).seconds)
+        return TimedText(
+            self.name, self.audio, max(whole, *(each.end for each in passages)), tuple(passages), recognised
+        )
+
+
+def joined(parts: Sequence[Corpus]) -> Corpus:
+    """Several corpora as one.
+
+    Where ids clash, as those of day1/ZOOM0001 and day2/ZOOM0001 do, ids and speakers start with their folders.
+    """
+    if len(parts) == 1:
+        return parts[0]
+    root = _common(part.folder for part in parts)
+    clash = len({each.id for part in parts for each in part}) < sum(map(len, parts))
+    utterances, first_rank = [], 0
+    for part in parts:
+        prefix = clean_id(f"{part.folder.relative_to(root).as_posix()}/") if clash and part.folder != root else ""
+        for each in part:
+            track = each.track and each.track._replace(rank=first_rank + each.track.rank)
+            utterances.append(replace(each, id=prefix + each.id, speaker=prefix + each.speaker, track=track))
+        first_rank += max((each.track.rank + 1 for each in part if each.track), default=0)
+    return Corpus(utterances, parts[0].language, root)
+
+
+def recordings(corpus: Corpus) -> list[BatchRecording]:
+    """The corpus's recordings, named by their paths below its folder or, if some lie outside, below a common one."""
+    groups = defaultdict(list)
+    for each in corpus:
+        groups[Path(os.path.abspath(each.audio.path)), each.audio.command].append(each)  # noqa: PTH100 (keeps links)
+    folders = {path.parent for path, _ in groups}
+    root = corpus.folder if all(each.is_relative_to(corpus.folder) for each in folders) else _common(folders)
+    stems = Counter(path.with_suffix("") for path, _ in groups)
+    found = []
+    for (path, command), utterances in groups.items():
+        if command:
+            name = path.parent / utterances[0].id.replace("/", "_").replace("..", "_")
+        else:
+            name = path if stems[path.with_suffix("")] > 1 else path.with_suffix("")
+        found.append(BatchRecording(name.relative_to(root).as_posix(), None if command else path, utterances))
+    # sclite needs a CTM's recordings in the order of its reference.
+    return sorted(
+        found, key=lambda recording: min((each.track.rank for each in recording.utterances if each.track), default=0)
+    )
+
+
+def _common(folders: Iterable[Path]) -> Path:
+    return Path(os.path.commonpath(list(folders)))
+
+
+def with_sound_audio(corpus: Corpus) -> Corpus:
+    """The utterances whose audio can be read. Unlike `Corpus.readable`, it keeps them however many others are bad."""
+    kept, faults = [], {}
+    for each in corpus:
+        try:
+            _ = each.audio.seconds
+        except InputError as error:
+            faults[str(error)] = error
+        else:
+            kept.append(each.id)
+    if len(corpus) == 1 and faults:
+        raise faults.popitem()[1]
+    for fault in faults:
+        log.warning("%s", fault)
+    return corpus.subset(kept)
+
+
 class Destination:
-    """For the transcripts of `corpus`. Without a `folder` they are printed.
+    """Writes the transcripts of `corpus`, a file for each recording. Without a `folder` they are printed.
 
     `add_to` is an annotation file, or a folder of them laid out as the outputs are, to copy with the new tiers.
     `phones` says that the transcripts' words are phones.
@@ -82,7 +162,7 @@ class Destination:
                 problem = f"cannot be written ({error.strerror})"
                 self._fail(InputError(self._path(recording), problem, "Check the folder and the free disk space"))
 
-    def _check(self, found: list[Recording]) -> None:
+    def _check(self, found: list[BatchRecording]) -> None:
         if self._folder:
             nearest = next(path for path in (self._folder, *self._folder.absolute().parents) if os.path.lexists(path))
             if not nearest.is_dir() or not os.access(nearest, os.W_OK):
@@ -100,7 +180,7 @@ class Destination:
                 "%s: has no %s file for %s, so new ones are made", self._add_to, self._form.suffix, some_of(new)
             )
 
-    def _may_write(self, recording: Recording) -> bool:
+    def _may_write(self, recording: BatchRecording) -> bool:
         if not self._folder:
             return True
         path, original = self._path(recording), self._original(recording)
@@ -116,18 +196,18 @@ class Destination:
             return True
         return False
 
-    def _text(self, recording: Recording, document: Document) -> str:
+    def _text(self, recording: BatchRecording, document: TimedText) -> str:
         original = self._original(recording)
         if self._form is Format.ELAN:
             return elan.elan_text(document, self._path(recording).parent, original, self._encoding)
         if original:
-            return textgrid.extended_textgrid(document, original, self._encoding)
+            return praat.extended_textgrid(document, original, self._encoding)
         return _WRITERS[self._form](document)
 
-    def _path(self, recording: Recording) -> Path:
+    def _path(self, recording: BatchRecording) -> Path:
         return (self._folder or Path()) / (recording.name + self._form.suffix)
 
-    def _original(self, recording: Recording) -> Path | None:
+    def _original(self, recording: BatchRecording) -> Path | None:
         if not self._add_to or self._add_to.is_file():
             return self._add_to
         exact = self._add_to / (recording.name + self._form.suffix)
@@ -147,7 +227,7 @@ class Destination:
         finder, linking = MediaFinder(self._audio), defaultdict(list)
         for path in self._by_name.values() if self._form is Format.ELAN else ():
             with suppress(InputError):  # a damaged file links to nothing
-                linking[finder.find(*read_elan(path, Reading(self._encoding)))[0]].append(path)
+                linking[finder.find(*elan.read_elan(path, Reading(self._encoding)))[0]].append(path)
         return {audio: paths[0] for audio, paths in linking.items() if len(paths) == 1}
 
     def _fail(self, error: InputError) -> None:

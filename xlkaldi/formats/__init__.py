@@ -1,1 +1,0 @@
-"""Timed transcripts in the formats of other tools."""
