@@ -50,9 +50,9 @@ def align(
     reading: CorpusOptions,
 ) -> None:
     """Print a CTM line "id 1 start duration word" for each word, in seconds from the start of its utterance."""
-    from xlkaldi.formats import names
-    from xlkaldi.formats.destination import Destination
-    from xlkaldi.formats.plain import aligned_ctm
+    from xlkaldi.corpus import formats as names
+    from xlkaldi.corpus.batch import Destination
+    from xlkaldi.corpus.text_formats import aligned_ctm
 
     as_tiers = output in (Format.TEXTGRID, Format.ELAN)
     if (out or add_to) and not as_tiers:

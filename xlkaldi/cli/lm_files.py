@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
-from itertools import chain, islice
+from itertools import chain
 from pathlib import Path
 
 from xlkaldi.lexicon import Lexicon
@@ -16,13 +16,10 @@ from xlkaldi.runtime.ledger import check_output, output_file
 from xlkaldi.runtime.progress import log
 from xlkaldi.text import clean, read_lines, read_sentences
 from xlkaldi.text.characters import split_at_breaks
-from xlkaldi.text.files import stream_lines
-from xlkaldi.text.languages import find_language
+from xlkaldi.text.numerals import find_language
 
 _UNITS = ("words", "characters", "phones")
 _KALDI_LABEL = re.compile(r"<eps>|#\d+")
-_UTTERANCE_ID = re.compile(r"(?=.*\d)(?=.*([^\W\d]|\d-\d+-\d))[\w%./+-]+")
-_FEWEST_LINES_WITH_IDS, _LINES_LOOKED_AT = 5, 200
 # In prose, far more words than this come both with and without capitals; in a lexicon, a few names do.
 _MOST_CASE_PAIRS = 0.03
 
@@ -74,8 +71,6 @@ class TextReader:
         return self._read(path, vocabulary, raw)
 
     def _read(self, path: Path, vocabulary: Collection[str] | None, raw: bool) -> Iterator[Sequence[str]]:
-        if not raw:
-            _check_is_prose(path, self.encoding)
         words = vocabulary if self.units == "words" else self._lexicon
         sentences: Iterator[Sequence[str]] = read_sentences(
             path, encoding=self.encoding, vocabulary=words, language=self.language, normalize=not raw
@@ -90,24 +85,6 @@ class TextReader:
         if first is None:
             raise InputError(path, "there are no words in this file", "Give a text with a sentence on each line")
         return chain([first], sentences)
-
-
-def _check_is_prose(path: Path, encoding: str) -> None:
-    """Refuse an ARPA file, and Kaldi's `text`, whose ids would be learnt as words. A pipe can't be read twice."""
-    lines = islice(stream_lines(path, encoding), _LINES_LOOKED_AT) if path.is_file() else iter(())
-    rows = [fields for line in lines if (fields := line.split())]
-    if ["\\data\\"] in rows:
-        raise InputError(path, "this is a language model, not a text", "Give the text; `lm mix` combines models")
-    firsts = {row[0] for row in rows if _UTTERANCE_ID.fullmatch(row[0])}
-    if len(firsts) == len(rows) >= _FEWEST_LINES_WITH_IDS and _are_mostly_without_digits(rows):
-        fix = "Take the ids off, as with `cut -d' ' -f2-`; or give --raw if they are words"
-        raise InputError(path, f"each line starts with an id, such as {rows[0][0]!r}", fix)
-
-
-def _are_mostly_without_digits(rows: Sequence[Sequence[str]]) -> bool:
-    """The words after each line's first. Where digits write tones, any word looks like an id."""
-    words = [word for row in rows for word in row[1:]]
-    return 2 * sum(any(map(str.isdigit, word)) for word in words) < len(words)
 
 
 def _cleaned(tokens: Sequence[str], vocabulary: Collection[str]) -> Sequence[str]:

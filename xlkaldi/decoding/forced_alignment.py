@@ -13,7 +13,7 @@ from xlkaldi.acoustic.hmm.inventory import GARBAGE, Inventory
 from xlkaldi.acoustic.hmm.lang import Lang
 from xlkaldi.acoustic.model import AcousticModel
 from xlkaldi.corpus import Audio, Corpus, Utterance
-from xlkaldi.corpus.transcribed import with_audio_and_words
+from xlkaldi.corpus.corpus import with_audio_and_words
 from xlkaldi.decoding.grammar import in_phones
 from xlkaldi.decoding.long_alignment import align_long
 from xlkaldi.decoding.long_recordings import LONG_SECONDS

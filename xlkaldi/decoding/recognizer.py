@@ -14,7 +14,7 @@ from numpy.typing import ArrayLike
 from xlkaldi.acoustic.misfits import Suspect
 from xlkaldi.acoustic.model import AcousticModel
 from xlkaldi.corpus import Corpus, Utterance
-from xlkaldi.corpus.transcribed import transcribed
+from xlkaldi.corpus.corpus import transcribed
 from xlkaldi.decoding import grammar as editing
 from xlkaldi.decoding.confidence import Calibration
 from xlkaldi.decoding.decoder import Decoder, calibrate, self_adapted

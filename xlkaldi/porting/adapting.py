@@ -7,7 +7,7 @@ from xlkaldi.acoustic.hmm.lang import Lang
 from xlkaldi.acoustic.misfits import suspects_of
 from xlkaldi.adapt.methods import DEFAULT_ADAPTATION, Adaptation, adapt_to, choose_adaptation
 from xlkaldi.corpus import Corpus
-from xlkaldi.corpus.transcribed import transcribed
+from xlkaldi.corpus.corpus import transcribed
 from xlkaldi.decoding.recognizer import Recognizer
 from xlkaldi.features.extraction import extract
 from xlkaldi.lexicon import Lexicon

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from xlkaldi.corpus import Corpus, Utterance
-from xlkaldi.corpus.transcribed import transcribed
+from xlkaldi.corpus.corpus import transcribed
 from xlkaldi.decoding.grammar import Grammar
 from xlkaldi.lexicon import Lexicon
 from xlkaldi.lm import LanguageModel

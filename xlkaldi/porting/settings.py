@@ -11,7 +11,7 @@ from xlkaldi.features.request import FeatureRequest
 from xlkaldi.lm import LanguageModel
 from xlkaldi.porting.text_model import Text
 from xlkaldi.runtime.workspace import Workers
-from xlkaldi.spelling.choice import Spelling
+from xlkaldi.spelling.guesser import Spelling
 from xlkaldi.transfer.phone_map import PhoneMap
 from xlkaldi.transfer.source import Source
 

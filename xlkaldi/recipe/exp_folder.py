@@ -19,7 +19,7 @@ from xlkaldi.recipe.tables import is_count, read_rows, require_file, rewritten
 from xlkaldi.runtime.errors import InputError, KaldiError
 from xlkaldi.runtime.folders import FolderFormat
 from xlkaldi.runtime.progress import log, some_of
-from xlkaldi.text.sizes import ANY_TEXT
+from xlkaldi.text.files import ANY_TEXT
 
 EXP_FOLDER = FolderFormat("exp folder", 2, "steps_py/train.py", ("final.mat", "final.alimdl", "network.bin"))
 _MAKER = "steps/align_si.sh"

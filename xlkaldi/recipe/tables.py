@@ -11,7 +11,7 @@ from xlkaldi.kaldi.graphs import read_fst
 from xlkaldi.kaldi.loader import programs_folder
 from xlkaldi.runtime.errors import InputError, KaldiError, SetupError
 from xlkaldi.text import read_lines
-from xlkaldi.text.sizes import ANY_TEXT
+from xlkaldi.text.files import ANY_TEXT
 
 _MOST_DIGITS = 9
 MOST_SECONDS = 300
