@@ -12,7 +12,7 @@ from local.indonesian_affixes import Pieces, split_affixes
 from local.indonesian_text import DOMAIN
 from local.table_form import write_lines
 from xlkaldi import lm
-from xlkaldi.report.line_plot import Axis, line_plot
+from xlkaldi.report.svg import Axis, line_plot
 from xlkaldi.text import read_sentences
 
 SIZES = (500, 1000, 2000, 5000, 10000, 20000, 50000)

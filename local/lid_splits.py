@@ -12,8 +12,8 @@ import numpy as np
 from local.command import run
 from local.table_form import claim_folder
 from xlkaldi.corpus import Corpus, Utterance
-from xlkaldi.lid.held_out import speaker_folds
-from xlkaldi.lid.languages import by_language
+from xlkaldi.lid.system import speaker_folds
+from xlkaldi.lid.training import by_language
 from xlkaldi.runtime.errors import InputError
 from xlkaldi.runtime.files import atomic_file
 

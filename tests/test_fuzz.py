@@ -28,11 +28,10 @@ from xlkaldi.lexicon.word_lists import read_dictionary
 from xlkaldi.recipe.ali_folder import AliFolder, normalizes_variance
 from xlkaldi.recipe.data_folder import DataFolder
 from xlkaldi.recipe.lang_folder import read_lang
-from xlkaldi.scoring.categories import read_categories
-from xlkaldi.scoring.files import read_scored
+from xlkaldi.scoring.files import read_categories, read_scored
 from xlkaldi.spelling.rules import Rules
 from xlkaldi.text import read_lines, read_sentences
-from xlkaldi.transfer.map_table import read_table
+from xlkaldi.transfer.phone_map import read_table
 
 LENGTH, SEED = float(os.environ.get("XLKALDI_FUZZ", 1)), os.environ.get("XLKALDI_FUZZ_SEED", "0")
 HANG_CPU_SECONDS, SPARE_MEMORY, MOST_FAULTS = 4, 2 << 30, 8

@@ -24,7 +24,7 @@ from xlkaldi.scoring.files import read_scored
 from xlkaldi.spelling.rules import Rules
 from xlkaldi.text import Normalizer, read_lines
 from xlkaldi.text.sizes import Limits
-from xlkaldi.transfer.map_table import read_table
+from xlkaldi.transfer.phone_map import read_table
 
 
 def nested_lift(depth):

@@ -13,9 +13,8 @@ from benchmarks.lid.results import fused
 from benchmarks.lid.scores import Scores
 from benchmarks.lid.whisper import read_answers
 from xlkaldi.lid.chapter.systems import CHAPTER_SYSTEMS
-from xlkaldi.lid.clips import Clips
-from xlkaldi.lid.system import Setup
-from xlkaldi.lid.systems import DEFAULT_SYSTEMS, SYSTEMS
+from xlkaldi.lid.identifier import DEFAULT_SYSTEMS, SYSTEMS
+from xlkaldi.lid.system import Clips, Setup
 from xlkaldi.runtime.errors import InputError
 from xlkaldi.runtime.files import atomic_file
 from xlkaldi.runtime.running import run

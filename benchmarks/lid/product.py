@@ -15,8 +15,7 @@ from benchmarks.lid.tables import share
 from benchmarks.markdown import table
 from benchmarks.processes import XLKALDI, cold_cache, run_logged
 from xlkaldi.lid.evaluation import evaluate
-from xlkaldi.lid.identifier import NONE, Identifier
-from xlkaldi.lid.systems import DEFAULT_SYSTEMS
+from xlkaldi.lid.identifier import DEFAULT_SYSTEMS, NONE, Identifier
 from xlkaldi.lid.training import train
 from xlkaldi.runtime.files import atomic_file
 from xlkaldi.runtime.workspace import available_cores

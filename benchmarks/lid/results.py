@@ -8,9 +8,9 @@ import numpy as np
 from benchmarks.lid.conditions import SINGLE
 from benchmarks.lid.folds import Fold
 from benchmarks.lid.scores import Scores
-from xlkaldi.lid.evidence import Evidence
-from xlkaldi.lid.fusion import Fusion
-from xlkaldi.lid.held_out import HeldOut, shared_scores
+from xlkaldi.lid.backend import Fusion
+from xlkaldi.lid.identifier import Evidence
+from xlkaldi.lid.system import HeldOut, shared_scores
 from xlkaldi.lid.training import fit_fusion
 from xlkaldi.runtime.errors import InputError
 

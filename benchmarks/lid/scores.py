@@ -12,11 +12,9 @@ import xlkaldi as xk
 from benchmarks.lid.conditions import in_condition
 from benchmarks.lid.folds import Fold
 from xlkaldi.corpus import Audio, Utterance
-from xlkaldi.lid.clips import Clips
-from xlkaldi.lid.held_out import held_out_scores, speaker_folds
+from xlkaldi.lid.identifier import SYSTEMS
 from xlkaldi.lid.pieces import Piece, readable_pieces
-from xlkaldi.lid.system import Arrays, Setup
-from xlkaldi.lid.systems import SYSTEMS
+from xlkaldi.lid.system import Arrays, Clips, Setup, held_out_scores, speaker_folds
 from xlkaldi.runtime.files import atomic_file
 from xlkaldi.runtime.progress import log
 from xlkaldi.runtime.workspace import Workspace

@@ -9,7 +9,7 @@ from benchmarks.lid import published
 from benchmarks.lid.results import Result
 from benchmarks.markdown import table
 from xlkaldi.lid import metrics
-from xlkaldi.report.lid_plots import det_plot
+from xlkaldi.report.plots import det_plot
 
 MEASURES = {"accuracy": metrics.accuracy, "EER": metrics.equal_error_rate, "Cavg": metrics.average_cost}
 

@@ -31,7 +31,7 @@ def adapt(model: Path, corpus: Path, dev: Path, out: Path) -> None:
 
 
 def map_phones(corpus: Path, out: Path) -> None:
-    from xlkaldi.transfer.map_table import format_table
+    from xlkaldi.transfer.phone_map import format_table
 
     out.write_text(format_table(xk.map_phones(*_language(corpus), features="mfcc")), "utf-8")
 

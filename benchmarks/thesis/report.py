@@ -12,7 +12,7 @@ from benchmarks.markdown import table
 from benchmarks.protocol import Transcripts
 from benchmarks.thesis.plan import ALL_METHODS, MAIN_METHODS
 from benchmarks.thesis.published import CLAIMS, NOTE, PUBLISHED, Claim
-from xlkaldi.report.line_plot import Axis, Lines, line_plot
+from xlkaldi.report.svg import Axis, Lines, line_plot
 from xlkaldi.scoring import Score, paired_interval, score
 
 VERDICTS = REPRODUCES, NO_DIFFERENCE, REVERSED = "gain reproduces", "no significant difference", "reversed"

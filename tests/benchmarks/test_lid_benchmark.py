@@ -12,10 +12,9 @@ from benchmarks.lid.folds import SOURCE, TESTS, Fold, read_groups
 from benchmarks.lid.results import Result, fused
 from benchmarks.lid.scores import Scores
 from local.toy import make_language
-from xlkaldi.lid.clips import Clips
 from xlkaldi.lid.evaluation import evaluate
-from xlkaldi.lid.system import Setup
-from xlkaldi.lid.systems import SYSTEMS
+from xlkaldi.lid.identifier import SYSTEMS
+from xlkaldi.lid.system import Clips, Setup
 from xlkaldi.lid.training import train
 
 

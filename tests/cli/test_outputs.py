@@ -15,8 +15,8 @@ import xlkaldi as xk
 from tests.runtime.file_steps import finish, start
 from xlkaldi.cli import steps
 from xlkaldi.cli.main import app
-from xlkaldi.runtime.claims import claim
 from xlkaldi.runtime.errors import InputError
+from xlkaldi.runtime.files import claim
 from xlkaldi.runtime.folders import FolderFormat
 from xlkaldi.runtime.ledger import output_file
 

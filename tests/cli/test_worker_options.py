@@ -5,8 +5,8 @@ import typer
 from typer.testing import CliRunner
 
 from xlkaldi.cli import steps
-from xlkaldi.cli.groups import on_workers
 from xlkaldi.cli.main import app
+from xlkaldi.cli.options import on_workers
 from xlkaldi.runtime.errors import InputError
 from xlkaldi.runtime.workspace import open_workspace
 

@@ -6,8 +6,7 @@ from itertools import combinations_with_replacement, pairwise
 import numpy as np
 import pytest
 
-from xlkaldi.g2p.alignment import _Lattices
-from xlkaldi.g2p.letter_alignment import align_letters
+from xlkaldi.g2p.letter_alignment import _Lattices, align_letters
 from xlkaldi.lm.ngrams import pack
 
 

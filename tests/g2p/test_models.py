@@ -4,13 +4,11 @@ import numpy as np
 import pytest
 
 from xlkaldi import lm
-from xlkaldi.g2p.graphones import Graphones
-from xlkaldi.g2p.joint_sequence import JointSequence
-from xlkaldi.g2p.search import search
+from xlkaldi.g2p.graphones import Graphones, search
+from xlkaldi.g2p.methods import JointSequence, Trees
 from xlkaldi.g2p.tagger import Tagger
 from xlkaldi.g2p.tagger_gradients import gradients
 from xlkaldi.g2p.tagger_training import initial_weights
-from xlkaldi.g2p.trees import Trees
 
 GRAPHONES = Graphones([("a", ()), ("a", ("a",)), ("a", ("e", "j")), ("b", ("b",)), ("b", ("p",)), ("c", ("k",))])
 LETTERS = np.array([[0, 1, 2, 0], [1, 1, 0, 2]])
@@ -71,5 +69,5 @@ def test_pruning_keeps_a_rule_and_drops_most_noise(monkeypatch):
         return np.mean(chosen[np.arange(1000), places[2000:]] != (places[2000:] == 4))
 
     pruned = error()
-    monkeypatch.setattr("xlkaldi.g2p.trees._HELD_OUT", 0)
+    monkeypatch.setattr("xlkaldi.g2p.methods._HELD_OUT", 0)
     assert pruned < min(0.05, error() / 2)

@@ -8,7 +8,7 @@ from scipy.stats import norm
 from xlkaldi.lid.evaluation import Evaluation
 from xlkaldi.lid.identifier import Identification
 from xlkaldi.lid.training import train
-from xlkaldi.report.lid_plots import confusion_plot, det_plot
+from xlkaldi.report.plots import confusion_plot, det_plot
 
 
 def evaluation(*clips, languages=("a", "<b>")):

@@ -7,13 +7,10 @@ from scipy.special import softmax
 from scipy.stats import multivariate_normal
 
 from xlkaldi.corpus import Audio, Utterance
-from xlkaldi.lid import stretches
-from xlkaldi.lid.clips import Clips
-from xlkaldi.lid.fusion import Fusion
-from xlkaldi.lid.gaussians import Gaussians
-from xlkaldi.lid.held_out import held_out_scores, shared_scores, speaker_folds
-from xlkaldi.lid.novelty import Novelty
-from xlkaldi.lid.system import Setup, System
+from xlkaldi.lid import pieces
+from xlkaldi.lid.backend import Fusion, Gaussians
+from xlkaldi.lid.encoder_system import Novelty
+from xlkaldi.lid.system import Clips, Setup, System, held_out_scores, shared_scores, speaker_folds
 
 
 def planted(random, labels):
@@ -99,9 +96,9 @@ def test_no_held_out_speaker_was_heard():
 
 @pytest.mark.parametrize("seed", range(10))
 def test_smoothing_finds_the_best_of_all_paths(seed):
-    logs = np.random.default_rng(seed).uniform(-stretches.MOST_PIECE_COST, 0, (6, 3))
+    logs = np.random.default_rng(seed).uniform(-pieces.MOST_PIECE_COST, 0, (6, 3))
 
     def gain(path):
-        return logs[range(6), path].sum() - stretches.SWITCH_COST * np.count_nonzero(np.diff(path))
+        return logs[range(6), path].sum() - pieces.SWITCH_COST * np.count_nonzero(np.diff(path))
 
-    assert tuple(stretches.smoothed(logs)) == max(product(range(3), repeat=6), key=gain)
+    assert tuple(pieces.smoothed(logs)) == max(product(range(3), repeat=6), key=gain)

@@ -11,10 +11,9 @@ import xlkaldi as xk
 from tests.features.tiny_whisper import write_whisper
 from tests.test_privacy import leaks
 from xlkaldi.cli.main import app
-from xlkaldi.lid import pooling
-from xlkaldi.lid.clips import Clips
-from xlkaldi.lid.system import Setup
-from xlkaldi.lid.systems import SYSTEMS
+from xlkaldi.lid import encoder_system
+from xlkaldi.lid.identifier import SYSTEMS
+from xlkaldi.lid.system import Clips, Setup
 from xlkaldi.runtime.errors import InputError
 from xlkaldi.runtime.workspace import open_workspace
 
@@ -162,7 +161,7 @@ def test_unfit_training_input_is_refused(corpora, whisper):
 
 
 def test_training_again_hears_nothing_again_and_gives_the_same(corpora, whisper, identifier, monkeypatch):
-    monkeypatch.setattr(pooling, "fresh_features", None)
+    monkeypatch.setattr(encoder_system, "fresh_features", None)
     again = xk.lid.train(corpora[::-1], features=whisper, workers=1)
     np.testing.assert_array_equal(again.fusion.weights, identifier.fusion.weights)
     assert again.languages == ("north", "south")

@@ -5,8 +5,7 @@ import pytest
 from xlkaldi.decoding.summary import Summary
 from xlkaldi.lexicon import Lexicon, Pronunciation
 from xlkaldi.phonology import Phone
-from xlkaldi.report.dev_errors import DevErrors
-from xlkaldi.report.facts import Facts
+from xlkaldi.report.advice import DevErrors, Facts
 
 
 @pytest.fixture(scope="session")

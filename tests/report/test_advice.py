@@ -9,8 +9,7 @@ import pytest
 from typer.main import get_command
 
 from xlkaldi.cli.main import app
-from xlkaldi.report.advice import SPEECH, TEXT, WORDS, ranked_advice
-from xlkaldi.report.dev_errors import Cause
+from xlkaldi.report.advice import SPEECH, TEXT, WORDS, Cause, ranked_advice
 from xlkaldi.report.page import report_page
 from xlkaldi.transfer.phone_map import PhoneMap
 

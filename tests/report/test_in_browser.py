@@ -14,8 +14,7 @@ import pytest
 
 from xlkaldi.decoding.summary import Summary
 from xlkaldi.report.page import report_page
-from xlkaldi.transfer.phone_map import PhoneMap
-from xlkaldi.transfer.phone_matrix import PhoneMatrix
+from xlkaldi.transfer.phone_map import PhoneMap, PhoneMatrix
 
 pytestmark = pytest.mark.skipif(not shutil.which("chromium"), reason="chromium is not on PATH")
 

@@ -3,7 +3,7 @@ from xml.etree.ElementTree import fromstring
 import numpy as np
 import pytest
 
-from xlkaldi.report.line_plot import HEIGHT, WIDTH, Axis, line_plot
+from xlkaldi.report.svg import HEIGHT, WIDTH, Axis, line_plot
 
 
 def drawn(svg):

@@ -12,7 +12,7 @@ import pytest
 import xlkaldi as xk
 from tests import loopback
 from xlkaldi.runtime import cluster as cluster_module
-from xlkaldi.runtime import remote
+from xlkaldi.runtime import cluster as remote
 from xlkaldi.runtime.errors import InputError, SetupError
 from xlkaldi.runtime.workspace import open_workspace
 

@@ -13,7 +13,7 @@ import numpy as np
 import pytest
 
 from tests.runtime.file_steps import FAULTS, FINISHED, finish, is_struck, start
-from xlkaldi.runtime import locks, swapping
+from xlkaldi.runtime import folders, locks
 from xlkaldi.runtime.arrays import save_array
 from xlkaldi.runtime.errors import InputError
 from xlkaldi.runtime.files import atomic_file
@@ -73,14 +73,14 @@ def plain_disk(monkeypatch):
     def refuse(*_, **__):
         raise PermissionError
 
-    monkeypatch.setattr(swapping, "_exchange", lambda *_: False)
+    monkeypatch.setattr(folders, "_exchange", lambda *_: False)
     monkeypatch.setattr(os, "link", refuse)
 
 
 @pytest.mark.parametrize("fault", FAULTS)
 def test_after_a_fault_at_any_step_the_folder_is_old_or_new_with_the_users_files(tmp_path, fault):
     (tmp_path / "a").mkdir(), (tmp_path / "b").mkdir()
-    if not swapping._exchange(tmp_path / "a", tmp_path / "b"):
+    if not folders._exchange(tmp_path / "a", tmp_path / "b"):
         pytest.skip("this disk can't exchange two folders")
     seen = set()
     for step in itertools.count():
@@ -105,7 +105,7 @@ def test_on_a_plain_disk_the_next_command_finishes_a_killed_swap(tmp_path, plain
             break
         hidden += not folder.exists()
         for again in range(kills):  # of that next command
-            if not swapping.leftovers(folder) or not is_struck(partial(MODEL.open, folder), again):
+            if not folders.leftovers(folder) or not is_struck(partial(MODEL.open, folder), again):
                 break
         MODEL.open(folder)
         assert texts(folder) in (OLD | MINE, NEW | MINE), step
@@ -115,7 +115,7 @@ def test_on_a_plain_disk_the_next_command_finishes_a_killed_swap(tmp_path, plain
 
 def test_two_versions_of_a_users_file_both_survive_a_killed_swap(tmp_path, plain_disk):
     folder = put(write(tmp_path / "model", OLD), MINE)
-    swapping.swap(folder, write(tmp_path / "new", NEW), MINE)
+    folders.swap(folder, write(tmp_path / "new", NEW), MINE)
     MODEL.open(put(folder, {"notes": "later"}))
     assert texts(folder) == NEW | MINE | {"notes": "later", "notes.recovered": "mine"}
 

@@ -6,8 +6,8 @@ import pytest
 
 from xlkaldi.scoring import word_errors
 from xlkaldi.scoring.details import Alignments
-from xlkaldi.scoring.pairing import edit_counts, paired
-from xlkaldi.scoring.significance import sign_flip_test
+from xlkaldi.scoring.edits import edit_counts, paired
+from xlkaldi.scoring.scores import sign_flip_test
 
 
 @cache

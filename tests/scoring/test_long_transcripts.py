@@ -7,21 +7,20 @@ from rapidfuzz.distance import Levenshtein
 from xlkaldi import scoring
 from xlkaldi.cli.score import score
 from xlkaldi.runtime.errors import InputError
-from xlkaldi.scoring import pairing
-from xlkaldi.scoring.categories import read_categories
-from xlkaldi.scoring.files import read_scored
+from xlkaldi.scoring import edits
+from xlkaldi.scoring.files import read_categories, read_scored
 
 
 def test_the_band_gives_what_the_whole_table_gives(monkeypatch):
     chance = random.Random(0)
     for _ in range(1500):
         said, heard = (chance.choices("abcdefg"[: chance.randint(1, 7)], k=chance.randint(0, 14)) for _ in "12")
-        monkeypatch.setattr(pairing, "_MOST_CELLS_IN_ONE_CALL", 1000)
-        expected = pairing.edit_counts(said, heard)
-        monkeypatch.setattr(pairing, "_MOST_CELLS_IN_ONE_CALL", 0)
-        assert pairing.edit_counts(said, heard) == expected
-        assert pairing.edit_distance(said, heard) == Levenshtein.distance(said, heard)
-        wrong = [(one, other) for one, other in pairing.paired(said, heard) if one != other]
+        monkeypatch.setattr(edits, "_MOST_CELLS_IN_ONE_CALL", 1000)
+        expected = edits.edit_counts(said, heard)
+        monkeypatch.setattr(edits, "_MOST_CELLS_IN_ONE_CALL", 0)
+        assert edits.edit_counts(said, heard) == expected
+        assert edits.edit_distance(said, heard) == Levenshtein.distance(said, heard)
+        wrong = [(one, other) for one, other in edits.paired(said, heard) if one != other]
         deleted, inserted = (sum(pair[side] is None for pair in wrong) for side in (1, 0))
         assert (len(wrong) - deleted - inserted, deleted, inserted) == expected
 

@@ -10,7 +10,7 @@ from scipy.stats import binom
 
 from xlkaldi.runtime.errors import InputError
 from xlkaldi.scoring import line_id, paired_interval, score, transcript_line, word_errors
-from xlkaldi.scoring.bootstrap import bootstrap_interval
+from xlkaldi.scoring.scores import bootstrap_interval
 
 WORDS = st.lists(st.sampled_from(["a", "b", "ab", "ŋé"]), max_size=7).map(tuple)
 

@@ -11,8 +11,9 @@ import pytest
 
 import xlkaldi as xk
 from xlkaldi.features import extraction
+from xlkaldi.runtime.cache import remove_abandoned, unfinished_folder
 from xlkaldi.runtime.errors import InputError
-from xlkaldi.runtime.unfinished import remove_unfinished, unfinished_folder
+from xlkaldi.runtime.files import cache_folder
 from xlkaldi.transfer import source_training
 from xlkaldi.transfer.source_checkpoints import Checkpoint
 
@@ -113,7 +114,7 @@ def test_a_second_build_of_one_source_is_refused_and_harms_nothing(north, tmp_pa
     with unfinished_folder(tmp_path / "out", tmp_path) as folder:
         with pytest.raises(InputError, match="another command is making"):
             contextvars.Context().run(xk.build_source, [north], tmp_path / "out", features="mfcc")
-        remove_unfinished()
+        remove_abandoned(cache_folder() / "unfinished")
         assert folder.is_dir()
 
 
@@ -125,5 +126,5 @@ def test_builds_that_were_given_up_long_ago_are_removed(tmp_path, empty_cache):
     with unfinished_folder(tmp_path / "out", tmp_path):
         pass
     assert [path.name for path in root.iterdir()] == ["a" * 32]
-    remove_unfinished()
+    remove_abandoned(cache_folder() / "unfinished")
     assert not any(root.iterdir())

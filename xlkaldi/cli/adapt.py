@@ -7,7 +7,7 @@ from typer import Argument, Option
 
 import xlkaldi as xk
 from xlkaldi.cli import options
-from xlkaldi.cli.groups import CorpusOptions, claiming, grouped, on_workers
+from xlkaldi.cli.options import CorpusOptions, claiming, grouped, on_workers
 from xlkaldi.runtime.errors import InputError
 
 Method = Annotated[str, Option(help="map, mllr, mllr-phonetic, mllr-variance, mllr-map, maplr or mce.")]

@@ -8,7 +8,7 @@ from typer import Argument, Option
 
 import xlkaldi as xk
 from xlkaldi.cli import options
-from xlkaldi.cli.groups import CorpusOptions, grouped, on_workers
+from xlkaldi.cli.options import CorpusOptions, grouped, on_workers
 from xlkaldi.runtime.errors import InputError, XlkaldiError
 
 if TYPE_CHECKING:

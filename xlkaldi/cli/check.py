@@ -7,8 +7,8 @@ from typer import Argument, Exit
 
 import xlkaldi as xk
 from xlkaldi.cli import options
-from xlkaldi.cli.groups import CorpusOptions, grouped
 from xlkaldi.cli.inputs import NO_LEXICON
+from xlkaldi.cli.options import CorpusOptions, grouped
 
 
 @grouped()

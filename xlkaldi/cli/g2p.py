@@ -7,8 +7,7 @@ from typer import Argument, Option
 
 import xlkaldi as xk
 from xlkaldi.cli import options
-from xlkaldi.cli.apps import command_group
-from xlkaldi.cli.groups import claiming
+from xlkaldi.cli.options import claiming, command_group
 from xlkaldi.runtime.errors import InputError
 from xlkaldi.runtime.progress import log, some_of
 
@@ -57,7 +56,7 @@ def apply(
 
 
 def _read_words(path: Path, encoding: str) -> list[str]:
-    from xlkaldi.g2p.alignment import LONGEST_ENTRY
+    from xlkaldi.g2p.letter_alignment import LONGEST_ENTRY
     from xlkaldi.lexicon.word_lists import read_headwords
     from xlkaldi.text import clean, read_lines
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 import xlkaldi as xk
-from xlkaldi.cli.groups import CorpusOptions
+from xlkaldi.cli.options import CorpusOptions
 from xlkaldi.runtime.errors import InputError
 from xlkaldi.runtime.progress import log
 

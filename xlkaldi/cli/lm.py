@@ -9,8 +9,7 @@ from typer import Argument, Option
 
 import xlkaldi as xk
 from xlkaldi.cli import options
-from xlkaldi.cli.apps import command_group
-from xlkaldi.cli.groups import claiming
+from xlkaldi.cli.options import claiming, command_group
 from xlkaldi.runtime.errors import InputError
 from xlkaldi.runtime.progress import log
 

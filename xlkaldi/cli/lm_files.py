@@ -9,8 +9,9 @@ from pathlib import Path
 
 from xlkaldi.lexicon import Lexicon
 from xlkaldi.lexicon.word_lists import read_headwords
-from xlkaldi.lm import LanguageModel, units
-from xlkaldi.lm.symbols import MARKERS, check_word
+from xlkaldi.lm import LanguageModel
+from xlkaldi.lm.ngrams import MARKERS, check_word
+from xlkaldi.lm.training import characters, phones
 from xlkaldi.runtime.errors import InputError
 from xlkaldi.runtime.ledger import check_output, output_file
 from xlkaldi.runtime.progress import log
@@ -83,9 +84,9 @@ class TextReader:
         if raw:
             sentences = map(partial(_cleaned, vocabulary=set(words or ())), sentences)
         if self.units == "characters":
-            sentences = map(units.characters, sentences)
+            sentences = map(characters, sentences)
         elif (lexicon := self._lexicon) is not None:
-            sentences = (units.phones(sentence, lexicon) for sentence in sentences)
+            sentences = (phones(sentence, lexicon) for sentence in sentences)
         first = next(sentences, None)
         if first is None:
             raise InputError(path, "there are no words in this file", "Give a text with a sentence on each line")

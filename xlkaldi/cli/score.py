@@ -30,8 +30,7 @@ def score(
     import json
 
     from xlkaldi.scoring import details
-    from xlkaldi.scoring.categories import read_categories
-    from xlkaldi.scoring.files import read_scored
+    from xlkaldi.scoring.files import read_categories, read_scored
     from xlkaldi.scoring.scores import speaker_groups
 
     systems = [hypothesis, *filter(None, [against])]

@@ -11,10 +11,18 @@ from typer import Argument, Option
 import xlkaldi as xk
 from xlkaldi.cli import options
 from xlkaldi.cli.adapt import Method, check_apart
-from xlkaldi.cli.groups import claiming, on_workers
 from xlkaldi.cli.inputs import split_languages
-from xlkaldi.cli.map import check_outputs, write_outputs
-from xlkaldi.cli.pron import Adaptation, Codas, MinCount, Onsets, SourcePhones, split_clusters
+from xlkaldi.cli.options import claiming, on_workers
+from xlkaldi.cli.phones import (
+    Adaptation,
+    Codas,
+    MinCount,
+    Onsets,
+    SourcePhones,
+    check_outputs,
+    split_clusters,
+    write_outputs,
+)
 from xlkaldi.runtime.errors import InputError
 from xlkaldi.runtime.running import run
 

@@ -10,8 +10,8 @@ from typer import Argument, Option
 
 import xlkaldi as xk
 from xlkaldi.cli import options
-from xlkaldi.cli.groups import CorpusOptions, claiming, grouped, on_workers
 from xlkaldi.cli.inputs import Guessing, read_inputs, read_map_choice, split_languages
+from xlkaldi.cli.options import CorpusOptions, claiming, grouped, on_workers
 
 ModelFolder = Annotated[Path, Option("--out", help="The model folder to write.")]
 

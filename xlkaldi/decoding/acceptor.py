@@ -10,7 +10,7 @@ from xlkaldi.decoding.spelt_words import FINAL, WordArc, word_arcs
 from xlkaldi.kaldi.graphs import count_arcs, symbols_of
 from xlkaldi.kaldi.native import pywrapfst
 from xlkaldi.lang.lang import BACK_OFF, is_mark
-from xlkaldi.lm.symbols import check_word
+from xlkaldi.lm.ngrams import check_word
 from xlkaldi.runtime.errors import InputError
 from xlkaldi.text import clean
 

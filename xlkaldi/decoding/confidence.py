@@ -33,20 +33,18 @@ class Calibration:
 
     @classmethod
     def fit(cls, evidence: np.ndarray, right: np.ndarray) -> "Calibration":
-        """Logistic regression by Newton's method, with steps halved until they help."""
-        weights = prior = np.array(DEFAULT_WEIGHTS)
+        """Logistic regression, with a Gaussian prior centred on the default weights."""
+        from scipy.optimize import minimize  # slow to import, and only training needs it
 
-        def loss(candidate: np.ndarray) -> float:
-            margins = np.where(right, 1, -1) * (evidence @ candidate)
-            return np.logaddexp(0, -margins).sum() + PRIOR_STRENGTH / 2 * np.square(candidate - prior).sum()
+        prior, signs = np.array(DEFAULT_WEIGHTS), np.where(right, 1, -1)
 
-        for _ in range(20):
-            chances = _logistic(evidence @ weights)
-            slope = evidence.T @ (chances - right) + PRIOR_STRENGTH * (weights - prior)
-            curvature = (evidence.T * chances * (1 - chances)) @ evidence + PRIOR_STRENGTH * np.eye(len(prior))
-            step = np.linalg.solve(curvature, slope)
-            weights = min((weights - step / 2**halvings for halvings in range(10)), key=loss)
-        return cls(tuple(weights.round(4).tolist()))
+        def loss_and_gradient(weights: np.ndarray) -> tuple[float, np.ndarray]:
+            odds, shift = evidence @ weights, weights - prior
+            loss = np.logaddexp(0, -signs * odds).sum() + PRIOR_STRENGTH / 2 * shift @ shift
+            return loss, evidence.T @ (_logistic(odds) - right) + PRIOR_STRENGTH * shift
+
+        fitted = minimize(loss_and_gradient, prior, jac=True, method="BFGS", tol=1e-8)
+        return cls(tuple(fitted.x.round(4).tolist()))
 
     def applied(self, transcript: Transcript, evidence: np.ndarray) -> Transcript:
         chances = _logistic(evidence @ self.weights).clip(1 - SUREST, SUREST).round(3).tolist()

@@ -15,7 +15,7 @@ from xlkaldi.kaldi.native import pywrapfst
 from xlkaldi.lang.inventory import units_of
 from xlkaldi.lang.pieces import CONTINUES
 from xlkaldi.lexicon import Lexicon, Pronunciation
-from xlkaldi.lm.symbols import SENTENCE_END, SENTENCE_START
+from xlkaldi.lm.ngrams import SENTENCE_END, SENTENCE_START
 from xlkaldi.phonology import Phone
 
 LM_WEIGHT_SHARE = 0.4  # of the weight tuned for words; chosen on dev

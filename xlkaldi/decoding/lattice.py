@@ -16,7 +16,7 @@ from xlkaldi.kaldi.lattices import END, START, LatticeArc, archive_entry
 from xlkaldi.kaldi.native import pywrapfst
 from xlkaldi.runtime.errors import InputError
 from xlkaldi.runtime.ledger import output_file
-from xlkaldi.scoring.lines import line_id
+from xlkaldi.scoring.scores import line_id
 
 MOST_HYPOTHESES = 10_000
 

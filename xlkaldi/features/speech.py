@@ -18,8 +18,8 @@ from xlkaldi.features.space import FeatureSpace
 from xlkaldi.runtime.arrays import map_array, read_array, write_array
 from xlkaldi.runtime.errors import InputError, XlkaldiError
 from xlkaldi.runtime.files import atomic_file
+from xlkaldi.runtime.folders import is_sealed, seal
 from xlkaldi.runtime.progress import log
-from xlkaldi.runtime.seals import is_sealed, seal
 from xlkaldi.runtime.workspace import Workspace
 
 T = TypeVar("T")

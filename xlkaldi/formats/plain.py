@@ -8,7 +8,7 @@ from xlkaldi.corpus import Corpus
 from xlkaldi.corpus.utterance import Track
 from xlkaldi.formats.document import Document, Passage, Span, seconds, writable
 from xlkaldi.formats.lines import lines
-from xlkaldi.scoring.lines import line_id, transcript_line
+from xlkaldi.scoring.scores import line_id, transcript_line
 
 
 def kaldi_text(document: Document) -> str:

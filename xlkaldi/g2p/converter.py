@@ -2,27 +2,29 @@
 
 import math
 import os
+import unicodedata
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
-from dataclasses import asdict, dataclass
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import asdict, dataclass, field
 from itertools import chain
 from pathlib import Path
 
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from xlkaldi.g2p.alignment import Entry, Sound
-from xlkaldi.g2p.graphones import Graphones
-from xlkaldi.g2p.letters import batches_by
+from xlkaldi.g2p.graphones import Graphones, search
+from xlkaldi.g2p.letter_alignment import Entry, Sound, batches_by, letters_of, with_their_marks
 from xlkaldi.g2p.methods import METHODS, MODELS, Models
-from xlkaldi.g2p.notation import Notation, file_entries, lexicon_entries
-from xlkaldi.g2p.search import search
-from xlkaldi.g2p.stand_ins import StandIns
-from xlkaldi.lexicon import Lexicon
-from xlkaldi.lm.symbols import check_split
-from xlkaldi.phonology import Phone
+from xlkaldi.lexicon import Lexicon, reading
+from xlkaldi.lexicon.alphabets import Alphabet
+from xlkaldi.lexicon.columns import most
+from xlkaldi.lexicon.omissions import reported
+from xlkaldi.lm.ngrams import check_split
+from xlkaldi.phonology import Phone, distance
+from xlkaldi.phonology.transcription import parse_tokens, spans_phones, split_unspaced
 from xlkaldi.runtime.errors import InputError
 from xlkaldi.runtime.folders import FolderFormat, read_json, write_json
+from xlkaldi.text import clean, read_lines
 
 FORMAT = FolderFormat("G2P model", 1, "xlkaldi g2p train")
 MOST_GUESSES = 100
@@ -36,6 +38,25 @@ class Guess:
     score: float  # the probability among the guesses given for the word
     unseen_letters: tuple[str, ...]  # those that the lexicon lacks, which were read as like ones
     transcription: str  # the phones as the training lexicon wrote them
+
+
+@dataclass(frozen=True)
+class Notation:
+    """The models learn and guess tokens: a `Lexicon`'s phones, or whatever a file has between its spaces."""
+
+    alphabet: str = "ipa"
+    spaced: bool = True
+    parsed: Mapping[str, tuple[str, str]] = field(default_factory=dict)  # a `Lexicon`'s symbols and tones, by token
+
+    def text(self, tokens: Sound) -> str:
+        return " ".join(tokens) if self.spaced else " ".join("".join(tokens).split())
+
+    def phones(self, tokens: Sound) -> tuple[Phone, ...]:
+        """What `tokens` say; nothing if they are only marks, or mean nothing in the alphabet."""
+        if self.parsed:
+            return tuple(Phone(*self.parsed[token]) for token in tokens)
+        names = [Alphabet.named(self.alphabet).convert(token) or "" for token in clean(self.text(tokens)).split()]
+        return parse_tokens(names if self.spaced else [piece for name in names for piece in split_unspaced(name)])
 
 
 class G2P:
@@ -141,3 +162,96 @@ class G2P:
                 with np.load(folder / f"model{index}.npz") as arrays:
                     models.append((weight, MODELS[kind](graphones, dict(arrays))))
             return cls(graphones, description["ranking"], Notation(**description["notation"]), models)
+
+
+def lexicon_entries(lexicon: Lexicon) -> tuple[list[Entry], Notation]:
+    """Entries that are themselves guesses count only if there are no others."""
+    pairs = [(word, entry) for word in lexicon for entry in lexicon[word]]
+    pairs = [(word, entry) for word, entry in pairs if not entry.guessed] or pairs
+    entries = [(letters_of(word), tuple(map(str, entry.phones))) for word, entry in pairs]
+    return entries, Notation(parsed={str(phone): (phone.symbol, phone.tone) for phone in lexicon.phones})
+
+
+def file_entries(path: Path, encoding: str, alphabet_name: str) -> tuple[list[Entry], Notation]:
+    """The entries that `Lexicon.read` finds, and those of several words, with their tokens as they stand."""
+    alphabet = Alphabet.named(alphabet_name)
+    with reported() as omissions:
+        readings = reading.read_lexicon(path, encoding, alphabet, omissions)
+    unspaced = most(reading.looks_unspaced(reading.respelt_variants(each.entry, alphabet)[0]) for each in readings)
+    spaced = alphabet.needs_spaces or not unspaced
+    as_typed = _typed_forms(path, encoding)
+    entries = set()
+    for each in [each for each in readings if not each.entry.guessed] or readings:
+        letters, line = letters_of(each.word), each.entry
+        variants = (
+            [line.transcription.split()] if alphabet_name == "opaque" else reading.variants_on_line(line.transcription)
+        )
+        for tokens in variants:
+            if spaced and alphabet_name == "ipa" and len(tokens) == 1 and spans_phones(tokens[0]):
+                tokens = split_unspaced(tokens[0])
+            tokens = [as_typed.get(token, token) for token in tokens]
+            entries.add((letters, tuple(tokens if spaced else with_their_marks(" ".join(tokens)))))
+    return sorted(entries), Notation(alphabet_name, spaced)
+
+
+def _typed_forms(path: Path, encoding: str) -> dict[str, str]:
+    """Reading composes accents and straightens apostrophes. This undoes it, by each token's commonest form."""
+    counts = Counter(token for line in read_lines(path, encoding) for token in line.split()[1:])
+    return {clean(token): token for token, _ in reversed(counts.most_common())}
+
+
+class StandIns:
+    """`usual` has each known letter's commonest phones, with the commonest letter first."""
+
+    def __init__(self, usual: Mapping[str, tuple[Phone, ...]]) -> None:
+        self._usual = usual
+        self._sounding = [letter for letter, phones in usual.items() if phones] or list(usual)
+        self._found = {letter: letter for letter in usual}
+
+    def respell(self, word: str) -> tuple[str, tuple[str, ...]]:
+        """`word` as one or more known letters, and the characters of it that had to be replaced."""
+        letters = letters_of(word)
+        composed = dict.fromkeys(unicodedata.normalize("NFC", letters))
+        unseen = tuple(character for character in composed if not self._knows(letters_of(character)))
+        if not letters:
+            return self._sounding[0], tuple(dict.fromkeys(word))
+        return "".join(map(self._stand_in, letters)) or self._sounding[0], unseen
+
+    def _knows(self, letters: str) -> bool:
+        return all(letter in self._usual for letter in letters)
+
+    def _stand_in(self, letter: str) -> str:
+        if letter not in self._found:
+            self._found[letter] = next(like for like in self._likes(letter) if self._knows(like))
+        return self._found[letter]
+
+    def _likes(self, letter: str) -> Iterator[str]:
+        """Replacements, best first. The last is always known."""
+        for form in (letter, unicodedata.normalize("NFKD", letter), *_namesakes(letter)):
+            yield from map(letters_of, (form, form.lower(), form.upper(), form.casefold()))
+        if not letter.isalnum() and unicodedata.category(letter) != "Mc":
+            yield ""  # an accent or punctuation, which is no sound of its own
+        if sounds_alike := self._sounding_like(Phone.parse(letter.lower())):
+            yield sounds_alike
+        # Unicode keeps a script's letters together, often in the order of their sounds.
+        yield min(self._sounding, key=lambda known: abs(ord(known) - ord(letter)))
+
+    def _sounding_like(self, phone: Phone) -> str | None:
+        """The letter whose usual phone is nearest to `phone`, which is an unseen letter taken as IPA."""
+        gaps = {
+            letter: distance(phone.symbol, phones[0].symbol)
+            for letter, phones in self._usual.items()
+            if len(phones) == 1 and phones[0].is_ipa and phone.is_ipa
+        }
+        return min(gaps, key=gaps.__getitem__, default=None)
+
+
+def _namesakes(letter: str) -> Iterator[str]:
+    """Letters with plainer names in Unicode: b for ɓ, e for ɛ, σ for ς, and hiragana for katakana."""
+    words = unicodedata.name(letter, "").split(" WITH ")[0].replace("KATAKANA", "HIRAGANA").split()
+    kept = words.index("LETTER") + 1 if "LETTER" in words else len(words)
+    for name in (words, words[:kept] + words[kept:][-1:]):
+        try:
+            yield unicodedata.lookup(" ".join(name))
+        except KeyError:
+            continue

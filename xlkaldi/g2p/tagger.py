@@ -9,8 +9,7 @@ from collections.abc import Mapping
 import numpy as np
 
 from xlkaldi.g2p import lstm
-from xlkaldi.g2p.graphones import Graphones
-from xlkaldi.g2p.search import Paths, Reader
+from xlkaldi.g2p.graphones import Graphones, Paths, Reader
 
 
 class Tagger:

@@ -7,11 +7,10 @@ from itertools import islice
 
 import numpy as np
 
-from xlkaldi.g2p.graphones import Graphones
-from xlkaldi.g2p.letters import batches_by
+from xlkaldi.g2p.graphones import Graphones, letter_traits, sound_traits
+from xlkaldi.g2p.letter_alignment import batches_by
 from xlkaldi.g2p.tagger import Tagger
 from xlkaldi.g2p.tagger_gradients import gradients
-from xlkaldi.g2p.traits import letter_traits, sound_traits
 from xlkaldi.runtime.adam import Adam
 from xlkaldi.runtime.progress import track
 

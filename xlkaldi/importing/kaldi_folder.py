@@ -1,18 +1,21 @@
 """Reading an `exp` folder as Kaldi's decoding scripts do."""
 
+import os
 import re
 from pathlib import Path
 
 from xlkaldi.features.cmvn import Cmvn
 from xlkaldi.features.imported_cepstra import ImportedCepstra
-from xlkaldi.importing.context import WIDEST_CONTEXT, Deltas, Splicing
-from xlkaldi.importing.foreign_model import ForeignModel
-from xlkaldi.importing.kaldi_recipe import find_config, training_data
+from xlkaldi.importing.feature_options import (
+    WIDEST_CONTEXT,
+    Deltas,
+    Splicing,
+    check_cepstra,
+    check_pitch,
+    parse_options,
+)
+from xlkaldi.importing.foreign_model import ForeignModel, Parameters, PhoneTable, read_matrix, read_names
 from xlkaldi.importing.model_files import MODEL, ModelFiles
-from xlkaldi.importing.options import parse_options
-from xlkaldi.importing.parameters import Parameters, read_matrix
-from xlkaldi.importing.phones import PhoneTable, read_names
-from xlkaldi.importing.soundness import check_cepstra, check_pitch
 from xlkaldi.kaldi.signal_options import CEPSTRA, PITCH, Options
 from xlkaldi.runtime.errors import InputError
 from xlkaldi.runtime.progress import log
@@ -24,6 +27,11 @@ _SIGNS_OF_OTHER_FEATURES = {
     "online_cmvn": "online CMVN",
 }
 _WITHOUT_IT = "Give a stage that was trained without it"
+
+_CONFIGS = ("mfcc.conf", "plp.conf", "fbank.conf")
+_DEEPEST_EXP = 3  # as in exp/train/tri3
+_LOG_OPENING = 100_000  # characters; a log starts with its command
+_FEATURES_IN_LOG = re.compile(r"scp:(\S{1,1000}?)/split[0-9]+(?:utt)?/[0-9]+/feats\.scp")
 
 
 def read_kaldi_folder(files: ModelFiles, conf: Path | None, lang: Path | None) -> ForeignModel:
@@ -115,3 +123,29 @@ def _read_phones(files: ModelFiles, lang: Path | None, parameters: Parameters) -
         problem = f"these are not the phones of {files.place('phones.txt')}"
         raise InputError(table.place, problem, "Give the lang folder that the model was trained with")
     return table
+
+
+def training_data(files: ModelFiles) -> list[Path]:
+    """The data folder that the training logs name, if it is still there."""
+    for path in sorted(files.path.glob("log/acc.*.log"))[:1]:
+        with path.open(encoding="utf-8", errors="replace") as file:
+            opening = file.read(_LOG_OPENING)
+        if named := _FEATURES_IN_LOG.search(opening):
+            return list(filter(os.path.isdir, (root / named[1] for root in _roots(files))))[:1]
+    return []
+
+
+def find_config(files: ModelFiles) -> Path:
+    """Nearest first: beside the model, the copy kept with its training data, then the recipe's own."""
+    for folder in [files.path, *(each / "conf" for each in [files.path, *training_data(files), *_roots(files)])]:
+        found = [name for name in _CONFIGS if (folder / name).is_file()]
+        if len(found) > 1:
+            raise InputError(folder, f"the model may be of {' or '.join(found)}", "Say which with --conf")
+        if found:
+            return folder / found[0]
+    fix = "Give --conf the mfcc.conf or plp.conf that it was trained with"
+    raise InputError(files.path, "this doesn't record the model's features, and no recipe lies around it", fix)
+
+
+def _roots(files: ModelFiles) -> list[Path]:
+    return list(files.path.resolve().parents)[:_DEEPEST_EXP] if files.members is None else []

@@ -5,13 +5,17 @@ from typing import Any
 
 from xlkaldi.features.cmvn import Cmvn
 from xlkaldi.features.imported_cepstra import ImportedCepstra
-from xlkaldi.importing.context import Deltas, Splicing
-from xlkaldi.importing.foreign_model import ForeignModel
+from xlkaldi.importing.feature_options import Deltas, Splicing, check_cepstra, check_pitch, with_defaults
+from xlkaldi.importing.foreign_model import (
+    ForeignModel,
+    Parameters,
+    PhoneTable,
+    names_by_id,
+    read_matrix,
+    read_names,
+    without_position,
+)
 from xlkaldi.importing.model_files import MODEL, ModelFiles
-from xlkaldi.importing.options import with_defaults
-from xlkaldi.importing.parameters import Parameters, read_matrix
-from xlkaldi.importing.phones import PhoneTable, names_by_id, read_names, without_position
-from xlkaldi.importing.soundness import check_cepstra, check_pitch
 from xlkaldi.kaldi.signal_options import CEPSTRA, PITCH, Options
 from xlkaldi.runtime.errors import InputError
 

@@ -12,22 +12,69 @@ from scipy.special import log_expit, logit
 from xlkaldi.corpus import Audio, Corpus, Utterance
 from xlkaldi.decoding.samples import utterance_of
 from xlkaldi.features.encoders.encoder import Encoder
-from xlkaldi.lid.encoder_system import EncoderScorer
-from xlkaldi.lid.evidence import Evidence
-from xlkaldi.lid.fusion import Fusion
-from xlkaldi.lid.novelty import Novelty
-from xlkaldi.lid.pieces import PIECE_SECONDS, Piece, batches, readable_pieces, speech_pieces
-from xlkaldi.lid.stretches import SHORT_PIECE_SECONDS, runs_of, smoothed, span_of, with_neighbours
-from xlkaldi.lid.system import Scorer
-from xlkaldi.lid.systems import SYSTEMS
+from xlkaldi.lid.backend import Fusion
+from xlkaldi.lid.chapter.systems import CHAPTER_SYSTEMS
+from xlkaldi.lid.encoder_system import ENCODER, EncoderScorer, Novelty, pooled_vectors
+from xlkaldi.lid.pieces import (
+    PIECE_SECONDS,
+    SHORT_PIECE_SECONDS,
+    Piece,
+    batches,
+    readable_pieces,
+    runs_of,
+    smoothed,
+    span_of,
+    speech_pieces,
+    with_neighbours,
+)
+from xlkaldi.lid.system import Clips, Scorer, System, group_means
 from xlkaldi.runtime.errors import InputError
 from xlkaldi.runtime.folders import FolderFormat, read_json, write_json
 from xlkaldi.runtime.workspace import Workers, Workspace, open_workspace
+
+SYSTEMS: dict[str, System] = {"encoder": ENCODER, **CHAPTER_SYSTEMS}
+DEFAULT_SYSTEMS = ("encoder",)
 
 IDENTIFIER_FOLDER = FolderFormat("language identifier", 1, "xlkaldi lid train")
 NONE = "none"  # how commands write "none of these"
 OTHERS = 0.3
 BLOCK_SECONDS = 30  # of speech
+
+
+@dataclass(frozen=True, eq=False)
+class Evidence:
+    """A row for each piece or group of pieces: each system's scores, a vector for `Novelty`, and seconds of speech."""
+
+    scores: Sequence[np.ndarray]
+    vectors: np.ndarray
+    seconds: np.ndarray
+
+    @classmethod
+    def of(cls, pieces: Sequence[Piece], scorers: Mapping[str, Scorer], workspace: Workspace) -> "Evidence":
+        scores, vectors = [], []
+        for batch in batches(pieces):
+            with workspace.part() as part:
+                clips = Clips([each.utterance for each in batch], part)
+                scores.append([scorer.scores(clips) for scorer in scorers.values()])
+                vectors.append(novelty_vectors(clips, scorers))
+        seconds = np.array([each.speech_seconds for each in pieces])
+        return cls(list(np.concatenate(scores, axis=1)), np.concatenate(vectors), seconds)
+
+    def rows(self, numbers: np.ndarray) -> "Evidence":
+        return Evidence([each[numbers] for each in self.scores], self.vectors[numbers], self.seconds[numbers])
+
+    def joined(self, groups: Sequence[np.ndarray]) -> "Evidence":
+        """A row for each group of rows."""
+        scores = [group_means(each, self.seconds, groups) for each in self.scores]
+        seconds = np.array([self.seconds[part].sum() for part in groups])
+        return Evidence(scores, group_means(self.vectors, self.seconds, groups), seconds)
+
+
+def novelty_vectors(clips: Clips, scorers: Mapping[str, Scorer]) -> np.ndarray:
+    """They are empty without the encoder system. Scores alone tell little of a language that has none."""
+    if isinstance(scorer := scorers.get("encoder"), EncoderScorer):
+        return pooled_vectors(clips, scorer.front_end)
+    return np.zeros((len(clips), 0))
 
 
 @dataclass(frozen=True)

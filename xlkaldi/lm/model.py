@@ -1,22 +1,35 @@
-"""The back-off n-gram model."""
+"""The back-off n-gram model, and its perplexity on a text, counted and printed as SRILM does."""
 
 from __future__ import annotations
 
 import gzip
 import math
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
 import numpy as np
 
-from xlkaldi.lm.arpa_reader import read_arpa
-from xlkaldi.lm.arpa_writer import arpa_chunks
-from xlkaldi.lm.ngrams import ABSENT, LOG10_NEARLY_ZERO, Floats, NgramTable, conditional, select, sum_by, unpack
-from xlkaldi.lm.normalizing import rescaled
-from xlkaldi.lm.symbols import MARKERS, SENTENCE_END, SENTENCE_START, UNKNOWN_WORD, check_split, check_word
-from xlkaldi.lm.windows import windows
+from xlkaldi.lm.arpa import arpa_chunks, read_arpa
+from xlkaldi.lm.ngrams import (
+    ABSENT,
+    LOG10_NEARLY_ZERO,
+    MARKERS,
+    SENTENCE_END,
+    SENTENCE_START,
+    UNKNOWN_WORD,
+    Floats,
+    NgramTable,
+    check_split,
+    check_word,
+    conditional,
+    rescaled,
+    select,
+    sum_by,
+    unpack,
+    windows,
+)
 from xlkaldi.runtime.errors import InputError
 from xlkaldi.runtime.ledger import output_file
 
@@ -158,3 +171,54 @@ class LanguageModel:
             ids = [self.ids.get(word, unknown) for word in ngram[-self.order :]]
             rows.append([ABSENT] * (self.order - len(ids)) + ids)
         return conditional(self.tables, np.array(rows, np.int64).reshape(-1, self.order))
+
+
+@dataclass(frozen=True)
+class Perplexity:
+    """SRILM's counts for a text. `logprob` is to base 10, and leaves out `oovs` and `zeroprobs`."""
+
+    sentences: int
+    words: int  # with the OOVs, without `</s>`
+    oovs: int
+    zeroprobs: int
+    logprob: float  # to base 10, of the other words and each `</s>`
+
+    @property
+    def ppl(self) -> float:
+        """The perplexity for each scored word and `</s>`; NaN if there is none."""
+        return self._for_each_of(self.words - self.oovs - self.zeroprobs + self.sentences)
+
+    @property
+    def ppl1(self) -> float:
+        """The same `logprob` spread over the scored words alone."""
+        return self._for_each_of(self.words - self.oovs - self.zeroprobs)
+
+    def _for_each_of(self, count: int) -> float:
+        try:
+            return 10 ** (-self.logprob / count) if count > 0 else math.nan
+        except OverflowError:
+            return math.inf
+
+    def __str__(self) -> str:
+        ppl, ppl1 = ("undefined" if math.isnan(value) else f"{value:.7g}" for value in (self.ppl, self.ppl1))
+        return (
+            f"{self.sentences} sentences, {self.words} words, {self.oovs} OOVs\n"
+            f"{self.zeroprobs} zeroprobs, logprob= {self.logprob:.7g} ppl= {ppl} ppl1= {ppl1}"
+        )
+
+
+def perplexity(model: LanguageModel, sentences: Iterable[Sequence[str]], *, score_unknown: bool = False) -> Perplexity:
+    """Words outside the vocabulary and words of probability zero are counted, not scored.
+
+    With `score_unknown`, the former are scored as `<unk>`, and none is an OOV.
+    """
+    if score_unknown and UNKNOWN_WORD not in model.ids:
+        raise InputError("language model", f"it has no {UNKNOWN_WORD}", "Leave unknown words unscored")
+    ngrams, lengths = windows(sentences, model.ids, model.order)
+    if not score_unknown:
+        ngrams = ngrams[ngrams[:, -1] != model.ids.get(UNKNOWN_WORD, ABSENT)]
+    scores, tokens = conditional(model.tables, ngrams), int(lengths.sum())
+    possible = scores[scores > LOG10_NEARLY_ZERO]
+    return Perplexity(
+        len(lengths), tokens - len(lengths), tokens - len(scores), len(scores) - len(possible), float(possible.sum())
+    )

@@ -1,10 +1,21 @@
-"""N-grams as sorted arrays: a trie with one table for each order."""
+"""N-gram tables: their special symbols, their storage as sorted arrays, and their normalisation."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+
+from xlkaldi.runtime.errors import InputError
+
+SENTENCE_START = "<s>"
+SENTENCE_END = "</s>"
+UNKNOWN_WORD = "<unk>"
+MARKERS = (SENTENCE_START, SENTENCE_END, UNKNOWN_WORD)
+
+# Kaldi labels empty and back-off arcs with these, and stops at a model that has them as words.
+_KALDI_LABELS = ("<eps>", "#0")
 
 Integers = NDArray[np.int64]
 Floats = NDArray[np.float64]
@@ -18,6 +29,28 @@ LOG10_ZERO = -99.0
 LOG10_NEARLY_ZERO = -80.0
 
 _SYMBOL_BITS = 32
+
+# Less probability than this is rounding in a sum.
+NO_MASS = 1e-10
+
+
+def check_word(word: str, place: object) -> None:
+    """Raise `InputError` unless `word` can stand in an ARPA file that Kaldi compiles."""
+    if word in _KALDI_LABELS:
+        raise InputError(place, f"Kaldi reserves {word!r}, so it cannot be a word", "Remove or respell it")
+    if word.split() != [word] or "\0" in word:
+        raise InputError(place, f"the word {word!r} is empty or has a space or a null in it", "Remove or respell it")
+
+
+def words_of(sentence: Sequence[str]) -> list[str]:
+    """`sentence` without the `<s>` and `</s>` that text prepared for other tools may bring."""
+    check_split(sentence)
+    return [word for word in sentence if word not in (SENTENCE_START, SENTENCE_END)]
+
+
+def check_split(words: object) -> None:
+    if isinstance(words, str):
+        raise TypeError("expected a sequence of words, not a string: split it first")
 
 
 def pack(histories: Integers, symbols: Integers) -> Integers:
@@ -133,3 +166,81 @@ def log10(values: Floats) -> Floats:
 def sum_by(rows: Integers, values: Floats | Integers, count: int) -> Floats:
     """For each of `count` rows, the sum of the `values` that name it."""
     return np.bincount(rows, values, minlength=count).astype(np.float64, copy=False)
+
+
+class Windows(NamedTuple):
+    ngrams: Integers  # a row for each word and `</s>`, which is its last id; `ABSENT` before the sentence starts
+    lengths: Integers  # the rows of each sentence
+
+
+def windows(sentences: Iterable[Sequence[str]], ids: Mapping[str, int], order: int) -> Windows:
+    """A word that `ids` lacks is `<unk>`, or `ABSENT` if it lacks that too."""
+    unknown = ids.get(UNKNOWN_WORD, ABSENT)
+    opening = [ABSENT] * (order - 1) + [ids[SENTENCE_START]]
+    tokens: list[int] = []
+    ends: list[int] = []
+    lengths = []
+    for sentence in sentences:
+        predicted = [ids.get(word, unknown) for word in (*words_of(sentence), SENTENCE_END)]
+        tokens += opening
+        ends += range(len(tokens), len(tokens) + len(predicted))
+        tokens += predicted
+        lengths.append(len(predicted))
+    positions = np.array(ends, np.int64)[:, None] + np.arange(1 - order, 1)
+    return Windows(np.array(tokens, np.int64)[positions], np.array(lengths, np.int64))
+
+
+def rescaled(tables: Sequence[NgramTable], start: int) -> list[NgramTable]:
+    """Divide the probabilities after each history by their sum. `start` is the id of `<s>`, which gets none."""
+    unigrams = 10 ** tables[0].log10_probabilities
+    unigrams[start] = 0
+    totals = [np.array([max(unigrams.sum(), 10**LOG10_ZERO)])]  # for the histories of each length
+    result = [replace(tables[0], log10_probabilities=log10(unigrams / totals[0]))]
+    for length, table in enumerate(tables[1:], 1):
+        listed, below = _listed_masses(tables[: length + 1])
+        shorter_totals = _shorter_totals(tables, totals)
+        room = shorter_totals - below
+        backoffs = 10 ** tables[length - 1].log10_backoffs
+        totals.append(listed + backoffs * np.where(room > NO_MASS * shorter_totals, room, 0))
+        weighted = (listed > 0) & (room > NO_MASS * shorter_totals)
+        result[-1] = replace(result[-1], log10_backoffs=_log10_ratio(backoffs * shorter_totals, totals[-1], weighted))
+        probabilities = 10**table.log10_probabilities / totals[-1][unpack(table.keys)[0]]
+        result.append(replace(table, log10_probabilities=log10(probabilities)))
+    return result
+
+
+def with_backoffs(tables: Sequence[NgramTable]) -> list[NgramTable]:
+    """Keep the listed probabilities, and give what they leave to the other words. The unigrams must sum to one.
+
+    Only a history that leaves no word to back off to has its probabilities scaled up.
+    """
+    result = [tables[0]]
+    for table in tables[1:]:
+        listed, below = _listed_masses([*result, table])
+        has_room = 1 - below > NO_MASS
+        backoffs = _log10_ratio(np.maximum(1 - listed, NO_MASS), 1 - below, has_room)
+        result[-1] = replace(result[-1], log10_backoffs=backoffs)
+        excess = np.where(has_room, 0, log10(listed))[unpack(table.keys)[0]]
+        result.append(replace(table, log10_probabilities=table.log10_probabilities - excess))
+    return result
+
+
+def _listed_masses(tables: Sequence[NgramTable]) -> tuple[Floats, Floats]:
+    """For each history of the last table: what its listed words have there, and after the next shorter history."""
+    histories, count = unpack(tables[-1].keys)[0], len(tables[-2])
+    below = conditional(tables, all_symbol_ids(tables, len(tables))[:, 1:])
+    return sum_by(histories, 10 ** tables[-1].log10_probabilities, count), sum_by(histories, 10**below, count)
+
+
+def _shorter_totals(tables: Sequence[NgramTable], totals: Sequence[Floats]) -> Floats:
+    """For each history one longer than those in `totals`, the total of the longest listed history it backs off to."""
+    histories = all_symbol_ids(tables, len(totals))
+    found = np.full(len(histories), totals[0][0])
+    for length in range(1, len(totals)):
+        rows = find_rows(tables, histories[:, -length:])
+        found[rows != ABSENT] = totals[length][rows[rows != ABSENT]]
+    return found
+
+
+def _log10_ratio(above: Floats, below: Floats, where: Flags) -> Floats:
+    return log10(np.divide(above, below, out=np.ones(len(above)), where=where))

@@ -10,8 +10,7 @@ from xlkaldi.lexicon import Lexicon
 from xlkaldi.porting.job import Job
 from xlkaldi.porting.text_model import Sentence
 from xlkaldi.porting.vocabulary import Vocabulary
-from xlkaldi.report.dev_errors import DevErrors
-from xlkaldi.report.facts import Facts
+from xlkaldi.report.advice import DevErrors, Facts
 from xlkaldi.report.page import report_page
 from xlkaldi.scoring.scores import Transcripts
 from xlkaldi.transfer.phone_map import PhoneMap

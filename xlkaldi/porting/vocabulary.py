@@ -9,7 +9,7 @@ from xlkaldi.corpus import Corpus
 from xlkaldi.lexicon import Lexicon
 from xlkaldi.lexicon.word_lists import split_entry
 from xlkaldi.lm import LanguageModel, select_vocabulary
-from xlkaldi.lm.symbols import check_split
+from xlkaldi.lm.ngrams import check_split
 from xlkaldi.porting import checks, text_model
 from xlkaldi.porting.text_model import Sentence, Text, TextFile, TextModels, sentences_of, words_in
 from xlkaldi.runtime.errors import InputError

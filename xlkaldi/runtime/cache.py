@@ -1,5 +1,9 @@
-"""Keeping the cached features within bounds. No job depends on an entry, so any may go at any time."""
+"""The cache: features, kept within a size limit, and the scratch folders of running and stopped jobs.
 
+No job depends on a cached feature file, so any may go at any time.
+"""
+
+import hashlib
 import math
 import os
 import re
@@ -8,10 +12,10 @@ import tempfile
 import threading
 import time
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
 
-from xlkaldi.runtime.files import atomic_file, cache_folder
+from xlkaldi.runtime.files import atomic_file, cache_folder, claim
 from xlkaldi.runtime.locks import lock_file
 from xlkaldi.runtime.progress import log
 
@@ -23,6 +27,8 @@ JOB_FOLDERS = "scratch", "unfinished"
 _OURS = re.compile(r"[0-9a-f]{32}\.npz|\.[0-9a-f]{32}\.npz\..*")
 _bytes_since_trim = 0
 _warning, _warned = threading.Lock(), set[str]()
+
+KEPT_DAYS = 14
 
 
 def feature_folder() -> Path:
@@ -139,3 +145,21 @@ def _warn_once(message: str) -> None:
         if message not in _warned:
             _warned.add(message)
             log.warning("%s", message)
+
+
+@contextmanager
+def unfinished_folder(out: Path, fallback: Path) -> Iterator[Path]:
+    """The same folder for every job that makes `out`, until one succeeds; `fallback` if the cache has no room."""
+    root = cache_folder() / "unfinished"
+    with suppress(OSError):
+        root.mkdir(parents=True, exist_ok=True)
+    if not os.access(root, os.W_OK) or scratch_root().parent != cache_folder():
+        with claim(out):
+            yield fallback
+        return
+    folder = root / hashlib.sha256(bytes(out.resolve())).hexdigest()[:32]
+    with claim(out), lock_job_folder(folder):
+        folder.mkdir(exist_ok=True)
+        remove_abandoned(root, KEPT_DAYS)
+        yield folder
+        shutil.rmtree(folder, ignore_errors=True)

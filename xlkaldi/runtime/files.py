@@ -1,4 +1,4 @@
-"""The cache folder, and writing that is never seen half done."""
+"""The cache folder, atomic writing, and reserving an output while a command makes it."""
 
 import errno
 import os
@@ -6,7 +6,9 @@ import shutil
 import uuid
 import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
+from contextvars import ContextVar
+from itertools import takewhile
 from pathlib import Path
 
 import platformdirs
@@ -15,6 +17,8 @@ from xlkaldi.runtime.errors import InputError
 from xlkaldi.runtime.locks import lock_file
 
 _NO_ROOM = errno.ENOSPC, errno.EDQUOT, errno.EFBIG
+
+_held: ContextVar[tuple[Path, ...]] = ContextVar("claims", default=())
 
 
 def cache_folder() -> Path:
@@ -94,3 +98,48 @@ def sync_tree(folder: Path) -> None:
     for path in (*folder.rglob("*"), folder):
         if not path.is_symlink():
             sync(path)
+
+
+@contextmanager
+def claim(out: Path) -> Iterator[None]:
+    """Until the block ends, refuse the file or folder `out` to other processes and threads. Claims may nest."""
+    path = _real(out)
+    if _is_ours(path):
+        yield
+        return
+    missing = list(takewhile(lambda folder: not os.path.lexists(folder), path.parents))
+    with ExitStack() as stack:
+        stack.callback(_remove_if_empty, missing)
+        try:
+            path.parent.mkdir(parents=True, exist_ok=True)
+            stack.enter_context(lock_file(hidden_sibling(path, "claim"), wait=False))
+        except BlockingIOError:
+            raise InputError(out, "another command is making this", "Wait for it, or choose another name") from None
+        except OSError as error:
+            problem = f"{(missing or [path])[-1].parent} is not a folder that you can write in ({error.strerror})"
+            raise InputError(out, problem, "Choose another output folder") from None
+        stack.callback(_held.reset, _held.set((*_held.get(), path)))
+        yield
+
+
+def check_unclaimed(out: Path) -> None:
+    """Raise if a rival has claimed `out`. The claim of one that was killed is cleared away."""
+    if os.path.lexists(hidden_sibling(_real(out), "claim")):
+        with claim(out):
+            pass
+
+
+def _real(out: Path) -> Path:
+    if not (path := Path(os.path.realpath(out))).name:
+        raise InputError(out, "the output can't replace the root folder", "Choose another output folder")
+    return path
+
+
+def _is_ours(path: Path) -> bool:
+    return any(path.is_relative_to(held) for held in _held.get())
+
+
+def _remove_if_empty(folders: list[Path]) -> None:
+    for folder in folders:
+        with suppress(OSError):
+            folder.rmdir()

@@ -1,19 +1,22 @@
-"""Stored folders (models, sources): a versioned manifest, checksums, and replacement all at once."""
+"""Stored folders (models, sources): a versioned manifest, checksums, and replacement all at once.
 
+A folder may also hold the user's files. It is replaced in such a way that a kill at any moment loses none of them.
+"""
+
+import ctypes
 import hashlib
 import json
 import os
 import re
-from collections.abc import Iterator
+import shutil
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from xlkaldi.runtime import swapping
-from xlkaldi.runtime.claims import check_unclaimed
 from xlkaldi.runtime.errors import InputError
-from xlkaldi.runtime.files import staging, sync, sync_tree
+from xlkaldi.runtime.files import atomic_file, check_unclaimed, hidden_sibling, keep_mode, staging, sync, sync_tree
 from xlkaldi.runtime.locks import lock_folder
 
 MANIFEST = "manifest.json"
@@ -26,6 +29,8 @@ _OPTIONAL_PARTS = re.compile(
     r"lm\.arpa\.gz|grammar\.fst|pieces\.txt|slots\.json|slot-\d+\.fst|report\.html|frames-.*\.np[yz]"
     r"|final\.(mat|alimdl)|mean\.mat|network\.bin"
 )
+
+_AT_FDCWD, _RENAME_EXCHANGE = -100, 2
 
 
 def checksum(path: Path) -> str:
@@ -135,20 +140,20 @@ class FolderFormat:
             if (new / name).exists():
                 raise InputError(folder / name, "this file is not ours and would be lost", "Move it away")
         try:
-            swapping.swap(folder, new, added)
+            swap(folder, new, added)
         finally:
             self._tidy(folder)
 
     def _finish_killed_swap(self, folder: Path) -> None:
         with suppress(OSError, RuntimeError):  # a reader may have no right to write, or a loop of links
-            if (folder := folder.resolve()).name and swapping.leftovers(folder):
+            if (folder := folder.resolve()).name and leftovers(folder):
                 with staging(folder):
                     self._tidy(folder)
 
     def _tidy(self, folder: Path) -> None:
-        swapping.restore(folder)
-        for leftover in swapping.leftovers(folder):
-            swapping.retire(leftover, folder, _our_names(leftover))
+        _undo_swap(folder)
+        for leftover in leftovers(folder):
+            _retire(leftover, folder, _our_names(leftover))
 
     def _manifest(self, folder: Path) -> dict[str, Any] | None:
         with suppress(OSError):
@@ -200,9 +205,23 @@ def write_sealed(path: Path, content: dict[str, Any]) -> None:
 def read_sealed(path: Path) -> dict[str, Any]:
     """Raises one of `JSON_DAMAGE`. The seal is against accidents, so a file without one passes."""
     content = {**read_json(path)}
-    if (seal := content.pop(_SEAL, None)) is not None and seal != _digest(content):
+    if (digest := content.pop(_SEAL, None)) is not None and digest != _digest(content):
         raise ValueError(f"{path} is damaged")
     return content
+
+
+def seal(path: Path, purpose: str = "") -> None:
+    """Put a sealed record of its checksum beside a working file. `purpose` says what the file was made from."""
+    with atomic_file(path.with_suffix(".seal"), durable=False) as partial:
+        write_sealed(partial, {"checksum": checksum(path), "purpose": purpose})
+
+
+def is_sealed(path: Path, purpose: str = "") -> bool:
+    """Whether the file is as `seal` found it, and was made for the same `purpose`."""
+    try:
+        return read_sealed(path.with_suffix(".seal")) == {"checksum": checksum(path), "purpose": purpose}
+    except JSON_DAMAGE:
+        return False
 
 
 def _digest(content: dict[str, Any]) -> str:
@@ -215,3 +234,72 @@ def write_json(path: Path, content: Any) -> None:
 
 def read_json(path: Path) -> Any:
     return json.loads(path.read_text("utf-8"))
+
+
+def leftovers(folder: Path) -> list[Path]:
+    """The hidden folders of an unfinished swap."""
+    return [path for purpose in ("previous", "spare") if os.path.lexists(path := hidden_sibling(folder, purpose))]
+
+
+def swap(folder: Path, new: Path, added: Collection[str]) -> None:
+    """`new` takes the place of `folder`, with links to the `added` files. The old one is then among the `leftovers`."""
+    for name in added:
+        with suppress(OSError):  # what can't be linked is moved by `_retire`
+            _link(folder / name, new / name)
+    keep_mode(folder, new)
+    with lock_folder(folder, shared=False):
+        spare = new.rename(hidden_sibling(folder, "spare"))
+        if not _exchange(spare, folder):
+            folder.rename(hidden_sibling(folder, "previous"))
+            spare.rename(folder)
+    sync(folder.parent)
+
+
+def _link(old: Path, new: Path) -> None:
+    if _is_real_folder(old):
+        new.mkdir()
+        for path in old.iterdir():
+            _link(path, new / path.name)
+        shutil.copystat(old, new)
+    else:
+        os.link(old, new, follow_symlinks=False)
+
+
+def _exchange(one: Path, other: Path) -> bool:
+    """In one step. Linux can on local disks, but not on NFS."""
+    rename = getattr(ctypes.CDLL(None), "renameat2", None) if os.name == "posix" else None
+    return bool(rename and rename(_AT_FDCWD, bytes(one), _AT_FDCWD, bytes(other), _RENAME_EXCHANGE) == 0)
+
+
+def _undo_swap(folder: Path) -> None:
+    """Undo a swap that stopped between its two renames."""
+    if (previous := hidden_sibling(folder, "previous")).exists() and not folder.exists():
+        previous.rename(folder)
+
+
+def _retire(leftover: Path, folder: Path, ours: Sequence[str]) -> None:
+    """Remove `leftover`, deleting `ours` last and in order. All else goes to `folder`, unless it is there already."""
+    for path in list(leftover.iterdir()):
+        if path.name not in ours:
+            _move(path, folder / path.name)
+    for name in ours:
+        (leftover / name).unlink(missing_ok=True)
+    leftover.rmdir()
+
+
+def _move(old: Path, new: Path) -> None:
+    if not os.path.lexists(new):
+        new.parent.mkdir(exist_ok=True)
+        old.rename(new)
+    elif _is_real_folder(old) and _is_real_folder(new):
+        if not os.access(old, os.W_OK):
+            old.chmod(0o700)
+        _retire(old, new, ())
+    elif os.path.samestat(old.lstat(), new.lstat()):
+        old.unlink()
+    else:
+        _move(old, new.with_name(f"{new.name}.recovered"))
+
+
+def _is_real_folder(path: Path) -> bool:
+    return path.is_dir() and not path.is_symlink()

@@ -8,9 +8,8 @@ from contextlib import contextmanager, suppress
 from enum import Enum, auto
 from pathlib import Path
 
-from xlkaldi.runtime.claims import check_unclaimed
 from xlkaldi.runtime.errors import InputError
-from xlkaldi.runtime.files import atomic_file
+from xlkaldi.runtime.files import atomic_file, check_unclaimed
 from xlkaldi.runtime.folders import LEDGER, check_no_part, checksum
 
 

@@ -1,7 +1,8 @@
-"""Where a job runs: its workers and its scratch folder."""
+"""Where a job runs: its workers, each with one BLAS thread, and its scratch folder."""
 
 import os
 import shutil
+import threading
 import uuid
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -15,7 +16,8 @@ from numbers import Integral
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
 
-from xlkaldi.runtime.blas import ONE_BLAS_THREAD, on_one_blas_thread
+from threadpoolctl import threadpool_limits
+
 from xlkaldi.runtime.cache import lock_job_folder, remove_abandoned, scratch_root, trim_features
 from xlkaldi.runtime.errors import InputError
 from xlkaldi.runtime.progress import track
@@ -26,11 +28,40 @@ if TYPE_CHECKING:
     from xlkaldi.runtime.cluster import Cluster
 
 T = TypeVar("T")
+
 # A number of threads, a Dask scheduler's address or client, or any executor that shares the cache folder.
 Workers: TypeAlias = "int | str | Client | Executor | None"
 
 TASKS_A_WORKER = 4
 _default: ContextVar[Workers] = ContextVar("workers", default=None)
+
+
+class _SharedLimit:
+    """The limit is the whole process's, so of jobs that overlap the first sets it and the last lifts it."""
+
+    def __init__(self) -> None:
+        self._lock, self._jobs, self._limit = threading.Lock(), 0, ExitStack()
+
+    def __enter__(self) -> None:
+        with self._lock:
+            if not self._jobs:
+                self._limit.enter_context(threadpool_limits(1, "blas"))
+            self._jobs += 1
+
+    def __exit__(self, *_: object) -> None:
+        with self._lock:
+            self._jobs -= 1
+            if not self._jobs:
+                self._limit.close()
+
+
+ONE_BLAS_THREAD = _SharedLimit()
+
+
+def on_one_blas_thread(function: Callable[..., T], *arguments: Any) -> T:
+    """For another process, which doesn't share our limit."""
+    with ONE_BLAS_THREAD:
+        return function(*arguments)
 
 
 @dataclass(frozen=True)

@@ -1,8 +1,7 @@
 """Word and character error rates, with bootstrap intervals."""
 
 from xlkaldi.scoring.edits import ErrorCounts, word_errors
-from xlkaldi.scoring.lines import line_id, transcript_line
-from xlkaldi.scoring.scores import Score, paired_interval, score
+from xlkaldi.scoring.scores import Score, line_id, paired_interval, score, transcript_line
 
 __all__ = [
     "ErrorCounts",

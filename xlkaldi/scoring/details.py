@@ -8,11 +8,8 @@ from typing import Any
 
 from xlkaldi.lexicon import Lexicon
 from xlkaldi.runtime.errors import InputError
-from xlkaldi.scoring.edits import ErrorCounts, count_errors, summed, word_errors
-from xlkaldi.scoring.lines import line_id
-from xlkaldi.scoring.pairing import MOST_CELLS, Pair, paired
-from xlkaldi.scoring.scores import Transcripts, error_differences, group_rows, paired_interval
-from xlkaldi.scoring.significance import sign_flip_test
+from xlkaldi.scoring.edits import MOST_CELLS, ErrorCounts, Pair, count_errors, paired, summed, word_errors
+from xlkaldi.scoring.scores import Transcripts, error_differences, group_rows, line_id, paired_interval, sign_flip_test
 
 _GAP = "***"
 _COLUMNS = 110

@@ -1,12 +1,14 @@
-"""Scoring one set of transcripts, and comparing two."""
+"""Scoring one set of transcripts and comparing two, with bootstrap intervals and a test of significance."""
 
-from collections import defaultdict
+import re
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
+
 from xlkaldi.runtime.errors import InputError
-from xlkaldi.scoring.bootstrap import bootstrap_interval
 from xlkaldi.scoring.edits import ErrorCounts, count_errors, summed, word_errors
 
 Transcripts = Mapping[str, Sequence[str]]
@@ -15,6 +17,12 @@ Transcripts = Mapping[str, Sequence[str]]
 MOST_WORDS, MOST_LETTERS = 50_000, 250_000
 _NO_SPEAKER = "(unknown)"
 _IDS_SHOWN = 3
+
+_REPLICATES = 10_000
+_CELLS_PER_BLOCK = 500_000
+_SEED = 0
+
+_WHITESPACE = re.compile(r"\s")
 
 
 @dataclass(frozen=True)
@@ -121,3 +129,46 @@ def _check(references: Transcripts, hypotheses: Transcripts) -> None:
 
 def _counted(count: int, noun: str) -> str:
     return f"{count} {noun}" if count == 1 else f"{count} {noun}s"
+
+
+def bootstrap_interval(errors: Sequence[int], words: Sequence[int]) -> tuple[float, float]:
+    """The 95% percentile interval of `100 * sum(errors) / sum(words)`, resampling utterances (one entry each)."""
+    # Utterances with the same figures are interchangeable, so a replicate need only draw how many of each kind it
+    # takes. The cost then hardly grows with the corpus, and the order of the utterances makes no difference.
+    kinds, sizes = np.unique(np.column_stack([errors, words]), axis=0, return_counts=True)
+    generator = np.random.default_rng(_SEED)
+    block = max(1, _CELLS_PER_BLOCK // len(kinds))
+    totals = np.concatenate(
+        [
+            generator.multinomial(len(words), sizes / len(words), size=min(block, _REPLICATES - done)) @ kinds
+            for done in range(0, _REPLICATES, block)
+        ]
+    )
+    totals = totals[totals[:, 1] > 0]  # a draw of nothing but empty references has no rate
+    low, high = np.percentile(100 * totals[:, 0] / totals[:, 1], [2.5, 97.5])
+    return float(low), float(high)
+
+
+def sign_flip_test(differences: Iterable[int]) -> float:
+    """The exact two-sided p-value of the sum of paired `differences`, if each is as likely to have the other sign."""
+    from scipy.signal import convolve
+    from scipy.stats import binom
+
+    differences = [each for each in differences if each]
+    chances = np.ones(1)  # of each sum of the positive differences
+    for size, count in sorted(Counter(map(abs, differences)).items()):
+        spread = np.zeros(size * count + 1)
+        spread[::size] = binom.pmf(np.arange(count + 1), count, 0.5)
+        chances = convolve(chances, spread)
+    smaller_side = (len(chances) - 1 - abs(sum(differences))) // 2
+    return float(np.clip(2 * chances[: smaller_side + 1].sum(), 0, 1))
+
+
+def line_id(id: str) -> str:
+    """An utterance id as a line spells it: each whitespace character is `%20`, since a space ends the id."""
+    return _WHITESPACE.sub("%20", id)
+
+
+def transcript_line(id: str, words: Iterable[str]) -> str:
+    """The line for one utterance, with no line ending."""
+    return " ".join([line_id(id), *words])

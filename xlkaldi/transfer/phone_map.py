@@ -1,11 +1,53 @@
-"""Which source sounds stand in for each target phone, and why."""
+"""Phone maps: which source phones stand in for each target phone, their scores, and the table that users edit."""
 
-from collections.abc import Mapping
+import re
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field, replace
-from typing import NamedTuple
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
 
 from xlkaldi.lang.inventory import Inventory
-from xlkaldi.transfer.phone_matrix import PhoneMatrix
+from xlkaldi.phonology import Phone
+from xlkaldi.runtime.errors import InputError, SetupError
+from xlkaldi.text import read_lines
+from xlkaldi.text.sizes import ENTRIES
+from xlkaldi.text.tables import find_header, named_rows
+
+if TYPE_CHECKING:
+    import pandas
+
+RUNNERS_UP = 4
+MOST_PARTS = 5
+_HEADINGS = {"phone": ("phone", "target"), "maps_to": ("maps_to", "source")}
+_STAND_IN = re.compile(r"/(?P<phone>\S+?)/(?P<state>[0-9]?)(?=[\s/]|$)|(?P<bare>\S+)")
+
+
+@dataclass(frozen=True, eq=False)
+class PhoneMatrix:
+    """`values` is (targets, sources), with NaN for a phone that was not heard. `measure` says what they are."""
+
+    targets: tuple[str, ...]
+    sources: tuple[str, ...]
+    values: np.ndarray
+    measure: str
+    higher_is_better: bool = False
+
+    def ranked(self, phone: str) -> list[tuple[str, float]]:
+        """Source phones with their values, best first, less those that have nothing in their favour."""
+        row = self.values[self.targets.index(phone)]
+        order = np.argsort(-row if self.higher_is_better else row, kind="stable")
+        usable = row > 0 if self.higher_is_better else np.isfinite(row)
+        return [(self.sources[n], float(row[n])) for n in order if usable[n]]
+
+    def to_frame(self) -> "pandas.DataFrame":
+        try:
+            import pandas
+        except ImportError:
+            raise SetupError("A data frame needs pandas. Run `pip install pandas`.") from None
+        rows, columns = pandas.Index(self.targets, name="target"), pandas.Index(self.sources, name="source")
+        return pandas.DataFrame(self.values, rows, columns)
 
 
 class PhoneState(NamedTuple):
@@ -61,3 +103,58 @@ class PhoneMap:
         ]
         # The outer states are those that meet the neighbours, so a sequence keeps its first and its last.
         return [chain[n * (len(chain) - 1) // max(count - 1, 1)] for n in range(count)]
+
+
+def format_stand_ins(parts: Iterable[StandIn]) -> str:
+    return " ".join(f"/{part.phone}/{'' if part.state is None else part.state + 1}" for part in parts)
+
+
+def format_table(phone_map: PhoneMap) -> str:
+    """Phones stand between slashes, so that a spreadsheet takes none for a number or a formula."""
+    lines = ["phone\tmaps_to\theard\tscore\trunners_up"]
+    for phone, parts in phone_map.stand_ins.items():
+        others = dict(phone_map.scores.ranked(phone)) if phone_map.scores else {}
+        score = others.pop(parts[0].phone, None) if len({part.phone for part in parts}) == 1 else None
+        cells = (
+            f"/{phone}/",
+            format_stand_ins(parts),
+            str(phone_map.counts.get(phone, "")),
+            "" if score is None else f"{round(score, 3):g}",
+            "  ".join(f"/{other}/ {round(value, 3):g}" for other, value in list(others.items())[:RUNNERS_UP]),
+        )
+        lines.append("\t".join(cells))
+    return "\n".join(lines) + "\n"
+
+
+def read_table(path: str | Path, encoding: str = "utf-8") -> PhoneMap:
+    """Only the columns `phone` and `maps_to` are read."""
+    path = Path(path)
+    lines = read_lines(path, encoding, ENTRIES)
+    header = find_header(path, lines, _HEADINGS, required=tuple(_HEADINGS))
+    if header is None:
+        fix = "Start from the table that `xlkaldi map` prints"
+        raise InputError(f"{path}:1", "no header row names the columns 'phone' and 'maps_to'", fix)
+    stand_ins, places = dict[str, tuple[StandIn, ...]](), dict[str, str]()
+    for line, row in named_rows(path, lines, header):
+        place, ours, theirs = f"{path}:{line}", _parse(row["phone"]), _parse(row["maps_to"])
+        if len(ours) != 1 or ours[0].state is not None or not 1 <= len(theirs) <= MOST_PARTS:
+            problem = f"a row needs one phone, and from 1 to {MOST_PARTS} that it maps to"
+            raise InputError(place, problem, "Write them as in /ai/ and /a/ /i/, or delete the row")
+        if stand_ins.setdefault(phone := ours[0].phone, theirs) != theirs:
+            raise InputError(place, f"/{phone}/ is mapped otherwise at {places[phone]}", "Keep one of the rows")
+        places[phone] = place
+    if not stand_ins:
+        raise InputError(path, "the table has no rows", "Add a row for each phone to map")
+    return PhoneMap(stand_ins, places=places)
+
+
+def _parse(cell: str) -> tuple[StandIn, ...]:
+    return tuple(
+        StandIn(match["phone"] or match["bare"], int(match["state"]) - 1 if match["state"] else None)
+        for match in _STAND_IN.finditer(cell)
+    )
+
+
+def spelt_as_in(symbol: str, known: Collection[str]) -> str:
+    """`g` typed for `ɡ`, or `:` for `ː`, is the same phone."""
+    return symbol if symbol in known else Phone.parse(symbol).symbol

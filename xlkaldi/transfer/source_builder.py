@@ -15,7 +15,7 @@ from xlkaldi.features.front_end import FrontEnd
 from xlkaldi.features.speech import Item, Shard, Speech
 from xlkaldi.lang.inventory import Inventory
 from xlkaldi.lexicon import Lexicon, Pronunciation
-from xlkaldi.runtime.unfinished import unfinished_folder
+from xlkaldi.runtime.cache import unfinished_folder
 from xlkaldi.runtime.workspace import Workspace
 from xlkaldi.transfer.language_statistics import LanguageStatistics
 from xlkaldi.transfer.pooling import Pooling

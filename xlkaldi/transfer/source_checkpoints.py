@@ -18,8 +18,7 @@ from xlkaldi.acoustic.tree import Tree
 from xlkaldi.features.space import FeatureSpace
 from xlkaldi.kaldi.hmm import Hmms
 from xlkaldi.runtime.files import atomic_file
-from xlkaldi.runtime.folders import checksum
-from xlkaldi.runtime.seals import is_sealed, seal
+from xlkaldi.runtime.folders import checksum, is_sealed, seal
 
 
 @dataclass(frozen=True)

@@ -13,18 +13,12 @@ from xlkaldi.acoustic.statistics import Moments
 from xlkaldi.adapt.map import PriorWeights
 from xlkaldi.corpus import Audio, Utterance
 from xlkaldi.features.cepstra import Cepstra
-from xlkaldi.lid.chapter.adapted import adapt, top_posteriors
-from xlkaldi.lid.chapter.background import train_background
-from xlkaldi.lid.chapter.classes import GROUPS, class_of_groups, group_of
-from xlkaldi.lid.chapter.listener import listener_of
-from xlkaldi.lid.chapter.ngrams import LanguageNgrams
-from xlkaldi.lid.chapter.nuisance import Nuisance
-from xlkaldi.lid.chapter.prosody import pitch_tracks, prosodic_tokens, slopes
-from xlkaldi.lid.chapter.recognisers import PhoneString
-from xlkaldi.lid.chapter.triplets import cut_triplets
-from xlkaldi.lid.chapter.viterbi import best_states
-from xlkaldi.lid.chapter.warping import WARPS, warp_matrix
-from xlkaldi.lid.clips import Clips
+from xlkaldi.lid.chapter.events import best_states
+from xlkaldi.lid.chapter.front_end import WARPS, listener_of, pitch_tracks, prosodic_tokens, slopes, warp_matrix
+from xlkaldi.lid.chapter.gmm_ubm import Nuisance, adapt, top_posteriors, train_background
+from xlkaldi.lid.chapter.phonotactics import LanguageNgrams
+from xlkaldi.lid.chapter.recognisers import GROUPS, PhoneString, class_of_groups, cut_triplets, group_of
+from xlkaldi.lid.system import Clips
 
 
 def clips_of(recordings, folder, workspace):

@@ -8,11 +8,9 @@ import pytest
 import soundfile
 
 from xlkaldi.corpus import Audio, Utterance
-from xlkaldi.lid.chapter.events import EventTotals
+from xlkaldi.lid.chapter.events import EventTotals, ranked_events
 from xlkaldi.lid.chapter.systems import CHAPTER_SYSTEMS
-from xlkaldi.lid.chapter.top_events import ranked_events
-from xlkaldi.lid.clips import Clips
-from xlkaldi.lid.system import Setup
+from xlkaldi.lid.system import Clips, Setup
 from xlkaldi.runtime.errors import InputError
 from xlkaldi.runtime.workspace import open_workspace
 from xlkaldi.transfer.source import BUILT_IN, Source

@@ -4,9 +4,8 @@ import pytest
 
 import xlkaldi as xk
 from xlkaldi.runtime.errors import InputError
-from xlkaldi.transfer.map_table import format_table, read_table
 from xlkaldi.transfer.maps.request import MapRequest
-from xlkaldi.transfer.phone_map import StandIn
+from xlkaldi.transfer.phone_map import StandIn, format_table, read_table
 
 MAP = xk.PhoneMap({"ai̯": (StandIn("a"), StandIn("i")), "=1": (StandIn("p", 0), StandIn("a", 2)), "7": (StandIn("s"),)})
 

@@ -11,20 +11,126 @@ import numpy as np
 from xlkaldi.acoustic.mixtures import Mixtures
 from xlkaldi.acoustic.statistics import sum_by
 from xlkaldi.adapt.map import PriorWeights
-from xlkaldi.lid.chapter.adapted import AdaptedMixtures, adapt
-from xlkaldi.lid.chapter.background import leaf_gaussians, sample_of_clips, train_background
-from xlkaldi.lid.chapter.batches import analysed_further, once_for
-from xlkaldi.lid.chapter.classes import class_of_groups
-from xlkaldi.lid.chapter.event_frames import EventAligner, Heard
-from xlkaldi.lid.chapter.listener import Listener, listener_of, source_of
-from xlkaldi.lid.chapter.prosody import pitch_tracks
-from xlkaldi.lid.chapter.recognisers import SILENT
-from xlkaldi.lid.chapter.storage import digest_of, mixture_arrays, nested, part, restore_mixtures
-from xlkaldi.lid.clips import Clips
-from xlkaldi.lid.system import Arrays, Setup
+from xlkaldi.features.space import FeatureSpace
+from xlkaldi.lid.chapter.front_end import (
+    Listener,
+    Sound,
+    analysed_further,
+    listener_of,
+    once_for,
+    pitch_tracks,
+    prosodic_frames,
+    source_of,
+)
+from xlkaldi.lid.chapter.gmm_ubm import AdaptedMixtures, adapt, leaf_gaussians, sample_of_clips, train_background
+from xlkaldi.lid.chapter.recognisers import SILENT, PhoneString, class_of_groups, cut_triplets
+from xlkaldi.lid.metrics import equal_error_rate
+from xlkaldi.lid.system import (
+    Arrays,
+    Clips,
+    Setup,
+    digest_of,
+    mixture_arrays,
+    nested,
+    part,
+    restore_mixtures,
+    speaker_folds,
+)
+
+DIMENSIONS = 24  # LDA puts first those that tell phones apart
+STRIDE = 3  # every frame lies in three triplets, so each triplet gives a third of its own
 
 BACKGROUND_FRAMES = 250_000
 MOST_GAUSSIANS = 4096
+
+
+def best_states(likelihoods: np.ndarray, lengths: np.ndarray) -> np.ndarray:
+    """A state for each row of `likelihoods` (frames, states), which holds segments of `lengths` end to end.
+
+    A path starts in the first state and steps on by one at most, at no cost. It ends in the last that it can reach.
+    """
+    order = np.argsort(-lengths, kind="stable")
+    starts, states = (np.cumsum(lengths) - lengths)[order], likelihoods.shape[1]
+    running = np.searchsorted(-lengths[order], -np.arange(lengths.max(initial=0)))
+    scores = np.full((states, len(lengths)), -np.inf, np.float32)
+    scores[0] = 0
+    steps = []
+    for time, count in enumerate(running):
+        now, stepped = scores[:, :count], np.zeros((states, count), bool)
+        if time:
+            stepped[1:] = now[:-1] > now[1:]
+            now[1:] = np.maximum(now[:-1], now[1:])
+        now += likelihoods[starts[:count] + time].T
+        steps.append(stepped)
+    path, state = np.empty(len(likelihoods), int), np.minimum(lengths[order], states) - 1
+    for time, count in reversed(list(enumerate(running))):
+        path[starts[:count] + time] = state[:count]
+        state[:count] -= steps[time][state[:count], np.arange(count)]
+    return path
+
+
+class Heard(NamedTuple):
+    """One clip. With a pitch `track`, its frames are prosodic."""
+
+    sound: Sound
+    string: PhoneString
+    track: np.ndarray | None
+
+    def frame_count(self) -> int:
+        return self.sound.frame_count()
+
+    def frames(self, space: FeatureSpace) -> np.ndarray:
+        if self.track is not None:
+            return prosodic_frames(self.sound, self.track, self.string)
+        return self.sound.with_unit_variance(self.sound.in_space(space)[:, :DIMENSIONS])
+
+
+class EventFrames(NamedTuple):
+    frames: np.ndarray
+    leaves: np.ndarray  # the event's number times the states, plus the state
+    owners: np.ndarray  # the clip's place in its batch
+
+
+@dataclass(frozen=True, eq=False)
+class EventAligner:
+    """`gaussians` has one for each leaf. Without them, a triplet's states are spread evenly over its three phones."""
+
+    space: FeatureSpace
+    class_of_phones: np.ndarray
+    classes: int
+    states: int
+    gaussians: Mixtures | None = None
+
+    @property
+    def leaf_count(self) -> int:
+        return self.classes**3 * self.states
+
+    def __call__(self, batch: Sequence[Heard]) -> EventFrames:
+        cuts = [cut_triplets(each.string, self.class_of_phones, self.classes) for each in batch]
+        events, lengths, times, progress = map(np.concatenate, zip(*cuts, strict=True))
+        owners = np.repeat(np.arange(len(batch)), [len(cut.frames) for cut in cuts])
+        rows = times + np.cumsum([0, *map(Heard.frame_count, batch)])[owners]
+        frames, event_of = np.vstack([each.frames(self.space) for each in batch]), np.repeat(events, lengths)
+        if self.gaussians is None:
+            states = (progress * self.states).astype(int)
+        else:
+            states = best_states(self._likelihoods(self.gaussians, frames, rows, event_of), lengths)
+        triplets = np.repeat(np.concatenate([np.arange(len(cut.events)) for cut in cuts]), lengths)
+        kept = (times + triplets) % STRIDE == 0
+        return EventFrames(frames[rows[kept]], (event_of * self.states + states)[kept], owners[kept])
+
+    def _likelihoods(self, gaussians: Mixtures, frames: np.ndarray, rows: np.ndarray, events: np.ndarray) -> np.ndarray:
+        """(rows, states), each under its own event."""
+        result, order = (
+            np.empty((len(rows), self.states), np.float32),
+            np.argsort(events.astype(np.int16), kind="stable"),
+        )
+        powers = np.hstack([np.ones((len(frames), 1), np.float32), frames, frames * frames])
+        by_event = gaussians.coefficients.reshape(self.classes**3, self.states, -1)
+        members = np.split(order, np.cumsum(np.bincount(events, minlength=len(by_event)))[:-1])
+        for coefficients, own in zip(by_event, members, strict=True):
+            result[own] = powers[rows[own]] @ coefficients.T
+        return result
 
 
 class EventTotals(NamedTuple):
@@ -132,3 +238,45 @@ def _totals(batch: Sequence[Heard], aligner: EventAligner, mixtures: AdaptedMixt
     sums = sum_by(rows, mixtures.log_ratios(frames, leaves), len(pairs))
     edges = np.searchsorted(pairs, np.arange(len(batch) + 1) * events)
     return [EventTotals(pairs[a:b] % events, counts[a:b], sums[a:b]) for a, b in pairwise(edges)]
+
+
+@dataclass(frozen=True)
+class TopDesign:
+    """The models are those of `whole`, and are trained once for every `count`."""
+
+    whole: EventDesign
+    count: int
+
+    def train(self, clips: Clips, languages: np.ndarray, setup: Setup) -> "TopScorer":
+        whole = self.whole.train(clips, languages, setup)
+        ranking = once_for(clips, ("ranking", whole.digest), lambda: ranked_events(whole, clips, languages))
+        return TopScorer(whole, ranking[: self.count])
+
+    def restore(self, arrays: Arrays) -> "TopScorer":
+        return TopScorer(self.whole.restore(arrays), arrays["events"])
+
+
+@dataclass(frozen=True, eq=False)
+class TopScorer:
+    whole: EventScorer
+    events: np.ndarray
+
+    def scores(self, clips: Clips) -> np.ndarray:
+        return self.whole.scores(clips, self.events)
+
+    def arrays(self) -> Arrays:
+        return {**self.whole.arrays(), "events": self.events}
+
+
+def ranked_events(whole: EventScorer, clips: Clips, languages: np.ndarray) -> np.ndarray:
+    """By the EER of each alone, on speakers whom the languages' models leave out. With none to spare, by frequency."""
+    held = speaker_folds(clips.utterances, languages) == 0
+    events = whole.design.classes**3
+    if not held.any():
+        frames = sum(np.bincount(each.events, each.frames, events) for each in whole.totals(clips))
+        return np.argsort(-np.asarray(frames), kind="stable")
+    judge = whole.readapted(clips.subset(np.flatnonzero(~held).tolist()), languages[~held])
+    scores = np.zeros((events, held.sum(), languages.max() + 1), np.float32)
+    for number, totals in enumerate(judge.totals(clips.subset(np.flatnonzero(held).tolist()))):
+        scores[totals.events, number] = totals.log_ratios / totals.frames[:, None]
+    return np.argsort([equal_error_rate(each, languages[held]) for each in scores], kind="stable")

@@ -1,23 +1,41 @@
-"""The baseline: one mixture of all speech, adapted to each language (section 9.6.1)."""
+"""GMM-UBM: a universal background model, MAP-adapted to each language, with nuisance attribute projection."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
-from functools import partial
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property, partial, reduce
+from itertools import pairwise
+from operator import add
+from typing import TypeVar
 
 import numpy as np
+from scipy import sparse
+from scipy.linalg import eigh
 
+from xlkaldi.acoustic.estimation import maximum_likelihood, single_gaussians, split_gaussians
 from xlkaldi.acoustic.mixtures import Mixtures
 from xlkaldi.acoustic.statistics import Moments, sum_by
-from xlkaldi.adapt.map import PriorWeights
+from xlkaldi.adapt.map import PriorWeights, maximum_a_posteriori
 from xlkaldi.features.space import splice
-from xlkaldi.lid.chapter.adapted import AdaptedMixtures, adapt, top_posteriors
-from xlkaldi.lid.chapter.background import moments_under, sample_of_clips, train_background
-from xlkaldi.lid.chapter.batches import batches
-from xlkaldi.lid.chapter.listener import Listener, Sound, listener_of, source_of
-from xlkaldi.lid.chapter.nuisance import Nuisance
-from xlkaldi.lid.chapter.storage import nested, part
-from xlkaldi.lid.clips import Clips
-from xlkaldi.lid.system import Arrays, Setup
+from xlkaldi.kaldi.objects import Portable
+from xlkaldi.lid.chapter.front_end import Listener, Sound, batches, listener_of, source_of
+from xlkaldi.lid.chapter.recognisers import places_within
+from xlkaldi.lid.system import Arrays, Clips, Setup, mixture_arrays, nested, part, restore_mixtures
+from xlkaldi.runtime.errors import InputError
+from xlkaldi.runtime.workspace import Workspace
+
+VARIANCE_SMOOTHING = 10  # frames
+PASSES_A_DOUBLING, FINAL_PASSES = 2, 2
+SAMPLE_A_GAUSSIAN = 100  # frames; small mixtures need no more, so the early passes cost little
+FEWEST_SAMPLED = 20_000
+
+MOST_DIRECTIONS = 30
+CLIPS_A_DIRECTION = 40
+CLIP_PRIOR = 4  # frames
+
+T = TypeVar("T")
+
+TOP = 5
+WIDEST_LOG_RATIO = 30  # keeps the exponentials finite
 
 MOST_GAUSSIANS = 256
 NUISANCE_CLIPS = 2000
@@ -27,6 +45,154 @@ STRENGTH = PriorWeights(means=16, weights=1000)
 STRIDE = 2  # neighbouring frames say nearly the same
 CEPSTRA = 7  # the later ones tell more of the speaker
 DELTA_REACH, DELTA_SHIFT = 7, 3  # five deltas, three frames apart
+
+
+def check_heard(amounts: Sequence[int]) -> None:
+    """`amounts` are each training clip's frames or tokens of speech."""
+    if not any(amounts):
+        raise InputError("the training clips", "no speech was heard in them", "Give recordings of speech")
+
+
+def sample_of_clips(frames: Sequence[int], most: int, random: np.random.Generator) -> np.ndarray:
+    """The numbers of clips that have about `most` of `frames` among them."""
+    check_heard(frames)
+    order = random.permutation(len(frames))
+    return np.sort(order[: np.searchsorted(np.cumsum(np.array(frames)[order]), most) + 1])
+
+
+def moments_under(posteriors: sparse.csr_array, frames: np.ndarray) -> Moments:
+    return Moments(posteriors.T @ Moments.of_frames(frames).rows)
+
+
+def leaf_gaussians(frames: np.ndarray, leaves: np.ndarray, leaf_count: int) -> Mixtures:
+    return single_gaussians(Moments.of_frames(frames).grouped(leaves, leaf_count), VARIANCE_SMOOTHING)
+
+
+def train_background(
+    frames: np.ndarray, leaves: np.ndarray, leaf_count: int, gaussians: int, random: np.random.Generator
+) -> Mixtures:
+    """Up to `gaussians` in all, by doubling. A leaf with no frames keeps the Gaussian of all frames."""
+    order = random.permutation(len(frames))
+    frames, leaves = frames[order], leaves[order]
+    mixtures, occupancy = leaf_gaussians(frames, leaves, leaf_count), np.bincount(leaves, minlength=leaf_count)
+    doublings = int(np.ceil(np.log2(max(gaussians / leaf_count, 1)))) + (leaf_count > 1)
+    for growing in [n % PASSES_A_DOUBLING == 0 for n in range(doublings * PASSES_A_DOUBLING)] + [False] * FINAL_PASSES:
+        if growing:
+            mixtures = split_gaussians(mixtures, occupancy, gaussians, random)
+        used = slice(max(SAMPLE_A_GAUSSIAN * len(mixtures.weights), FEWEST_SAMPLED))
+        moments = moments_under(mixtures.posteriors(frames[used], leaves[used]), frames[used])
+        mixtures = maximum_likelihood(mixtures, moments, VARIANCE_SMOOTHING, prune=False)
+    return mixtures
+
+
+@dataclass(frozen=True, eq=False)
+class Nuisance:
+    """`directions` are orthonormal rows, among shifts of all the means times `scale` (Gaussians, D)."""
+
+    directions: np.ndarray
+    scale: np.ndarray
+
+    @classmethod
+    def estimate(cls, background: Mixtures, by_clip: Iterable[Moments], languages: np.ndarray) -> "Nuisance":
+        scale = np.sqrt(background.weights[:, None] / background.variances)
+        count = min(len(languages) // CLIPS_A_DIRECTION, MOST_DIRECTIONS)
+        if not count:
+            return cls(np.zeros((0, scale.size)), scale)
+        shifts = np.empty((len(languages), scale.size), np.float32)
+        for row, moments in zip(shifts, by_clip, strict=True):
+            frames = moments.occupancy[:, None]
+            row[:] = (scale * (moments.sums - frames * background.means) / (frames + CLIP_PRIOR)).ravel()
+        sizes = np.bincount(languages).clip(1).astype(np.float32)
+        shifts -= (sum_by(languages, shifts, len(sizes)) / sizes[:, None])[languages]
+        # There are far fewer clips than dimensions, so the clips' products are the smaller problem.
+        spreads, mixes = eigh(shifts @ shifts.T, subset_by_index=(len(shifts) - count, len(shifts) - 1))
+        real = spreads > 1e-4 * max(spreads.max(), 1e-4)
+        return cls((mixes[:, real] / np.sqrt(spreads[real])).T @ shifts, scale)
+
+    def removed_from(self, shift: np.ndarray) -> np.ndarray:
+        """`shift` is (Gaussians, D), from the background's means."""
+        along = self.directions @ (shift * self.scale).ravel()
+        return shift - (along @ self.directions).reshape(shift.shape) / self.scale
+
+
+def top_posteriors(background: Mixtures, frames: np.ndarray, leaves: np.ndarray) -> sparse.csr_array:
+    """As `Mixtures.posteriors`, shared among each frame's `TOP` likeliest Gaussians at most."""
+    shares = background.posteriors(frames, leaves)
+    counts = np.diff(shares.indptr)
+    rows = np.repeat(np.arange(len(frames)), counts)
+    shares.data[np.argsort(2 * rows - shares.data.astype(float))[places_within(counts) >= TOP]] = 0
+    shares.data /= np.bincount(rows, shares.data)[rows]
+    shares.eliminate_zeros()
+    return shares
+
+
+@dataclass(frozen=True, eq=False)
+class AdaptedMixtures(Portable):
+    """A Gaussian's log ratio of a language to the background is (1, x) times `slopes` (Gaussians, 1 + D, languages).
+
+    That holds because only weights and means are adapted.
+    """
+
+    background: Mixtures
+    slopes: np.ndarray
+
+    @cached_property
+    def _slopes(self) -> np.ndarray:
+        return self.slopes.astype(np.float32)
+
+    def log_ratios(self, frames: np.ndarray, leaves: np.ndarray) -> np.ndarray:
+        """(frames, languages)."""
+        shares = top_posteriors(self.background, frames, leaves).tocsc()
+        extended = np.hstack([np.ones((len(frames), 1)), frames], dtype=np.float32)[shares.indices]
+        ratios = np.empty((shares.nnz, self.slopes.shape[2]), np.float32)
+        for slopes, (start, end) in zip(self._slopes, pairwise(shares.indptr.tolist()), strict=True):
+            if end > start:
+                np.dot(extended[start:end], slopes, out=ratios[start:end])
+        np.exp(ratios.clip(-WIDEST_LOG_RATIO, WIDEST_LOG_RATIO, out=ratios), out=ratios)
+        columns = (shares.data.astype(np.float32), shares.indices, np.arange(shares.nnz + 1))
+        return np.log(sparse.csc_array(columns, (len(frames), shares.nnz)) @ ratios)
+
+    def arrays(self) -> Arrays:
+        return {"slopes": self.slopes, **mixture_arrays(self.background)}
+
+    @classmethod
+    def restore(cls, arrays: Arrays) -> "AdaptedMixtures":
+        return cls(restore_mixtures(arrays), arrays["slopes"])
+
+
+def adapt(
+    background: Mixtures,
+    items: Sequence[T],
+    sizes: Sequence[int],
+    languages: np.ndarray,
+    observe: Callable[[Sequence[T]], Sequence[np.ndarray]],
+    strength: PriorWeights,
+    workspace: Workspace,
+    nuisance: Nuisance | None = None,
+) -> AdaptedMixtures:
+    """By MAP. `observe` starts with the frames of some `items`, and then their leaves. `sizes` are in frames."""
+    members = (np.flatnonzero(languages == language).tolist() for language in range(languages.max() + 1))
+    speech = [batches([items[n] for n in own], (sizes[n] for n in own)) for own in members]
+    slopes = partial(_slopes, background=background, observe=observe, strength=strength, nuisance=nuisance)
+    return AdaptedMixtures(background, np.stack(list(workspace.map(slopes, speech)), axis=2))
+
+
+def _slopes(
+    speech: Sequence[Sequence[T]],
+    background: Mixtures,
+    observe: Callable[[Sequence[T]], Sequence[np.ndarray]],
+    strength: PriorWeights,
+    nuisance: Nuisance | None,
+) -> np.ndarray:
+    def moments(batch: Sequence[T]) -> Moments:
+        frames, leaves, *_ = observe(batch)
+        return moments_under(top_posteriors(background, frames, leaves), frames)
+
+    adapted = maximum_a_posteriori(background, reduce(add, map(moments, speech)), strength)
+    means = background.means + nuisance.removed_from(adapted.means - background.means) if nuisance else adapted.means
+    change = replace(adapted, means=means, variances=background.variances).coefficients - background.coefficients
+    largest = np.finfo(np.float16).max
+    return change[:, : 1 + background.means.shape[1]].clip(-largest, largest).astype(np.float16)
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,4 +1,4 @@
-"""Free phone loops made of a source's Gaussians."""
+"""Phone recognisers made of a source's Gaussians, and the phone classes and syllabic events in their output."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -18,18 +18,74 @@ from xlkaldi.features.space import FeatureSpace
 from xlkaldi.kaldi.objects import Portable
 from xlkaldi.kaldi.search import Searcher, SearchSettings
 from xlkaldi.lang.inventory import Inventory
-from xlkaldi.lid.chapter.classes import GROUPS, PAUSE, group_of
-from xlkaldi.lid.chapter.storage import mixture_arrays, restore_mixtures
-from xlkaldi.lid.system import Arrays
-from xlkaldi.phonology import Phone
+from xlkaldi.lid.system import Arrays, mixture_arrays, restore_mixtures
+from xlkaldi.phonology import Phone, Segment
+from xlkaldi.phonology.chart import PLACES
+from xlkaldi.phonology.features import describe
 from xlkaldi.runtime.errors import InputError
 from xlkaldi.transfer.phone_map import corresponding_state
 from xlkaldi.transfer.source import Source
+
+_VOWELS = ("i", "u", "o", "e", "a", "diphthong")
+_SONORANTS = ("nasal", "r", "l", "j", "w")
+_FRICATIVES = ("s", "z")
+_SILENCE_AND_STOPS = ("pause", "b", "p", "d", "t", "g", "k")
+GROUPS = _VOWELS + _SONORANTS + _FRICATIVES + _SILENCE_AND_STOPS
+PAUSE = GROUPS.index("pause")
+
+_CONSONANTS = (_SONORANTS, _FRICATIVES, _SILENCE_AND_STOPS)
+_CLASSES = {
+    4: (_VOWELS, *_CONSONANTS),
+    6: (("i", "u"), ("o", "a"), ("e", "diphthong"), *_CONSONANTS),
+    len(GROUPS): tuple((group,) for group in GROUPS),
+}
 
 SEARCH = SearchSettings(lm_weight=0.6, beam=25, max_active=40)  # short phones give more tokens to count
 PARALLEL_RECOGNISERS = 6
 WELL_HEARD_SECONDS = 0.3  # of a phone in one language
 SILENT = 0  # silence's place in `Inventory.by_phone`
+
+PAUSE_EDGE = 5  # the frames kept at each end of a pause, whose middle tells only of the channel
+
+
+def class_of_groups(classes: int) -> np.ndarray:
+    """Each group's class, among 4, 6 or 20."""
+    numbers = {group: number for number, members in enumerate(_CLASSES[classes]) for group in members}
+    return np.array([numbers[group] for group in GROUPS])
+
+
+def group_of(phone: str) -> str | None:
+    """None for a symbol that is not IPA."""
+    segments = describe(phone)
+    if vowels := [segment for segment in segments if segment.is_vowel]:
+        return "diphthong" if len(vowels) > 1 else _vowel_group(vowels[0])
+    obstruents = [segment for segment in segments if not segment.is_sonorant]
+    return _consonant_group((obstruents or segments)[0]) if segments else None
+
+
+def _vowel_group(vowel: Segment) -> str:
+    back = vowel.backness >= 0.7
+    if vowel.height > 0.75:
+        return "u" if back else "i"
+    if vowel.height > 0.25:
+        return "o" if back else "e"
+    return "a"
+
+
+def _consonant_group(consonant: Segment) -> str:
+    if consonant.manner == "nasal":
+        return "nasal"
+    if consonant.manner in ("fricative", "affricate"):
+        return "z" if consonant.voiced else "s"
+    labial = PLACES[consonant.place] < PLACES["dental"]
+    dorsal = PLACES[consonant.place] >= PLACES["palatal"]
+    if not consonant.is_sonorant:
+        return ("pb" if labial else "kg" if dorsal else "td")[consonant.voiced]
+    if "lateral" in consonant.traits:
+        return "l"
+    if consonant.manner != "approximant" or not (labial or dorsal):
+        return "r"
+    return "j" if consonant.place == "palatal" else "w"
 
 
 class PhoneString(NamedTuple):
@@ -115,3 +171,35 @@ def single_language_recognisers(source: Source) -> tuple[PhoneRecogniser, ...]:
     }
     chosen = sorted(counts, key=lambda language: -counts[language])[:PARALLEL_RECOGNISERS]
     return tuple(recogniser_of(source.restricted_to([name]), most_phones=36, gaussians=3) for name in chosen)
+
+
+class Triplets(NamedTuple):
+    """Each triplet's frames in turn, so most of a clip's frames come three times."""
+
+    events: np.ndarray  # by triplet
+    lengths: np.ndarray
+    frames: np.ndarray  # by frame: its number in the clip
+    progress: np.ndarray  # from 0 to under 1, with a third for each phone
+
+
+def event_numbers(classes: np.ndarray, count: int) -> np.ndarray:
+    """Of a string of classes, each below `count`."""
+    return (classes[:-2] * count + classes[1:-1]) * count + classes[2:]
+
+
+def places_within(lengths: np.ndarray) -> np.ndarray:
+    """For runs laid end to end, each member's place in its run."""
+    return np.arange(lengths.sum()) - np.repeat(np.cumsum(lengths) - lengths, lengths)
+
+
+def cut_triplets(string: PhoneString, class_of_phones: np.ndarray, count: int) -> Triplets:
+    events = event_numbers(class_of_phones[string.phones], count)
+    phone, place = np.repeat(np.arange(len(string.lengths)), string.lengths), places_within(string.lengths)
+    near_edge = np.minimum(place, string.lengths[phone] - 1 - place) < PAUSE_EDGE
+    kept = np.flatnonzero((string.phones[phone] != SILENT) | near_edge)
+    sizes = np.bincount(phone[kept], minlength=len(string.lengths))
+    clock = phone[kept] + (places_within(sizes) + 0.5) / sizes[phone[kept]]
+    lengths = sizes[:-2] + sizes[1:-1] + sizes[2:]
+    triplet = np.repeat(np.arange(len(events)), lengths)
+    rows = (np.cumsum(sizes) - sizes)[triplet] + places_within(lengths)
+    return Triplets(events, lengths, kept[rows], (clock[rows] - triplet) / 3)

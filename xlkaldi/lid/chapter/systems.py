@@ -3,10 +3,9 @@
 from functools import partial
 
 from xlkaldi.adapt.map import PriorWeights
-from xlkaldi.lid.chapter.events import EventDesign
+from xlkaldi.lid.chapter.events import EventDesign, TopDesign
 from xlkaldi.lid.chapter.gmm_ubm import GmmUbm
 from xlkaldi.lid.chapter.phonotactics import TokenDesign, event_streams, phone_streams, prosody_streams
-from xlkaldi.lid.chapter.top_events import TopDesign
 from xlkaldi.lid.system import System
 
 _EVENT_GMM = EventDesign(4, 1, 5, PriorWeights(means=8, weights=200))

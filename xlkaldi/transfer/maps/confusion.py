@@ -12,7 +12,7 @@ from xlkaldi.transfer.maps.evidence import Evidence
 from xlkaldi.transfer.maps.labels import Labels
 from xlkaldi.transfer.maps.source_loop import SourceLoop
 from xlkaldi.transfer.maps.string_alignment import count_string_confusions
-from xlkaldi.transfer.phone_matrix import PhoneMatrix
+from xlkaldi.transfer.phone_map import PhoneMatrix
 
 FAMILY_DISTANCE = 0.35  # length, aspiration or a neighbouring vowel
 LEAST_SHARE_OF_A_PHONE = 0.3  # for a source phone to be part of a vote

@@ -6,8 +6,7 @@ from dataclasses import replace
 from xlkaldi.phonology import nearest
 from xlkaldi.runtime.errors import InputError
 from xlkaldi.runtime.progress import log, some_of
-from xlkaldi.transfer.map_table import spelt_as_in
-from xlkaldi.transfer.phone_map import PhoneMap, StandIn
+from xlkaldi.transfer.phone_map import PhoneMap, StandIn, spelt_as_in
 from xlkaldi.transfer.source import Source
 
 

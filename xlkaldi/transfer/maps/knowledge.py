@@ -7,8 +7,7 @@ from collections.abc import Iterator, Mapping, Sequence
 import numpy as np
 
 from xlkaldi.phonology import Phone, distance
-from xlkaldi.transfer.phone_map import PhoneMap, StandIn
-from xlkaldi.transfer.phone_matrix import PhoneMatrix
+from xlkaldi.transfer.phone_map import PhoneMap, PhoneMatrix, StandIn
 
 RARITY_COST, RARITY_SECONDS = 0.6, 10  # a model of a few seconds is worse than a well-trained one of a near phone
 SEQUENCE_COST = 0.35

@@ -11,8 +11,7 @@ from xlkaldi.transfer.maps import distances
 from xlkaldi.transfer.maps.confusion import Confusions, normalised
 from xlkaldi.transfer.maps.evidence import Evidence
 from xlkaldi.transfer.maps.knowledge import articulatory_costs
-from xlkaldi.transfer.phone_map import PhoneMap, StandIn, corresponding_state
-from xlkaldi.transfer.phone_matrix import PhoneMatrix
+from xlkaldi.transfer.phone_map import PhoneMap, PhoneMatrix, StandIn, corresponding_state
 
 DEFAULT_METHOD = "combined"
 PLAUSIBLE_DISTANCE = 1.3  # beyond a change of manner or major place, a vote is taken for the recogniser's error

@@ -7,12 +7,11 @@ from pathlib import Path
 from xlkaldi.phonology import Phone
 from xlkaldi.runtime.errors import InputError
 from xlkaldi.runtime.progress import some_of
-from xlkaldi.transfer.map_table import read_table
 from xlkaldi.transfer.maps.evidence import Evidence
 from xlkaldi.transfer.maps.given import checked_map
 from xlkaldi.transfer.maps.knowledge import map_by_knowledge
 from xlkaldi.transfer.maps.methods import DEFAULT_METHOD, all_methods
-from xlkaldi.transfer.phone_map import PhoneMap
+from xlkaldi.transfer.phone_map import PhoneMap, read_table
 from xlkaldi.transfer.source import Source
 
 REDRAFTS = 2

@@ -1,15 +1,44 @@
-"""Calibrated probabilities from the scores of one or more systems, by multiclass logistic regression."""
+"""The Gaussian back end, and the fusion and calibration of scores by multiclass logistic regression."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+import scipy.linalg
 from scipy.optimize import minimize
 from scipy.special import log_softmax
+
+SHRINKAGE = 0.5  # towards the diagonal, as there are fewer speakers than dimensions
 
 USUAL_HALF_SECONDS = 4.0
 # Deviations of the priors, which decide what a few held-out clips can't.
 WEIGHT_DEVIATION, OFFSET_DEVIATION, LOG_HALF_DEVIATION = 30.0, 0.5, 0.7
+
+
+@dataclass(frozen=True, eq=False)
+class Gaussians:
+    means: np.ndarray  # (languages, dimensions)
+    root: np.ndarray  # the covariance's lower Cholesky factor
+
+    @classmethod
+    def fit(cls, vectors: np.ndarray, labels: np.ndarray) -> "Gaussians":
+        """A mean for each label that occurs. All count alike in the covariance, however many vectors they have."""
+        present, labels = np.unique(labels, return_inverse=True)
+        means = np.array([vectors[labels == label].mean(axis=0) for label in range(len(present))])
+        residuals = (vectors - means[labels]) * np.sqrt(balanced_weights(labels) / len(labels))[:, None]
+        covariance = residuals.T @ residuals
+        variances = covariance.diagonal() + 1e-4 * vectors.var(axis=0).mean() + 1e-12
+        return cls(means, np.linalg.cholesky((1 - SHRINKAGE) * covariance + SHRINKAGE * np.diag(variances)))
+
+    def whitened(self, vectors: np.ndarray) -> np.ndarray:
+        """Measured from the centre of the means, with a covariance of 1."""
+        return scipy.linalg.solve_triangular(self.root, (vectors - self.means.mean(axis=0)).T, lower=True).T
+
+    def discriminants(self) -> tuple[np.ndarray, np.ndarray]:
+        """The weights and offsets that give log likelihoods, but for a constant for each vector."""
+        centre = self.means.mean(axis=0)
+        weights = scipy.linalg.cho_solve((self.root, True), (self.means - centre).T)
+        return weights, -np.einsum("ld,dl->l", self.means + centre, weights) / 2
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,13 +1,24 @@
-"""A phone map's scores as a heat map, in SVG."""
+"""A phone map's heat map, and the DET curves and confusions of language identification."""
 
+from collections.abc import Mapping
+from typing import TYPE_CHECKING
 from xml.etree.ElementTree import Element, tostring
 
 import numpy as np
+from scipy.special import ndtri
 
-from xlkaldi.report.grid import Cell, shaded_grid
+from xlkaldi.report.svg import Axis, Cell, line_plot, shaded_grid
 from xlkaldi.transfer.phone_map import PhoneMap
 
+if TYPE_CHECKING:
+    from xlkaldi.lid.evaluation import Evaluation
+
 SHOWN_FOR_EACH = 3
+
+TICKS = {percent / 100: f"{percent:g}" for percent in (0.1, 0.5, 2, 5, 10, 20, 40, 60)}
+STEPS_PER_DEVIATE = 100
+
+Curve = tuple[np.ndarray, np.ndarray]  # rates of false alarms and of misses
 
 
 def heat_map(phone_map: PhoneMap) -> str:
@@ -43,3 +54,28 @@ def _shades(row: dict[str, float], higher_is_better: bool) -> dict[str, float]:
     shades = ((values - blank) / (values[0] - blank or 1)).clip(0, 1)
     # Many phones are a little nearer than the median, and would crowd out the few that are near.
     return dict(zip(row, (shades if higher_is_better else shades**3).tolist(), strict=True))
+
+
+def det_plot(panels: Mapping[str, Mapping[str, Curve]]) -> str:
+    """A panel for each title, with named curves. The axes are normal deviates, on which Gaussian scores give lines."""
+    lines = {title: {name: _visible(curve) for name, curve in curves.items()} for title, curves in panels.items()}
+    return line_plot(lines, Axis("false alarms (%)", TICKS, ndtri), Axis("misses (%)", TICKS, ndtri))
+
+
+def confusion_plot(evaluation: "Evaluation") -> str:
+    cells = [
+        [
+            Cell(count / sum(row.values()), answer == evaluation.right_answer(spoken), f"{spoken} as {answer}: {count}")
+            for answer, count in row.items()
+        ]
+        for spoken, row in evaluation.confusions.items()
+    ]
+    caption = "Spoken languages down, answers across. Darker is commoner in its row. Outlined is right."
+    return tostring(shaded_grid(list(evaluation.confusions), evaluation.possible_answers, cells, caption), "unicode")
+
+
+def _visible(curve: Curve) -> list[tuple[float, float]]:
+    """Rates beyond the axes move to their edges, and points too close to tell apart become one."""
+    points = np.column_stack(curve).clip(min(TICKS), max(TICKS))
+    _, first = np.unique(np.round(ndtri(points) * STEPS_PER_DEVIATE), axis=0, return_index=True)
+    return [(across, up) for across, up in points[np.sort(first)].tolist()]
