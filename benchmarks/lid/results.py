@@ -9,7 +9,7 @@ from benchmarks.lid.conditions import SINGLE
 from benchmarks.lid.folds import Fold
 from benchmarks.lid.scores import Scores
 from xlkaldi.lid.backend import Fusion
-from xlkaldi.lid.identifier import Evidence
+from xlkaldi.lid.identifier import SystemScores
 from xlkaldi.lid.system import HeldOut, shared_scores
 from xlkaldi.lid.training import fit_fusion
 from xlkaldi.runtime.errors import InputError
@@ -64,4 +64,4 @@ def _fitted(systems: Sequence[str], fold: Fold, scores: Scores) -> Fusion:
         raise InputError(scores.work / "scores", "the systems heard different pieces", "Delete the older ones' folders")
     shared, numbers = shared_scores([HeldOut(each["scores"], each["numbers"]) for each in stored])
     labels, folds, speakers, seconds = (first[key][numbers] for key in ("labels", "folds", "speakers", "seconds"))
-    return fit_fusion(Evidence(shared, np.zeros((len(numbers), 1)), seconds), labels, folds, speakers)
+    return fit_fusion(SystemScores(shared, np.zeros((len(numbers), 1)), seconds), labels, folds, speakers)

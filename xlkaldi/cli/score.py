@@ -34,22 +34,24 @@ def score(
     from xlkaldi.scoring.scores import speaker_groups
 
     systems = [hypothesis, *filter(None, [against])]
-    said, (heard, *others), speakers = read_scored(reference, systems, encoding, tiers, chosen_speakers)
-    aligned = details.Alignments.of(said, heard) if confusions or alignments else None  # its limit is the lowest
-    groupings: dict[str, Any] = {"speaker": speaker_groups(said, speakers)}
+    references, (hypotheses, *others), speakers = read_scored(reference, systems, encoding, tiers, chosen_speakers)
+    aligned = (
+        details.Alignments.of(references, hypotheses) if confusions or alignments else None
+    )  # its limit is the lowest
+    groupings: dict[str, Any] = {"speaker": speaker_groups(references, speakers)}
     if categories:
-        groupings["category"] = read_categories(categories, encoding, said, speakers)
-    parts: list[Any] = [xk.score(said, heard, speakers)]
+        groupings["category"] = read_categories(categories, encoding, references, speakers)
+    parts: list[Any] = [xk.score(references, hypotheses, speakers)]
     if categories:
-        parts.append(details.Categories.of(said, heard, groupings["category"]))
+        parts.append(details.Categories.of(references, hypotheses, groupings["category"]))
     if lexicon:
-        words = {word for side in (said, heard) for sentence in side.values() for word in sentence}
+        words = {word for side in (references, hypotheses) for sentence in side.values() for word in sentence}
         pronounced = _completed(xk.Lexicon.read(lexicon, encoding, alphabet), words, lexicon)
-        parts.append(details.PhoneErrors.of(said, heard, pronounced, groupings))
+        parts.append(details.PhoneErrors.of(references, hypotheses, pronounced, groupings))
     for other in others:
-        if missing := [key for key in said if key not in other]:
+        if missing := [key for key in references if key not in other]:
             log.warning("%s: has no line for %s, whose words count as deleted", against, some_of(missing, 3))
-        parts.append(details.Comparison.of(said, heard, other))
+        parts.append(details.Comparison.of(references, hypotheses, other))
     if aligned:
         parts += [aligned.confusions(confusions)] if confusions else []
         parts += [aligned] if alignments else []

@@ -151,8 +151,8 @@ def pron(
 
     check_outputs(out, None)
     request = PronRequest(source_phones, adaptation, min_count, split_clusters(onsets), split_clusters(codas))
-    lender, mapping = _read_source(source, languages), MapRequest.parse(phone_map)
-    print(step.pron(data, dev, lang, out, lender, request, mapping, allow_commands))
+    restricted, mapping = _read_source(source, languages), MapRequest.parse(phone_map)
+    print(step.pron(data, dev, lang, out, restricted, request, mapping, allow_commands))
 
 
 def _read_source(folder: Path, languages: str | None) -> "xk.Source":

@@ -146,8 +146,8 @@ def transcribe(
         results = [lattice.nbest(nbest or 1) for lattice in found]
     else:
         confidences = bool(form and form.has_confidences)
-        heard = recognizer.transcribe_corpus(speech, confidences=confidences, phones=phones)
-        results = [[transcript] for transcript in heard]
+        transcripts = recognizer.transcribe_corpus(speech, confidences=confidences, phones=phones)
+        results = [[transcript] for transcript in transcripts]
     if as_lines:
         _print_lines(results, with_costs=bool(nbest))
     else:

@@ -42,7 +42,9 @@ class Guess:
 
 @dataclass(frozen=True)
 class Notation:
-    """The models learn and guess tokens: a `Lexicon`'s phones, or whatever a file has between its spaces."""
+    """How the training lexicon wrote its phones, so that guesses are written alike.
+
+    The models learn and guess tokens: a `Lexicon`'s phones, or whatever a file has between its spaces."""
 
     alphabet: str = "ipa"
     spaced: bool = True
@@ -73,7 +75,7 @@ class G2P:
         self._commonest = next((sound for _, sound in ranked if notation.phones(sound)), ())
         if not self._commonest:
             raise InputError("lexicon", "no word has phones", "Give one word a line, then a tab, then its phones")
-        self._stand_ins = StandIns({letter: notation.phones(sound) for letter, sound in self._usual.items()})
+        self._substitutes = LetterSubstitutes({letter: notation.phones(sound) for letter, sound in self._usual.items()})
 
     @classmethod
     def train(cls, lexicon: Lexicon, method: str = "best", seed: int = 0) -> "G2P":
@@ -108,7 +110,7 @@ class G2P:
         check_split(words)
         if not 1 <= n <= MOST_GUESSES:
             raise InputError("--nbest", f"{n} guesses were asked for", f"Ask for 1 to {MOST_GUESSES}")
-        respelt = [self._stand_ins.respell(word) for word in words]
+        respelt = [self._substitutes.respell(word) for word in words]
         spellings = sorted({letters for letters, _ in respelt})
         # The same width for small n, so that the best guess doesn't depend on how many are shown.
         width = max(_LEAST_WIDTH, 2 * n - _LEAST_WIDTH)
@@ -200,8 +202,11 @@ def _typed_forms(path: Path, encoding: str) -> dict[str, str]:
     return {clean(token): token for token, _ in reversed(counts.most_common())}
 
 
-class StandIns:
-    """`usual` has each known letter's commonest phones, with the commonest letter first."""
+class LetterSubstitutes:
+    """Known letters to read in place of letters that the lexicon never had.
+
+    `usual` has each known letter's commonest phones, with the commonest letter first.
+    """
 
     def __init__(self, usual: Mapping[str, tuple[Phone, ...]]) -> None:
         self._usual = usual
@@ -215,17 +220,17 @@ class StandIns:
         unseen = tuple(character for character in composed if not self._knows(letters_of(character)))
         if not letters:
             return self._sounding[0], tuple(dict.fromkeys(word))
-        return "".join(map(self._stand_in, letters)) or self._sounding[0], unseen
+        return "".join(map(self._substitute, letters)) or self._sounding[0], unseen
 
     def _knows(self, letters: str) -> bool:
         return all(letter in self._usual for letter in letters)
 
-    def _stand_in(self, letter: str) -> str:
+    def _substitute(self, letter: str) -> str:
         if letter not in self._found:
-            self._found[letter] = next(like for like in self._likes(letter) if self._knows(like))
+            self._found[letter] = next(like for like in self._candidates(letter) if self._knows(like))
         return self._found[letter]
 
-    def _likes(self, letter: str) -> Iterator[str]:
+    def _candidates(self, letter: str) -> Iterator[str]:
         """Replacements, best first. The last is always known."""
         for form in (letter, unicodedata.normalize("NFKD", letter), *_namesakes(letter)):
             yield from map(letters_of, (form, form.lower(), form.upper(), form.casefold()))

@@ -157,11 +157,11 @@ def align_letters(lexicon: Lexicon) -> dict[str, list[tuple[str, tuple[Phone, ..
     clusters = {word: with_their_marks(word) for word in lexicon}
     entries = [("".join(map(_letters, clusters[word])), tuple(map(str, lexicon[word][0].phones))) for word in lexicon]
     words = [list(_gathered(*pair)) for pair in zip(clusters.values(), align(entries), strict=True)]
-    company = _Company(words)
+    collocations = _LetterCollocations(words)
     chunks = {}
     for word, letters in zip(lexicon, words, strict=True):
         phones = iter(lexicon[word][0].phones)
-        chunks[word] = [(text, tuple(islice(phones, len(sound)))) for text, sound in company.chunks(letters)]
+        chunks[word] = [(text, tuple(islice(phones, len(sound)))) for text, sound in collocations.chunks(letters)]
     return chunks
 
 
@@ -175,7 +175,7 @@ def _gathered(clusters: Iterable[str], sounds: Iterable[Sound]) -> Iterator[_Let
         yield cluster, tuple(chain.from_iterable(islice(remaining, len(_letters(cluster)))))
 
 
-class _Company:
+class _LetterCollocations:
     """How closely letters, with their sounds, keep to their neighbours."""
 
     def __init__(self, words: Sequence[Sequence[_Letter]]) -> None:

@@ -35,6 +35,8 @@ _SMALL, _MIDDLING = 1500, 3000  # words
 
 
 class JointSequence:
+    """N-gram models of graphones, one read from the left and one from the right."""
+
     def __init__(self, graphones: Graphones, arrays: Mapping[str, np.ndarray]) -> None:
         self._arrays = dict(arrays)
 
@@ -76,7 +78,10 @@ class _Node:
 
 
 class Trees:
-    """All the trees' nodes are in one list, which starts with each letter's root."""
+    """A decision tree for each letter, which asks about the letters around it.
+
+    All the trees' nodes are in one list, which starts with each letter's root.
+    """
 
     def __init__(self, graphones: Graphones, arrays: Mapping[str, np.ndarray]) -> None:
         self._graphones, self._arrays = graphones, dict(arrays)

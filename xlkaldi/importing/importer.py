@@ -74,7 +74,7 @@ def _acoustic_model(foreign: ForeignModel, units: tuple[Unit, ...], frames: np.n
 
     # With no model for the first pass, Kaldi too uses the adapted one.
     unadapted = parameters.unadapted or (parameters.mixtures if foreign.speaker_adaptive else None)
-    ids = _best_heard_first(units, np.bincount(parameters.states[:, 0], frames), phones.nonspeech)
+    ids = _highest_occupancy_first(units, np.bincount(parameters.states[:, 0], frames), phones.nonspeech)
     topology = re.sub(
         r"(?<=<ForPhones>)[^<]*",
         lambda found: f" {' '.join(map(str, sorted(ids[int(n)] for n in found[0].split())))} ",
@@ -90,8 +90,8 @@ def _acoustic_model(foreign: ForeignModel, units: tuple[Unit, ...], frames: np.n
     )
 
 
-def _best_heard_first(units: Sequence[Unit], frames: np.ndarray, nonspeech: frozenset[int]) -> dict[int, int]:
-    """New ids by old. Names such as AA0 and AA1 become one unit, and the lowest of its ids is the one that lends."""
+def _highest_occupancy_first(units: Sequence[Unit], frames: np.ndarray, nonspeech: frozenset[int]) -> dict[int, int]:
+    """New ids by old. Names such as AA0 and AA1 become one unit, and the lowest of its ids is the one ported."""
     alike: dict[Unit, list[int]] = {}
     for n, unit in enumerate(units, 1):
         if n not in nonspeech:
@@ -103,10 +103,10 @@ def _best_heard_first(units: Sequence[Unit], frames: np.ndarray, nonspeech: froz
 
 
 def _statistics(model: AcousticModel, states: np.ndarray, frames: np.ndarray) -> LanguageStatistics:
-    """Each phone state's Gaussians merged by occupancy. A model doesn't record which triphones it heard."""
+    """Each phone state's Gaussians merged by occupancy. A model doesn't record which triphones it was trained on."""
     mixtures, phones = model.mixtures, model.inventory.phone_numbers[states[:, 0]]
     by_leaf = mixtures.sum_by_leaf(Moments.of_gaussians(mixtures.weights, mixtures.means, mixtures.variances).rows)
-    # A phone that can lend needs a Gaussian for every state, even for one that training always skipped.
+    # A phone that can be ported needs a Gaussian for every state, even for one that training always skipped.
     needed = (np.bincount(phones, frames) > 0)[phones] | ~model.inventory.is_speech[states[:, 0]]
     labels = np.column_stack([np.zeros_like(phones), phones, states[:, 1]])[needed].astype(np.int16)
     monophones, rows = np.unique(labels, axis=0, return_inverse=True)
@@ -141,7 +141,7 @@ def _from_mfa_counts(files: ModelFiles, parameters: Parameters, names: Sequence[
     sharers, table = Counter(rows), parameters.hmms.table
     if not all(key in sharers and 0 <= count < math.inf for key, count in counts.items()):
         raise _misfit(files, MFA_COUNTS)
-    # MFA adds a frame for every transition, which would make unheard phones look heard.
+    # MFA adds a frame for every transition, which would make untrained phones look trained.
     added = Counter(zip(map(listed.__getitem__, table.unit.tolist()), table.leaf.tolist(), strict=True))
     return np.array([max(counts.get(row, 0) - added[row], 0) / sharers[row] for row in rows])
 

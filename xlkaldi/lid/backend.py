@@ -17,6 +17,8 @@ WEIGHT_DEVIATION, OFFSET_DEVIATION, LOG_HALF_DEVIATION = 30.0, 0.5, 0.7
 
 @dataclass(frozen=True, eq=False)
 class Gaussians:
+    """A Gaussian for each language, all with one covariance."""
+
     means: np.ndarray  # (languages, dimensions)
     root: np.ndarray  # the covariance's lower Cholesky factor
 
@@ -69,7 +71,7 @@ class Fusion:
 
         def cost(values: np.ndarray) -> tuple[float, np.ndarray]:
             fusion = unpacked(values)
-            logits, trust = fusion.evidence(scores, seconds), fusion._trust(seconds)
+            logits, trust = fusion.log_likelihoods(scores, seconds), fusion._trust(seconds)
             logs = log_softmax(logits, axis=1)
             errors = shares * (np.exp(logs) - targets)
             by_weight, by_offset = np.tensordot(inputs, errors * trust), (errors * trust).sum(axis=0)
@@ -81,13 +83,13 @@ class Fusion:
         bounds = [(0, None)] * systems + [(None, None)] * languages + [(-4, 4)]
         return unpacked(minimize(cost, np.zeros(len(deviations)), jac=True, method="L-BFGS-B", bounds=bounds).x)
 
-    def evidence(self, scores: Sequence[np.ndarray], seconds: np.ndarray) -> np.ndarray:
+    def log_likelihoods(self, scores: Sequence[np.ndarray], seconds: np.ndarray) -> np.ndarray:
         """(clips, languages): log likelihoods, but for a constant in each clip."""
         return self._trust(seconds) * (np.tensordot(self.weights, _centred(scores), 1) + self.offsets)
 
     def log_probabilities(self, scores: Sequence[np.ndarray], seconds: np.ndarray) -> np.ndarray:
         """(clips, languages), given that each clip is in one of the languages."""
-        return log_softmax(self.evidence(scores, seconds), axis=1)
+        return log_softmax(self.log_likelihoods(scores, seconds), axis=1)
 
     def _trust(self, seconds: np.ndarray) -> np.ndarray:
         column = np.asarray(seconds, float)[:, None]

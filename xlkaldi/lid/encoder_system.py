@@ -26,7 +26,7 @@ PULLS = (0.0, 0.2, 0.4)
 
 
 def pooled_vectors(clips: Clips, front_end: FrontEnd) -> np.ndarray:
-    """(clips, dimensions)."""
+    """An embedding for each clip, the mean of its normalised frames of speech: (clips, dimensions)."""
 
     def pool(audios: Sequence[Audio], workspace: Workspace) -> Iterator[np.ndarray]:
         return workspace.map(partial(_cached, front_end), audios, title="Listening")
@@ -39,7 +39,7 @@ def _cached(front_end: FrontEnd, audio: Audio) -> np.ndarray:
 
 
 def _pooled(front_end: FrontEnd, audio: Audio) -> np.ndarray:
-    # An encoder's frames change with the length that it hears, so long clips are heard in parts like the short ones.
+    # An encoder's frames change with the length of its input, so long clips are encoded in parts, like short ones.
     means, weights = [], []
     for part in even_parts(audio):
         frames, active = fresh_features(part, front_end)
@@ -78,10 +78,11 @@ ENCODER = System(_train, _restore, cheap=True)
 
 @dataclass(frozen=True, eq=False)
 class Novelty:
-    """Two signs, weighed by `fusion`: the distance to the nearest mean, and the angle to it from the means' centre.
+    """Detects out-of-set speech, which is in none of the languages.
 
+    `fusion` weighs two cues: the distance to the nearest mean, and the angle to it from the means' centre.
     A known language's squared distance is about `usual[0] + usual[1] / seconds`. `middles` lie halfway between the
-    signs of known and of unknown languages.
+    cues of known and of unknown languages.
     """
 
     gaussians: Gaussians
@@ -98,7 +99,7 @@ class Novelty:
         speakers: Sequence[Hashable],
         folds: np.ndarray,
     ) -> "Novelty":
-        """Languages that are left out of training stand in for those never heard."""
+        """Languages that are left out of training stand in for out-of-set ones."""
         groups = longer_clips(list(zip(labels, folds, speakers, strict=True)))
         trials, lengths = group_means(vectors, seconds, groups), np.array([seconds[group].sum() for group in groups])
         firsts = [group[0] for group in groups]
@@ -108,8 +109,8 @@ class Novelty:
         def measured(known: np.ndarray, points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
             measures = np.zeros((len(points), 2))
             for fold in range(folds.max() + 1):
-                heard, tried = known[labels] & (folds != fold), folds[firsts] == fold
-                measures[tried] = _measures(Gaussians.fit(vectors[heard], labels[heard]), points[tried])
+                training, tested = known[labels] & (folds != fold), folds[firsts] == fold
+                measures[tested] = _measures(Gaussians.fit(vectors[training], labels[training]), points[tested])
             return measures, _usual_distance(measures[known[languages], 0], lengths[known[languages]])
 
         rounds, novel = [], []
@@ -118,18 +119,18 @@ class Novelty:
             nearest = means[known][cdist(means, means[known]).argmin(axis=1)]
             pulls = np.resize(PULLS, len(trials))[:, None] * (nearest - means)[languages]
             measures, usual = measured(known, trials + pulls)
-            rounds.append(_signs(measures, lengths, usual))
+            rounds.append(_cues(measures, lengths, usual))
             novel.append(~known[languages])
-        signs, is_novel = np.concatenate(rounds), np.concatenate(novel)
-        middles = (signs[is_novel].mean(axis=0) + signs[~is_novel].mean(axis=0)) / 2
-        fusion = Fusion.fit(_as_scores(signs - middles), is_novel.astype(int), np.tile(lengths, len(rounds)))
+        cues, is_novel = np.concatenate(rounds), np.concatenate(novel)
+        middles = (cues[is_novel].mean(axis=0) + cues[~is_novel].mean(axis=0)) / 2
+        fusion = Fusion.fit(_as_scores(cues - middles), is_novel.astype(int), np.tile(lengths, len(rounds)))
         _, usual = measured(np.ones(len(means), bool), trials)
         return cls(gaussians, usual, middles, fusion)
 
     def log_odds(self, vectors: np.ndarray, seconds: np.ndarray) -> np.ndarray:
         """For each vector, the log likelihood of an unknown language less that of a known one."""
-        signs = _signs(_measures(self.gaussians, vectors), seconds, self.usual)
-        return np.diff(self.fusion.evidence(_as_scores(signs - self.middles), seconds))[:, 0]
+        cues = _cues(_measures(self.gaussians, vectors), seconds, self.usual)
+        return np.diff(self.fusion.log_likelihoods(_as_scores(cues - self.middles), seconds))[:, 0]
 
     def arrays(self) -> Arrays:
         return {**asdict(self.gaussians), "usual": self.usual, "middles": self.middles, **asdict(self.fusion)}
@@ -155,9 +156,9 @@ def _usual_distance(distances: np.ndarray, seconds: np.ndarray) -> np.ndarray:
     return nnls(np.c_[np.ones(len(seconds)), 1 / seconds] / distances[:, None], np.ones(len(seconds)))[0]
 
 
-def _signs(measures: np.ndarray, seconds: np.ndarray, usual: np.ndarray) -> np.ndarray:
+def _cues(measures: np.ndarray, seconds: np.ndarray, usual: np.ndarray) -> np.ndarray:
     return np.c_[np.log(measures[:, 0] / (usual[0] + usual[1] / seconds)), -measures[:, 1]]
 
 
-def _as_scores(signs: np.ndarray) -> list[np.ndarray]:
-    return [np.c_[np.zeros(len(sign)), sign] for sign in signs.T]
+def _as_scores(cues: np.ndarray) -> list[np.ndarray]:
+    return [np.c_[np.zeros(len(cue)), cue] for cue in cues.T]

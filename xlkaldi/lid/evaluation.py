@@ -99,9 +99,9 @@ def evaluate(
     if unknown := sorted({name for name, _ in named} - set(identifier.languages)):
         notice = "The right answer for %s is '%s', since the identifier knows only %s"
         log.warning(notice, some_of(unknown), NONE, some_of(list(identifier.languages)))
-    heard = [
+    answers = [
         (name, each) for name, corpus in named for each in identifier.identify_corpus(corpus, workers, others=others)
     ]
-    if not heard:
+    if not answers:
         raise InputError(corpora[0].origin, "none of the audio can be read", "Copy it again")
-    return Evaluation(identifier.languages, *zip(*heard, strict=True))
+    return Evaluation(identifier.languages, *zip(*answers, strict=True))

@@ -42,7 +42,7 @@ BLOCK_SECONDS = 30  # of speech
 
 
 @dataclass(frozen=True, eq=False)
-class Evidence:
+class SystemScores:
     """A row for each piece or group of pieces: each system's scores, a vector for `Novelty`, and seconds of speech."""
 
     scores: Sequence[np.ndarray]
@@ -50,7 +50,7 @@ class Evidence:
     seconds: np.ndarray
 
     @classmethod
-    def of(cls, pieces: Sequence[Piece], scorers: Mapping[str, Scorer], workspace: Workspace) -> "Evidence":
+    def of(cls, pieces: Sequence[Piece], scorers: Mapping[str, Scorer], workspace: Workspace) -> "SystemScores":
         scores, vectors = [], []
         for batch in batches(pieces):
             with workspace.part() as part:
@@ -60,18 +60,18 @@ class Evidence:
         seconds = np.array([each.speech_seconds for each in pieces])
         return cls(list(np.concatenate(scores, axis=1)), np.concatenate(vectors), seconds)
 
-    def rows(self, numbers: np.ndarray) -> "Evidence":
-        return Evidence([each[numbers] for each in self.scores], self.vectors[numbers], self.seconds[numbers])
+    def rows(self, numbers: np.ndarray) -> "SystemScores":
+        return SystemScores([each[numbers] for each in self.scores], self.vectors[numbers], self.seconds[numbers])
 
-    def joined(self, groups: Sequence[np.ndarray]) -> "Evidence":
+    def joined(self, groups: Sequence[np.ndarray]) -> "SystemScores":
         """A row for each group of rows."""
         scores = [group_means(each, self.seconds, groups) for each in self.scores]
         seconds = np.array([self.seconds[part].sum() for part in groups])
-        return Evidence(scores, group_means(self.vectors, self.seconds, groups), seconds)
+        return SystemScores(scores, group_means(self.vectors, self.seconds, groups), seconds)
 
 
 def novelty_vectors(clips: Clips, scorers: Mapping[str, Scorer]) -> np.ndarray:
-    """They are empty without the encoder system. Scores alone tell little of a language that has none."""
+    """The clips' embeddings, for detecting out-of-set languages. They are empty without the encoder system."""
     if isinstance(scorer := scorers.get("encoder"), EncoderScorer):
         return pooled_vectors(clips, scorer.front_end)
     return np.zeros((len(clips), 0))
@@ -79,8 +79,9 @@ def novelty_vectors(clips: Clips, scorers: Mapping[str, Scorer]) -> np.ndarray:
 
 @dataclass(frozen=True)
 class Identification:
-    """`language` is the likeliest, or None if "none of these" is likelier than not. `probability` is that answer's.
+    """The language found in an utterance, or in a stretch of one.
 
+    `language` is the likeliest, or None if "none of these" is likelier than not. `probability` is that answer's.
     What `probabilities` lacks of 1 is that of None. `start` and `end` are seconds in the recording.
     """
 
@@ -94,7 +95,7 @@ class Identification:
 
 @dataclass(frozen=True, eq=False)
 class Identifier:
-    """`others` is the share of speech that is expected to be in none of `languages`."""
+    """A trained identifier. `others` is the share of speech that is expected to be in none of `languages`."""
 
     languages: tuple[str, ...]
     scorers: Mapping[str, Scorer]
@@ -120,7 +121,9 @@ class Identifier:
                 (utterance,) = corpus
             if isinstance(pieces := next(speech_pieces([utterance], workspace)), InputError):
                 raise pieces
-            return self._whole(utterance, Evidence.of(pieces, self.scorers, workspace) if pieces else None, others)
+            return self._identify_whole(
+                utterance, SystemScores.of(pieces, self.scorers, workspace) if pieces else None, others
+            )
 
     def identify_corpus(
         self, corpus: Corpus, workers: Workers = None, *, others: float = OTHERS, stretches: bool = False
@@ -138,52 +141,54 @@ class Identifier:
         _check_share(others)
         with open_workspace(workers) as workspace:
             seconds = SHORT_PIECE_SECONDS if stretches else PIECE_SECONDS
-            for utterance, pieces, evidence in self._heard(corpus, workspace, seconds):
-                if stretches and evidence:
-                    yield from self._parted(utterance.id, [each.utterance.audio for each in pieces], evidence, others)
+            for utterance, pieces, scored in self._scored_pieces(corpus, workspace, seconds):
+                if stretches and scored:
+                    yield from self._identify_stretches(
+                        utterance.id, [each.utterance.audio for each in pieces], scored, others
+                    )
                 else:
-                    yield self._whole(utterance, evidence, others)
+                    yield self._identify_whole(utterance, scored, others)
 
-    def log_probabilities(self, evidence: Evidence, others: float = OTHERS) -> np.ndarray:
-        """(rows, languages + 1). The last is "none of these"."""
+    def log_probabilities(self, evidence: SystemScores, others: float = OTHERS) -> np.ndarray:
+        """Log posteriors, with a row for each of `evidence` and a column for each language, then "none of these"."""
         among_known = self.fusion.log_probabilities(evidence.scores, evidence.seconds)
         if not others or self.novelty is None:
             return np.c_[among_known, np.full(len(among_known), -np.inf)]
         odds = self.novelty.log_odds(evidence.vectors, evidence.seconds) + logit(others)
         return np.c_[among_known + log_expit(-odds)[:, None], log_expit(odds)]
 
-    def _heard(
+    def _scored_pieces(
         self, corpus: Corpus, workspace: Workspace, seconds: float
-    ) -> Iterator[tuple[Utterance, list[Piece], Evidence | None]]:
+    ) -> Iterator[tuple[Utterance, list[Piece], SystemScores | None]]:
         for batch in batches(corpus.utterances):
             read = readable_pieces(batch, workspace, seconds)
             everything = [piece for _, pieces in read for piece in pieces]
-            evidence, end = Evidence.of(everything, self.scorers, workspace) if everything else None, 0
+            scored, end = SystemScores.of(everything, self.scorers, workspace) if everything else None, 0
             for utterance, pieces in read:
                 numbers = np.arange(end, end := end + len(pieces))
-                yield utterance, pieces, evidence.rows(numbers) if evidence and pieces else None
+                yield utterance, pieces, scored.rows(numbers) if scored and pieces else None
 
-    def _whole(self, utterance: Utterance, evidence: Evidence | None, others: float) -> Identification:
-        if evidence is None:
-            probabilities = np.eye(len(self.languages) + 1)[-1]
-        else:
-            probabilities = self._probabilities(evidence, others)
+    def _identify_whole(self, utterance: Utterance, scored: SystemScores | None, others: float) -> Identification:
+        no_speech = np.eye(len(self.languages) + 1)[-1]
+        probabilities = no_speech if scored is None else self._probabilities(scored, others)
         return self._answer(utterance.id, probabilities, *span_of(utterance.audio))
 
-    def _probabilities(self, evidence: Evidence, others: float) -> np.ndarray:
-        """The mean over blocks. Heard as one, a recording in two languages would pass for a third, and confidently."""
-        count = min(max(round(evidence.seconds.sum() / BLOCK_SECONDS), 1), len(evidence.seconds))
-        blocks = evidence.joined(np.array_split(np.arange(len(evidence.seconds)), count))
+    def _probabilities(self, scored: SystemScores, others: float) -> np.ndarray:
+        """The mean over blocks. Scored as one, a recording in two languages would pass for a third, and confidently."""
+        count = min(max(round(scored.seconds.sum() / BLOCK_SECONDS), 1), len(scored.seconds))
+        blocks = scored.joined(np.array_split(np.arange(len(scored.seconds)), count))
         return np.average(np.exp(self.log_probabilities(blocks, others)), axis=0, weights=blocks.seconds)
 
-    def _parted(self, id: str, pieces: Sequence[Audio], evidence: Evidence, others: float) -> list[Identification]:
+    def _identify_stretches(
+        self, id: str, pieces: Sequence[Audio], scored: SystemScores, others: float
+    ) -> list[Identification]:
         def judged(labels: np.ndarray) -> tuple[list[np.ndarray], np.ndarray]:
             runs = runs_of(labels, pieces)
-            return runs, np.array([self._probabilities(evidence.rows(run), others) for run in runs])
+            return runs, np.array([self._probabilities(scored.rows(run), others) for run in runs])
 
-        in_context = evidence.joined(with_neighbours(len(pieces)))
+        in_context = scored.joined(with_neighbours(len(pieces)))
         runs, probabilities = judged(smoothed(self.log_probabilities(in_context, others)))
-        # Heard whole, neighbours may turn out to be of one language.
+        # Scored whole, neighbours may turn out to be of one language.
         while True:
             count = len(runs)
             runs, probabilities = judged(np.repeat(decided(probabilities), list(map(len, runs))))

@@ -54,12 +54,12 @@ def average_cost(log_probabilities: np.ndarray, labels: np.ndarray) -> float:
 
     Each language that has clips weighs the same. With only one there is no false alarm to count, and the cost is NaN.
     """
-    heard = np.unique(labels)
-    if len(heard) < 2:
+    present = np.unique(labels)
+    if len(present) < 2:
         return float("nan")
-    accepted = log_likelihood_ratios(log_probabilities)[:, heard] > 0
-    rates = np.array([accepted[labels == language].mean(axis=0) for language in heard])
-    same = np.eye(len(heard), dtype=bool)
+    accepted = log_likelihood_ratios(log_probabilities)[:, present] > 0
+    rates = np.array([accepted[labels == language].mean(axis=0) for language in present])
+    same = np.eye(len(present), dtype=bool)
     return float((1 - rates[same].mean() + rates[~same].mean()) / 2)
 
 

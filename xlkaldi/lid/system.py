@@ -28,7 +28,10 @@ RUN_SIZES = 1, 3, 8, 24
 
 @dataclass(frozen=True, eq=False)
 class Clips:
-    """Each is analysed alone, so that its scores don't depend on the others or on speaker labels."""
+    """Short utterances to score, with a cache of the analyses that the systems share.
+
+    Each is analysed alone, so that its scores don't depend on the others or on speaker labels.
+    """
 
     utterances: Sequence[Utterance]
     workspace: Workspace
@@ -59,7 +62,7 @@ class Scorer(Protocol):
 
 @dataclass(frozen=True)
 class Setup:
-    """`source` lends the phone recognisers. What is None takes the product's default."""
+    """The settings for training a system. Phone recognisers are made from `source`. None means the default."""
 
     source: Source | None = None
     features: str | Path | None = None
@@ -69,7 +72,7 @@ class Setup:
 
 @dataclass(frozen=True)
 class System:
-    """`train` takes each clip's language as a number from 0 up. Every number has a clip.
+    """A way to identify languages. `train` takes each clip's language as a number from 0 up. Every number has a clip.
 
     A `cheap` system trains in moments once its clips are analysed, so it can be cross-validated.
     """
@@ -115,12 +118,12 @@ class HeldOut(NamedTuple):
 
 
 def held_out_scores(system: System, clips: Clips, labels: np.ndarray, setup: Setup) -> HeldOut:
-    """Of all clips if the system is cheap. If not, of a share that is the same for all systems."""
+    """Cross-validated scores: of all clips if the system is cheap, or else of one fold, the same for all systems."""
     folds = speaker_folds(clips.utterances, labels)
     scores = np.zeros((len(clips), labels.max() + 1))
     for fold in range(folds.max() + 1 if system.cheap else 1):
-        heard, unheard = np.flatnonzero(folds != fold), np.flatnonzero(folds == fold)
-        scores[unheard] = system.train(clips.subset(heard), labels[heard], setup).scores(clips.subset(unheard))
+        training, held_out = np.flatnonzero(folds != fold), np.flatnonzero(folds == fold)
+        scores[held_out] = system.train(clips.subset(training), labels[training], setup).scores(clips.subset(held_out))
     numbers = np.flatnonzero(folds >= 0 if system.cheap else folds == 0)
     return HeldOut(scores[numbers], numbers)
 

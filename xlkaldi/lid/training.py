@@ -10,7 +10,7 @@ from xlkaldi.corpus import Audio, Corpus, Utterance
 from xlkaldi.corpus.utterance import clean_id
 from xlkaldi.lid.backend import Fusion, balanced_weights
 from xlkaldi.lid.encoder_system import Novelty
-from xlkaldi.lid.identifier import DEFAULT_SYSTEMS, NONE, SYSTEMS, Evidence, Identifier, novelty_vectors
+from xlkaldi.lid.identifier import DEFAULT_SYSTEMS, NONE, SYSTEMS, Identifier, SystemScores, novelty_vectors
 from xlkaldi.lid.pieces import Piece, readable_pieces
 from xlkaldi.lid.system import Clips, Setup, held_out_scores, longer_clips, shared_scores, speaker_folds
 from xlkaldi.runtime.errors import InputError
@@ -35,7 +35,7 @@ def train(
     seed: int = 0,
     workers: Workers = None,
 ) -> Identifier:
-    """Corpora of one `language` are pooled. `source` lends phone recognisers to the systems that need them."""
+    """Train an identifier. Corpora of one `language` are pooled. Systems that need phone recognisers use `source`."""
     names = list(dict.fromkeys([systems] if isinstance(systems, str) else systems or DEFAULT_SYSTEMS))
     if unknown := [name for name in names if name not in SYSTEMS]:
         raise InputError("--system", f"there is no system called {unknown[0]!r}", f"Use {', '.join(SYSTEMS)}")
@@ -52,21 +52,21 @@ def train(
         novelty = Novelty.fit(vectors, labels, seconds, speakers, folds) if vectors.size else None
     if novelty is None:
         log.warning("Without the encoder system, all speech will be taken for one of these languages.")
-    singles = Evidence(scores, vectors[numbers], seconds[numbers])
+    singles = SystemScores(scores, vectors[numbers], seconds[numbers])
     fusion = fit_fusion(singles, labels[numbers], folds[numbers], [speakers[n] for n in numbers])
     identifier = Identifier(tuple(corpus.language for corpus in languages), scorers, fusion, novelty)
     _report(identifier, singles, labels[numbers])
     return identifier
 
 
-def fit_fusion(held_out: Evidence, labels: np.ndarray, folds: np.ndarray, speakers: Iterable[str]) -> Fusion:
-    """On each clip alone, and on runs of one voice."""
+def fit_fusion(held_out: SystemScores, labels: np.ndarray, folds: np.ndarray, speakers: Iterable[str]) -> Fusion:
+    """Fit the fusion on held-out scores: on each clip alone, and on runs of one voice."""
     groups = longer_clips(list(zip(labels, folds, speakers, strict=True)))
     joined = held_out.joined(groups)
     return Fusion.fit(joined.scores, labels[[group[0] for group in groups]], joined.seconds)
 
 
-def _report(identifier: Identifier, held_out: Evidence, labels: np.ndarray) -> None:
+def _report(identifier: Identifier, held_out: SystemScores, labels: np.ndarray) -> None:
     answers = identifier.log_probabilities(held_out, others=0).argmax(axis=1)
     accuracy = np.average(answers == labels, weights=balanced_weights(labels))
     log.info("%.1f%% of %d held-out clips of a few seconds got their language", 100 * accuracy, len(labels))

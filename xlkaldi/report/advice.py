@@ -82,9 +82,9 @@ class DevErrors:
     def confused_phones(self, lexicon: Lexicon) -> Counter[Pair]:
         """In words that were mistaken for one with at least half their phones; other pairings are mostly chance."""
         found = Counter[Pair]()
-        for (said, heard), count in self.confusions.items():
-            if said and heard:
-                pairs = paired(*([str(phone) for phone in lexicon[word][0].phones] for word in (said, heard)))
+        for (said, hyp), count in self.confusions.items():
+            if said and hyp:
+                pairs = paired(*([str(phone) for phone in lexicon[word][0].phones] for word in (said, hyp)))
                 wrong = [pair for pair in pairs if pair[0] != pair[1]]
                 if 2 * len(wrong) <= len(pairs):
                     found.update(wrong * count)
@@ -102,24 +102,24 @@ def _comparable(guessed: Tally, given: Tally) -> bool:
 def _blamed(
     pairs: Sequence[Pair], lexicon: Lexicon, known: Collection[str], unused: Collection[str]
 ) -> Iterator[tuple[Pair, Cause | None]]:
-    def cause_of(said: str, heard: str | None) -> Cause:
+    def cause_of(said: str, hyp: str | None) -> Cause:
         if said not in known:
             return Cause.MARK if is_garbage(said) else Cause.UNUSED if said in unused else Cause.NEW
         sounds = {entry.phones for entry in lexicon[said]}
-        alike = any(entry.phones in sounds for entry in lexicon.get(heard or "", ()))
+        alike = any(entry.phones in sounds for entry in lexicon.get(hyp or "", ()))
         return Cause.HOMOPHONE if alike else Cause.MISHEARD
 
     for right, group in groupby(pairs, lambda pair: pair[0] == pair[1]):
         run = list(group)
         # An unknown word often comes out as several short ones, so it takes the blame for the added words of its run.
         added = next((cause_of(said, None) for said, _ in run if said and said not in known), Cause.MISHEARD)
-        for said, heard in run:
-            yield (said, heard), None if right else cause_of(said, heard) if said else added
+        for said, hyp in run:
+            yield (said, hyp), None if right else cause_of(said, hyp) if said else added
 
 
 @dataclass(frozen=True, eq=False)
 class Facts:
-    """It has counts and single words, so the page can name no speaker, utterance or path."""
+    """What a report is made from: only counts and single words, so that it can name no speaker, utterance or path."""
 
     summary: Summary
     lexicon: Lexicon

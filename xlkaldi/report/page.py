@@ -145,7 +145,7 @@ def _commonest(counts: Counter[Pair]) -> Element:
 
     # Ties go by spelling, since the order of appearance would give sentences away.
     ranked = sorted(counts, key=lambda pair: (-counts[pair], None in pair, [each or "" for each in pair]))
-    rows = ((cell(said), cell(heard), str(counts[said, heard])) for said, heard in ranked[:FIRST_ROWS])
+    rows = ((cell(said), cell(hyp), str(counts[said, hyp])) for said, hyp in ranked[:FIRST_ROWS])
     return table(("Said", "Recognised", "Times"), rows, figures=[2])
 
 
@@ -174,11 +174,11 @@ def phone_map(facts: Facts) -> Iterator[Element]:
     found = facts.phone_map
     if found is None:
         return
-    lenders = counted(facts.source_languages, "other language") if facts.source_languages else "other languages"
+    sources = counted(facts.source_languages, "other language") if facts.source_languages else "other languages"
     has_states = any(part.state is not None for parts in found.stand_ins.values() for part in parts)
     yield tag(
         "p",
-        f"Each of your phones started from a sound borrowed from {lenders}. "
+        f"Each of your phones started from a sound borrowed from {sources}. "
         "The less a phone is heard in your speech, the more its stand-in matters.",
         " A digit picks a part of a sound, 1 being its start." * has_states,
     )

@@ -81,7 +81,7 @@ def trim_features(limit: int | None = None) -> None:
 
 
 def clear_features() -> None:
-    """Also those that stopped jobs left."""
+    """Delete the cached features, and the folders that stopped jobs left."""
     for name in JOB_FOLDERS:
         remove_abandoned(cache_folder() / name)
         with suppress(OSError):

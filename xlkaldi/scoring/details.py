@@ -17,7 +17,7 @@ _COLUMNS = 110
 
 @dataclass(frozen=True)
 class PhoneErrors:
-    """Each word is said in its likeliest way. One that the lexicon lacks counts as a single phone."""
+    """The phone error rate, over each word's likeliest pronunciation. A word not in the lexicon counts as one phone."""
 
     phones: int
     errors: int
@@ -32,15 +32,15 @@ class PhoneErrors:
         groupings: Mapping[str, Mapping[str, Sequence[str]]] | None = None,
     ) -> "PhoneErrors":
         """A grouping gives the ids in each of its groups."""
-        said = {key: _phones(words, lexicon) for key, words in references.items()}
-        errors = {key: word_errors(said[key], _phones(hypotheses.get(key, ()), lexicon)) for key in said}
+        ref = {key: _phones(words, lexicon) for key, words in references.items()}
+        errors = {key: word_errors(ref[key], _phones(hypotheses.get(key, ()), lexicon)) for key in ref}
 
         def rate(keys: Sequence[str]) -> float | None:
-            size = sum(len(said[key]) for key in keys)
+            size = sum(len(ref[key]) for key in keys)
             return 100 * sum(errors[key] for key in keys) / size if size else None
 
         rates = {kind: {name: rate(keys) for name, keys in each.items()} for kind, each in (groupings or {}).items()}
-        return cls(sum(map(len, said.values())), sum(errors.values()), rates)
+        return cls(sum(map(len, ref.values())), sum(errors.values()), rates)
 
     @property
     def per(self) -> float:
@@ -103,11 +103,11 @@ class Confusions:
     commonest: Sequence[tuple[Pair, int]]
 
     def to_json(self) -> dict[str, Any]:
-        rows = [{"reference": said, "hypothesis": heard, "count": count} for (said, heard), count in self.commonest]
+        rows = [{"reference": ref, "hypothesis": hyp, "count": count} for (ref, hyp), count in self.commonest]
         return {"confusions": rows}
 
     def __str__(self) -> str:
-        rows = [f"{count:7}  {said or _GAP} -> {heard or _GAP}" for (said, heard), count in self.commonest]
+        rows = [f"{count:7}  {ref or _GAP} -> {hyp or _GAP}" for (ref, hyp), count in self.commonest]
         return "\n".join([f"{'count':>7}  reference -> hypothesis", *rows])
 
 
@@ -124,7 +124,7 @@ class Comparison:
     def of(cls, references: Transcripts, first: Transcripts, second: Transcripts) -> "Comparison":
         interval, differences = paired_interval(references, first, second), error_differences(references, first, second)
         words = sum(map(len, references.values()))
-        other = sum(word_errors(said, second.get(key, ())) for key, said in references.items())
+        other = sum(word_errors(ref, second.get(key, ())) for key, ref in references.items())
         return cls(100 * other / words, 100 * sum(differences) / words, interval, sign_flip_test(differences))
 
     def to_json(self) -> dict[str, Any]:
@@ -155,9 +155,9 @@ def _phones(words: Sequence[str], lexicon: Lexicon) -> list[str]:
 def _rows(pairs: Sequence[Pair]) -> list[str]:
     """The reference, the hypothesis and the kind of each error in columns, in blocks that fit a screen."""
     blocks = [["ref", "hyp", "   "]]
-    for said, heard in pairs:
-        kind = "" if said == heard else "I" if said is None else "D" if heard is None else "S"
-        cells = [said or _GAP, heard or _GAP, kind]
+    for ref, hyp in pairs:
+        kind = "" if ref == hyp else "I" if ref is None else "D" if hyp is None else "S"
+        cells = [ref or _GAP, hyp or _GAP, kind]
         width = max(map(_width, cells))
         if _width(blocks[-1][0]) + width > _COLUMNS:
             blocks.append(["ref", "hyp", "   "])

@@ -119,11 +119,11 @@ def paired(reference: Sequence[str], hypothesis: Sequence[str]) -> list[Pair]:
         band = row[start + 1 : start + len(savings)]
         band[savings[1:] == savings[:-1]] = _INSERTED
         band[savings[1:] == by_pairing] = _PAIRED
-    said, heard = list(reference), list(hypothesis)
+    ref, hyp = list(reference), list(hypothesis)
     pairs: list[Pair] = []
-    while said or heard:
-        move = moves[len(said), len(heard)]
-        pairs.append((None if move == _INSERTED else said.pop(), None if move == _DELETED else heard.pop()))
+    while ref or hyp:
+        move = moves[len(ref), len(hyp)]
+        pairs.append((None if move == _INSERTED else ref.pop(), None if move == _DELETED else hyp.pop()))
     return pairs[::-1]
 
 
@@ -138,12 +138,12 @@ def _saving_rows(reference: Sequence[str], hypothesis: Sequence[str]) -> Iterato
     It has the shortest one's length, the most cost that each saves over pairing nothing, and what each but the first
     saves if the two last words are paired. The next row overwrites it.
     """
-    error, (said, heard) = _error_cost(reference), _numbered(reference, hypothesis)
+    error, (ref, hyp) = _error_cost(reference), _numbered(reference, hypothesis)
     # A pairing with more gaps, and no more errors, would match more words than the longest common subsequence has.
-    gaps = 2 * Levenshtein.distance(said, heard) - Indel.distance(said, heard)
+    gaps = 2 * Levenshtein.distance(ref, hyp) - Indel.distance(ref, hyp)
     insertions = (gaps + len(hypothesis) - len(reference)) // 2
-    savings, words = np.zeros(len(heard) + 1, np.int64), np.array(heard, np.int32)
-    for position, word in enumerate(said):
+    savings, words = np.zeros(len(hyp) + 1, np.int64), np.array(hyp, np.int32)
+    for position, word in enumerate(ref):
         start, end = max(0, position - (gaps - insertions)), position + insertions + 1
         band = savings[start : end + 1]
         by_pairing = band[:-1] + (error - 1)

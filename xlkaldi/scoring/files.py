@@ -66,10 +66,10 @@ def read_scored(
         first = untranscribed[0]
         log.warning("%s: has no transcript, so it is not scored (%d such in all)", first.place, len(untranscribed))
     speaker_of = {key: each.speaker for key, each in references.items() if each.speaker}
-    heard: list[Transcripts] = [
+    scored: list[Transcripts] = [
         {key: each.words or () for key, each in system.items() if key in spoken} for system in systems
     ]
-    return spoken, heard, speaker_of
+    return spoken, scored, speaker_of
 
 
 def _read_reference(

@@ -26,7 +26,10 @@ _STAND_IN = re.compile(r"/(?P<phone>\S+?)/(?P<state>[0-9]?)(?=[\s/]|$)|(?P<bare>
 
 @dataclass(frozen=True, eq=False)
 class PhoneMatrix:
-    """`values` is (targets, sources), with NaN for a phone that was not heard. `measure` says what they are."""
+    """A score for each pair of a target phone and a source phone.
+
+    `values` is (targets, sources), with NaN for a phone that the speech lacks. `measure` says what they are.
+    """
 
     targets: tuple[str, ...]
     sources: tuple[str, ...]
@@ -71,7 +74,7 @@ def corresponding_state(state: int, count: int, other_count: int) -> int:
 class PhoneMap:
     """Each target phone's stand-ins, which share its states in order. It holds for any topology.
 
-    `scores` compares every target phone with every source phone, and `counts` has how often each was heard.
+    `scores` compares every target phone with every source phone, and `counts` has how often each target phone occurs.
     """
 
     stand_ins: Mapping[str, tuple[StandIn, ...]]

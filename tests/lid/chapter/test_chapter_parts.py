@@ -14,7 +14,7 @@ from xlkaldi.adapt.map import PriorWeights
 from xlkaldi.corpus import Audio, Utterance
 from xlkaldi.features.cepstra import Cepstra
 from xlkaldi.lid.chapter.events import best_states
-from xlkaldi.lid.chapter.front_end import WARPS, listener_of, pitch_tracks, prosodic_tokens, slopes, warp_matrix
+from xlkaldi.lid.chapter.front_end import WARPS, front_end_of, pitch_tracks, prosodic_tokens, slopes, warp_matrix
 from xlkaldi.lid.chapter.gmm_ubm import Nuisance, adapt, top_posteriors, train_background
 from xlkaldi.lid.chapter.phonotactics import LanguageNgrams
 from xlkaldi.lid.chapter.recognisers import GROUPS, PhoneString, class_of_groups, cut_triplets, group_of
@@ -147,7 +147,7 @@ def test_the_chosen_warp_follows_a_planted_one(toy_source, toy_source_languages,
     samples = np.concatenate([each.audio.read(16000) for each in list(toy_source_languages[0].corpus())[:4]])
     recordings = [soxr.resample(samples, 16000 * speed, 16000) for speed in (0.92, 1, 1.08)]
     slow, plain, fast = (
-        each.warp for each in listener_of(toy_source).sounds(clips_of(recordings, tmp_path, workspace))
+        each.warp for each in front_end_of(toy_source).features(clips_of(recordings, tmp_path, workspace))
     )
     assert slow < plain < fast
     assert fast / slow == pytest.approx(1.08 / 0.92, abs=0.06)

@@ -13,10 +13,10 @@ from xlkaldi.acoustic.statistics import sum_by
 from xlkaldi.adapt.map import PriorWeights
 from xlkaldi.features.space import FeatureSpace
 from xlkaldi.lid.chapter.front_end import (
-    Listener,
-    Sound,
+    ClipFeatures,
+    SharedFrontEnd,
     analysed_further,
-    listener_of,
+    front_end_of,
     once_for,
     pitch_tracks,
     prosodic_frames,
@@ -69,20 +69,20 @@ def best_states(likelihoods: np.ndarray, lengths: np.ndarray) -> np.ndarray:
     return path
 
 
-class Heard(NamedTuple):
-    """One clip. With a pitch `track`, its frames are prosodic."""
+class DecodedClip(NamedTuple):
+    """A clip's features and recognised phones. With a pitch `track`, its frames are prosodic."""
 
-    sound: Sound
+    features: ClipFeatures
     string: PhoneString
     track: np.ndarray | None
 
     def frame_count(self) -> int:
-        return self.sound.frame_count()
+        return self.features.frame_count()
 
     def frames(self, space: FeatureSpace) -> np.ndarray:
         if self.track is not None:
-            return prosodic_frames(self.sound, self.track, self.string)
-        return self.sound.with_unit_variance(self.sound.in_space(space)[:, :DIMENSIONS])
+            return prosodic_frames(self.features, self.track, self.string)
+        return self.features.with_unit_variance(self.features.in_space(space)[:, :DIMENSIONS])
 
 
 class EventFrames(NamedTuple):
@@ -105,11 +105,11 @@ class EventAligner:
     def leaf_count(self) -> int:
         return self.classes**3 * self.states
 
-    def __call__(self, batch: Sequence[Heard]) -> EventFrames:
+    def __call__(self, batch: Sequence[DecodedClip]) -> EventFrames:
         cuts = [cut_triplets(each.string, self.class_of_phones, self.classes) for each in batch]
         events, lengths, times, progress = map(np.concatenate, zip(*cuts, strict=True))
         owners = np.repeat(np.arange(len(batch)), [len(cut.frames) for cut in cuts])
-        rows = times + np.cumsum([0, *map(Heard.frame_count, batch)])[owners]
+        rows = times + np.cumsum([0, *map(DecodedClip.frame_count, batch)])[owners]
         frames, event_of = np.vstack([each.frames(self.space) for each in batch]), np.repeat(events, lengths)
         if self.gaussians is None:
             states = (progress * self.states).astype(int)
@@ -134,7 +134,7 @@ class EventAligner:
 
 
 class EventTotals(NamedTuple):
-    """Of the events that one clip has."""
+    """The frame counts and scores of the events that one clip has."""
 
     events: np.ndarray
     frames: np.ndarray
@@ -151,45 +151,45 @@ class EventDesign:
     strength: PriorWeights
     prosodic: bool = False
 
-    def heard(self, clips: Clips, listener: Listener) -> list[Heard]:
+    def decoded(self, clips: Clips, front_end: SharedFrontEnd) -> list[DecodedClip]:
         tracks: Sequence[np.ndarray | None] = pitch_tracks(clips) if self.prosodic else [None] * len(clips)
-        analyses = zip(listener.sounds(clips), listener.phones(clips), tracks, strict=True)
-        return [Heard(sound, string, track) for sound, (string,), track in analyses]
+        analyses = zip(front_end.features(clips), front_end.phones(clips), tracks, strict=True)
+        return [DecodedClip(clip, string, track) for clip, (string,), track in analyses]
 
-    def aligner(self, listener: Listener, gaussians: Mixtures | None = None) -> EventAligner:
-        class_of_phones = class_of_groups(self.classes)[listener.recogniser.groups]
-        return EventAligner(listener.space, class_of_phones, self.classes, self.states, gaussians)
+    def aligner(self, front_end: SharedFrontEnd, gaussians: Mixtures | None = None) -> EventAligner:
+        class_of_phones = class_of_groups(self.classes)[front_end.recogniser.groups]
+        return EventAligner(front_end.space, class_of_phones, self.classes, self.states, gaussians)
 
     def train(self, clips: Clips, languages: np.ndarray, setup: Setup) -> "EventScorer":
-        listener = listener_of(source_of(setup))
-        key = (self, listener.digest, setup.seed, *languages.tolist())
-        return once_for(clips, key, lambda: self._train(clips, languages, listener, np.random.default_rng(setup.seed)))
+        front_end = front_end_of(source_of(setup))
+        key = (self, front_end.digest, setup.seed, *languages.tolist())
+        return once_for(clips, key, lambda: self._train(clips, languages, front_end, np.random.default_rng(setup.seed)))
 
     def _train(
-        self, clips: Clips, languages: np.ndarray, listener: Listener, random: np.random.Generator
+        self, clips: Clips, languages: np.ndarray, front_end: SharedFrontEnd, random: np.random.Generator
     ) -> "EventScorer":
-        heard, aligner = self.heard(clips, listener), self.aligner(listener)
-        sizes = [_spoken_frames(each) for each in heard]
-        sample = [heard[n] for n in sample_of_clips(sizes, BACKGROUND_FRAMES, random)]
+        decoded, aligner = self.decoded(clips, front_end), self.aligner(front_end)
+        sizes = [_spoken_frames(each) for each in decoded]
+        sample = [decoded[n] for n in sample_of_clips(sizes, BACKGROUND_FRAMES, random)]
         frames, leaves, _ = aligner(sample)
         if self.states > 1:
             aligner = replace(aligner, gaussians=leaf_gaussians(frames, leaves, aligner.leaf_count))
             frames, leaves, _ = aligner(sample)
         gaussians = min(int(sum(sizes) / (languages.max() + 1) / self.frames_a_gaussian), MOST_GAUSSIANS)
         background = train_background(frames, leaves, aligner.leaf_count, gaussians, random)
-        mixtures = adapt(background, heard, sizes, languages, aligner, self.strength, clips.workspace)
-        return EventScorer(self, listener, aligner, mixtures)
+        mixtures = adapt(background, decoded, sizes, languages, aligner, self.strength, clips.workspace)
+        return EventScorer(self, front_end, aligner, mixtures)
 
     def restore(self, arrays: Arrays) -> "EventScorer":
-        listener = Listener.restore(part(arrays, "listener"))
-        aligner = self.aligner(listener, restore_mixtures(part(arrays, "aligner")) if self.states > 1 else None)
-        return EventScorer(self, listener, aligner, AdaptedMixtures.restore(part(arrays, "mixtures")))
+        front_end = SharedFrontEnd.restore(part(arrays, "listener"))
+        aligner = self.aligner(front_end, restore_mixtures(part(arrays, "aligner")) if self.states > 1 else None)
+        return EventScorer(self, front_end, aligner, AdaptedMixtures.restore(part(arrays, "mixtures")))
 
 
 @dataclass(frozen=True, eq=False)
 class EventScorer:
     design: EventDesign
-    listener: Listener
+    front_end: SharedFrontEnd
     aligner: EventAligner
     mixtures: AdaptedMixtures
 
@@ -199,17 +199,17 @@ class EventScorer:
 
     def readapted(self, clips: Clips, languages: np.ndarray) -> "EventScorer":
         """The same background model, adapted to these clips alone."""
-        heard, background = self.design.heard(clips, self.listener), self.mixtures.background
-        sizes, strength = [_spoken_frames(each) for each in heard], self.design.strength
+        decoded, background = self.design.decoded(clips, self.front_end), self.mixtures.background
+        sizes, strength = [_spoken_frames(each) for each in decoded], self.design.strength
         return replace(
-            self, mixtures=adapt(background, heard, sizes, languages, self.aligner, strength, clips.workspace)
+            self, mixtures=adapt(background, decoded, sizes, languages, self.aligner, strength, clips.workspace)
         )
 
     def totals(self, clips: Clips) -> list[EventTotals]:
-        """They are kept, since every choice of events starts from them."""
+        """Each clip's scores by event. They are cached, since every choice of events starts from them."""
         analyse = partial(_totals, aligner=self.aligner, mixtures=self.mixtures)
-        heard = self.design.heard(clips, self.listener)
-        return analysed_further(clips, (self.design, self.digest), heard, analyse, Heard.frame_count)
+        decoded = self.design.decoded(clips, self.front_end)
+        return analysed_further(clips, (self.design, self.digest), decoded, analyse, DecodedClip.frame_count)
 
     def scores(self, clips: Clips, events: np.ndarray | None = None) -> np.ndarray:
         """The mean over the frames of `events`, or of all. A clip with none scores 0."""
@@ -223,15 +223,15 @@ class EventScorer:
 
     def arrays(self) -> Arrays:
         aligner = mixture_arrays(self.aligner.gaussians) if self.aligner.gaussians else {}
-        return nested(listener=self.listener.arrays(), aligner=aligner, mixtures=self.mixtures.arrays())
+        return nested(listener=self.front_end.arrays(), aligner=aligner, mixtures=self.mixtures.arrays())
 
 
-def _spoken_frames(heard: Heard) -> int:
-    phones, lengths = heard.string
+def _spoken_frames(decoded: DecodedClip) -> int:
+    phones, lengths = decoded.string
     return int(lengths[phones != SILENT].sum()) if len(phones) >= 3 else 0
 
 
-def _totals(batch: Sequence[Heard], aligner: EventAligner, mixtures: AdaptedMixtures) -> list[EventTotals]:
+def _totals(batch: Sequence[DecodedClip], aligner: EventAligner, mixtures: AdaptedMixtures) -> list[EventTotals]:
     frames, leaves, owners = aligner(batch)
     events = aligner.classes**3
     pairs, rows, counts = np.unique(owners * events + leaves // aligner.states, return_inverse=True, return_counts=True)

@@ -45,8 +45,8 @@ R = TypeVar("R")
 BATCH_FRAMES = 40_000
 
 
-class Sound(NamedTuple):
-    """One clip, in 27 bytes a frame."""
+class ClipFeatures(NamedTuple):
+    """One clip's cepstra after CMN and VTLN, with its frames of speech marked `active`. It takes 27 bytes a frame."""
 
     cepstra: np.ndarray  # less their mean, and warped
     active: np.ndarray
@@ -64,8 +64,11 @@ class Sound(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Listener:
-    """`speech` is one mixture of all the source's speech, by which warps are chosen."""
+class SharedFrontEnd:
+    """Turns clips into features and phone strings. `speech` is a GMM of the source, by which VTLN chooses warps.
+
+    Scorers store its arrays under the prefix "listener".
+    """
 
     speech: Mixtures
     recogniser: PhoneRecogniser
@@ -78,18 +81,19 @@ class Listener:
     def digest(self) -> str:
         return digest_of(self.arrays())
 
-    def sounds(self, clips: Clips) -> list[Sound]:
-        analyse = partial(_sound, space=self.space, speech=self.speech)
+    def features(self, clips: Clips) -> list[ClipFeatures]:
+        analyse = partial(_clip_features, space=self.space, speech=self.speech)
         return clips.analysed(
-            ("sounds", self.digest), lambda audios, workspace: workspace.map(analyse, audios, title="Computing cepstra")
+            ("features", self.digest),
+            lambda audios, workspace: workspace.map(analyse, audios, title="Computing cepstra"),
         )
 
     def phones(self, clips: Clips, recognisers: Sequence[PhoneRecogniser] = ()) -> list[list[PhoneString]]:
-        """For each clip, what each of `recognisers` hears; with none, the multilingual one."""
+        """For each clip, the phone string from each of `recognisers`; by default, from the multilingual one."""
         recognisers = recognisers or [self.recogniser]
         key = ("phones", self.digest, *(digest_of(each.arrays()) for each in recognisers))
         analyse = partial(_phones, recognisers=recognisers)
-        return analysed_further(clips, key, self.sounds(clips), analyse, Sound.frame_count)
+        return analysed_further(clips, key, self.features(clips), analyse, ClipFeatures.frame_count)
 
     def arrays(self) -> Arrays:
         space = self.space
@@ -101,7 +105,7 @@ class Listener:
         }
 
     @classmethod
-    def restore(cls, arrays: Arrays) -> "Listener":
+    def restore(cls, arrays: Arrays) -> "SharedFrontEnd":
         cepstra = Cepstra(**json.loads(str(arrays["features"])))
         space = FeatureSpace(cepstra, arrays.get("projection"), int(arrays["context"]))
         return cls(restore_mixtures(part(arrays, "speech")), PhoneRecogniser.restore(part(arrays, "recogniser"), space))
@@ -112,24 +116,24 @@ def source_of(setup: Setup) -> Source:
 
 
 @lru_cache(maxsize=2)
-def listener_of(source: Source) -> Listener:
+def front_end_of(source: Source) -> SharedFrontEnd:
     model = source.model.first_pass()
     if not isinstance(model.space.front_end, Cepstra):
         problem = f"this system needs a source on our own MFCC or PLP, and this one is on {model.space.front_end}"
         raise InputError(source.folder, problem, "Use the built-in source, or build one with --features mfcc")
-    return Listener(pooled(model, [model.spoken_leaves], WARP_GAUSSIANS), recogniser_of(source))
+    return SharedFrontEnd(pooled(model, [model.spoken_leaves], WARP_GAUSSIANS), recogniser_of(source))
 
 
-def _sound(audio: Audio, space: FeatureSpace, speech: Mixtures) -> Sound:
+def _clip_features(audio: Audio, space: FeatureSpace, speech: Mixtures) -> ClipFeatures:
     assert isinstance(space.front_end, Cepstra)
     frames, active = fresh_features(audio, space.front_end)
     centred = frames - (frames[active] if active.any() else frames).mean(0)
     warp, warped = best_warp(centred, active, space.front_end.band, space, speech)
-    return Sound(warped.astype(np.float16), active, warp)
+    return ClipFeatures(warped.astype(np.float16), active, warp)
 
 
-def _phones(sounds: Sequence[Sound], recognisers: Sequence[PhoneRecogniser]) -> list[list[PhoneString]]:
-    projected = ((sound.in_space(recognisers[0].space), sound.active) for sound in sounds)
+def _phones(features: Sequence[ClipFeatures], recognisers: Sequence[PhoneRecogniser]) -> list[list[PhoneString]]:
+    projected = ((clip.in_space(recognisers[0].space), clip.active) for clip in features)
     return [[each.recognise(frames, active) for each in recognisers] for frames, active in projected]
 
 
@@ -185,21 +189,21 @@ def slopes(contours: np.ndarray) -> np.ndarray:
     return times / (times @ times) @ splice(contours, SLOPE_REACH).reshape(len(contours), len(times), -1)
 
 
-def contours(sound: Sound, track: np.ndarray) -> np.ndarray:
+def contours(clip: ClipFeatures, track: np.ndarray) -> np.ndarray:
     """(frames, 5): voicing, pitch, energy, and the slopes of those two."""
-    rows = np.arange(sound.frame_count()).clip(max=len(track) - 1)
-    levels = np.column_stack([track[rows], sound.cepstra[:, 0]]).astype(np.float32)
+    rows = np.arange(clip.frame_count()).clip(max=len(track) - 1)
+    levels = np.column_stack([track[rows], clip.cepstra[:, 0]]).astype(np.float32)
     return np.hstack([levels, slopes(levels[:, 1:])])
 
 
-def prosodic_frames(sound: Sound, track: np.ndarray, string: PhoneString) -> np.ndarray:
+def prosodic_frames(clip: ClipFeatures, track: np.ndarray, string: PhoneString) -> np.ndarray:
     """`contours` standardised over the clip's speech, with the length of each frame's phone."""
-    frames = contours(sound, track)
+    frames = contours(clip, track)
     frames[:, 3] = np.arcsinh(frames[:, 3] / USUAL_PITCH_SLOPE)  # or the tracker's jumps would take up the Gaussians
-    if sound.active.any():
-        frames -= frames[sound.active].mean(0)
+    if clip.active.any():
+        frames -= frames[clip.active].mean(0)
     lengths = np.repeat(np.log(string.lengths / LONG_FRAMES), string.lengths)
-    return np.column_stack([sound.with_unit_variance(frames), lengths]).astype(np.float32)
+    return np.column_stack([clip.with_unit_variance(frames), lengths]).astype(np.float32)
 
 
 def prosodic_tokens(contour: np.ndarray, classes: np.ndarray) -> np.ndarray:

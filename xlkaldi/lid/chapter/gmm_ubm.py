@@ -17,7 +17,7 @@ from xlkaldi.acoustic.statistics import Moments, sum_by
 from xlkaldi.adapt.map import PriorWeights, maximum_a_posteriori
 from xlkaldi.features.space import splice
 from xlkaldi.kaldi.objects import Portable
-from xlkaldi.lid.chapter.front_end import Listener, Sound, batches, listener_of, source_of
+from xlkaldi.lid.chapter.front_end import ClipFeatures, SharedFrontEnd, batches, front_end_of, source_of
 from xlkaldi.lid.chapter.recognisers import places_within
 from xlkaldi.lid.system import Arrays, Clips, Setup, mixture_arrays, nested, part, restore_mixtures
 from xlkaldi.runtime.errors import InputError
@@ -47,7 +47,7 @@ CEPSTRA = 7  # the later ones tell more of the speaker
 DELTA_REACH, DELTA_SHIFT = 7, 3  # five deltas, three frames apart
 
 
-def check_heard(amounts: Sequence[int]) -> None:
+def check_has_speech(amounts: Sequence[int]) -> None:
     """`amounts` are each training clip's frames or tokens of speech."""
     if not any(amounts):
         raise InputError("the training clips", "no speech was heard in them", "Give recordings of speech")
@@ -55,7 +55,7 @@ def check_heard(amounts: Sequence[int]) -> None:
 
 def sample_of_clips(frames: Sequence[int], most: int, random: np.random.Generator) -> np.ndarray:
     """The numbers of clips that have about `most` of `frames` among them."""
-    check_heard(frames)
+    check_has_speech(frames)
     order = random.permutation(len(frames))
     return np.sort(order[: np.searchsorted(np.cumsum(np.array(frames)[order]), most) + 1])
 
@@ -71,7 +71,7 @@ def leaf_gaussians(frames: np.ndarray, leaves: np.ndarray, leaf_count: int) -> M
 def train_background(
     frames: np.ndarray, leaves: np.ndarray, leaf_count: int, gaussians: int, random: np.random.Generator
 ) -> Mixtures:
-    """Up to `gaussians` in all, by doubling. A leaf with no frames keeps the Gaussian of all frames."""
+    """Train a UBM of up to `gaussians` by splitting. A leaf with no frames keeps the Gaussian of all frames."""
     order = random.permutation(len(frames))
     frames, leaves = frames[order], leaves[order]
     mixtures, occupancy = leaf_gaussians(frames, leaves, leaf_count), np.bincount(leaves, minlength=leaf_count)
@@ -87,7 +87,10 @@ def train_background(
 
 @dataclass(frozen=True, eq=False)
 class Nuisance:
-    """`directions` are orthonormal rows, among shifts of all the means times `scale` (Gaussians, D)."""
+    """Nuisance attribute projection (NAP): the ways in which clips of one language differ, such as by speaker.
+
+    `directions` are orthonormal rows in the space of supervectors, which are the means times `scale` (Gaussians, D).
+    """
 
     directions: np.ndarray
     scale: np.ndarray
@@ -170,7 +173,7 @@ def adapt(
     workspace: Workspace,
     nuisance: Nuisance | None = None,
 ) -> AdaptedMixtures:
-    """By MAP. `observe` starts with the frames of some `items`, and then their leaves. `sizes` are in frames."""
+    """MAP-adapt the UBM to each language. `observe` gives some `items`' frames and pdf ids; `sizes` count frames."""
     members = (np.flatnonzero(languages == language).tolist() for language in range(languages.max() + 1))
     speech = [batches([items[n] for n in own], (sizes[n] for n in own)) for own in members]
     slopes = partial(_slopes, background=background, observe=observe, strength=strength, nuisance=nuisance)
@@ -197,57 +200,59 @@ def _slopes(
 
 @dataclass(frozen=True, eq=False)
 class GmmUbm:
-    listener: Listener
+    front_end: SharedFrontEnd
     mixtures: AdaptedMixtures
 
     @classmethod
     def train(cls, clips: Clips, languages: np.ndarray, setup: Setup) -> "GmmUbm":
-        listener, random = listener_of(source_of(setup)), np.random.default_rng(setup.seed)
-        sounds = listener.sounds(clips)
-        sizes = [int(sound.active.sum()) for sound in sounds]
-        frames, leaves, _ = _observe([sounds[n] for n in sample_of_clips(sizes, BACKGROUND_FRAMES, random)])
+        front_end, random = front_end_of(source_of(setup)), np.random.default_rng(setup.seed)
+        features = front_end.features(clips)
+        sizes = [int(clip.active.sum()) for clip in features]
+        frames, leaves, _ = _observe([features[n] for n in sample_of_clips(sizes, BACKGROUND_FRAMES, random)])
         gaussians = min(sum(sizes) // (int(languages.max()) + 1) // FRAMES_A_GAUSSIAN, MOST_GAUSSIANS)
         background = train_background(frames, leaves, 1, gaussians, random)
         sample = random.permutation(np.flatnonzero(sizes))[:NUISANCE_CLIPS]
-        nuisance = Nuisance.estimate(background, (_moments(sounds[n], background) for n in sample), languages[sample])
-        return cls(listener, adapt(background, sounds, sizes, languages, _observe, STRENGTH, clips.workspace, nuisance))
+        nuisance = Nuisance.estimate(background, (_moments(features[n], background) for n in sample), languages[sample])
+        return cls(
+            front_end, adapt(background, features, sizes, languages, _observe, STRENGTH, clips.workspace, nuisance)
+        )
 
     def scores(self, clips: Clips) -> np.ndarray:
-        sounds = self.listener.sounds(clips)
+        features = self.front_end.features(clips)
         score = partial(_scores, mixtures=self.mixtures)
-        parts = clips.workspace.map(score, batches(sounds, map(Sound.frame_count, sounds)))
+        parts = clips.workspace.map(score, batches(features, map(ClipFeatures.frame_count, features)))
         return np.vstack([np.empty((0, self.mixtures.slopes.shape[2])), *parts])
 
     def arrays(self) -> Arrays:
-        return nested(listener=self.listener.arrays(), mixtures=self.mixtures.arrays())
+        return nested(listener=self.front_end.arrays(), mixtures=self.mixtures.arrays())
 
     @classmethod
     def restore(cls, arrays: Arrays) -> "GmmUbm":
-        return cls(Listener.restore(part(arrays, "listener")), AdaptedMixtures.restore(part(arrays, "mixtures")))
+        return cls(SharedFrontEnd.restore(part(arrays, "listener")), AdaptedMixtures.restore(part(arrays, "mixtures")))
 
 
-def _features(sound: Sound) -> np.ndarray:
+def _shifted_delta_cepstra(clip: ClipFeatures) -> np.ndarray:
     """Of the speech alone: cepstra, and their shifted deltas."""
-    cepstra = sound.cepstra[:, :CEPSTRA].astype(np.float32)
+    cepstra = clip.cepstra[:, :CEPSTRA].astype(np.float32)
     around = splice(cepstra, DELTA_REACH).reshape(len(cepstra), -1, CEPSTRA)
     deltas = around[:, 2::DELTA_SHIFT] - around[:, :-2:DELTA_SHIFT]
     frames = np.hstack([cepstra, deltas.reshape(len(cepstra), -1)])
-    return sound.with_unit_variance(frames)[sound.active][::STRIDE]
+    return clip.with_unit_variance(frames)[clip.active][::STRIDE]
 
 
-def _observe(sounds: Sequence[Sound]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+def _observe(features: Sequence[ClipFeatures]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Frames of speech, their one leaf, and how many each clip has."""
-    parts = [_features(sound) for sound in sounds]
+    parts = [_shifted_delta_cepstra(clip) for clip in features]
     counts = np.array([len(each) for each in parts])
     return np.vstack(parts), np.zeros(counts.sum(), int), counts
 
 
-def _moments(sound: Sound, background: Mixtures) -> Moments:
-    frames, leaves, _ = _observe([sound])
+def _moments(clip: ClipFeatures, background: Mixtures) -> Moments:
+    frames, leaves, _ = _observe([clip])
     return moments_under(top_posteriors(background, frames, leaves), frames)
 
 
-def _scores(sounds: Sequence[Sound], mixtures: AdaptedMixtures) -> np.ndarray:
-    frames, leaves, counts = _observe(sounds)
-    totals = sum_by(np.repeat(np.arange(len(sounds)), counts), mixtures.log_ratios(frames, leaves), len(sounds))
+def _scores(features: Sequence[ClipFeatures], mixtures: AdaptedMixtures) -> np.ndarray:
+    frames, leaves, counts = _observe(features)
+    totals = sum_by(np.repeat(np.arange(len(features)), counts), mixtures.log_ratios(frames, leaves), len(features))
     return totals / np.maximum(counts, 1)[:, None]

@@ -7,8 +7,15 @@ import numpy as np
 
 from xlkaldi import lm
 from xlkaldi.acoustic.statistics import sum_by
-from xlkaldi.lid.chapter.front_end import Listener, contours, listener_of, pitch_tracks, prosodic_tokens, source_of
-from xlkaldi.lid.chapter.gmm_ubm import check_heard
+from xlkaldi.lid.chapter.front_end import (
+    SharedFrontEnd,
+    contours,
+    front_end_of,
+    pitch_tracks,
+    prosodic_tokens,
+    source_of,
+)
+from xlkaldi.lid.chapter.gmm_ubm import check_has_speech
 from xlkaldi.lid.chapter.recognisers import (
     SILENT,
     PhoneRecogniser,
@@ -25,7 +32,7 @@ _COLUMNS = ("keys", "log10_probabilities", "log10_backoffs")
 LONG_PHONE_FRAMES = 8
 
 Streams = list[list[np.ndarray]]  # by stream, then by clip
-Tokeniser = Callable[[Clips, Listener, Sequence[PhoneRecogniser]], Streams]
+Tokeniser = Callable[[Clips, SharedFrontEnd, Sequence[PhoneRecogniser]], Streams]
 
 
 @dataclass(frozen=True, eq=False)
@@ -93,14 +100,14 @@ def _sentences(strings: Sequence[np.ndarray]) -> list[list[str]]:
     return [list(map(str, string.tolist())) for string in strings]
 
 
-def event_streams(clips: Clips, listener: Listener, _: Sequence[PhoneRecogniser], classes: int) -> Streams:
-    class_of = class_of_groups(classes)[listener.recogniser.groups]
-    return [[event_numbers(class_of[string.phones], classes) for (string,) in listener.phones(clips)]]
+def event_streams(clips: Clips, front_end: SharedFrontEnd, _: Sequence[PhoneRecogniser], classes: int) -> Streams:
+    class_of = class_of_groups(classes)[front_end.recogniser.groups]
+    return [[event_numbers(class_of[string.phones], classes) for (string,) in front_end.phones(clips)]]
 
 
-def phone_streams(clips: Clips, listener: Listener, recognisers: Sequence[PhoneRecogniser]) -> Streams:
-    heard = listener.phones(clips, recognisers)
-    return [[_timed_phones(strings[n]) for strings in heard] for n in range(len(recognisers))]
+def phone_streams(clips: Clips, front_end: SharedFrontEnd, recognisers: Sequence[PhoneRecogniser]) -> Streams:
+    decoded = front_end.phones(clips, recognisers)
+    return [[_timed_phones(strings[n]) for strings in decoded] for n in range(len(recognisers))]
 
 
 def _timed_phones(string: PhoneString) -> np.ndarray:
@@ -108,15 +115,15 @@ def _timed_phones(string: PhoneString) -> np.ndarray:
     return tokens if (string.phones != SILENT).any() else tokens[:0]
 
 
-def prosody_streams(clips: Clips, listener: Listener, _: Sequence[PhoneRecogniser]) -> Streams:
-    class_of, stream = class_of_groups(4)[listener.recogniser.groups], []
-    for sound, track, (string,) in zip(
-        listener.sounds(clips), pitch_tracks(clips), listener.phones(clips), strict=True
+def prosody_streams(clips: Clips, front_end: SharedFrontEnd, _: Sequence[PhoneRecogniser]) -> Streams:
+    class_of, stream = class_of_groups(4)[front_end.recogniser.groups], []
+    for clip, track, (string,) in zip(
+        front_end.features(clips), pitch_tracks(clips), front_end.phones(clips), strict=True
     ):
         spoken = np.flatnonzero(np.repeat(string.phones != SILENT, string.lengths))
         span = slice(spoken[0], spoken[-1] + 1) if len(spoken) else slice(0)
         classes = np.repeat(class_of[string.phones], string.lengths)
-        stream.append(prosodic_tokens(contours(sound, track)[span], classes[span]))
+        stream.append(prosodic_tokens(contours(clip, track)[span], classes[span]))
     return [stream]
 
 
@@ -130,33 +137,33 @@ class TokenDesign:
     parallel: bool = False
 
     def train(self, clips: Clips, languages: np.ndarray, setup: Setup) -> "TokenScorer":
-        listener = listener_of(source := source_of(setup))
+        front_end = front_end_of(source := source_of(setup))
         recognisers = single_language_recognisers(source) if self.parallel else ()
-        streams = self.tokenise(clips, listener, recognisers)
-        check_heard([len(string) for stream in streams for string in stream])
+        streams = self.tokenise(clips, front_end, recognisers)
+        check_has_speech([len(string) for stream in streams for string in stream])
         ngrams = [LanguageNgrams.train(stream, languages, self.order, self.prior_tokens) for stream in streams]
-        return TokenScorer(self, listener, recognisers, ngrams)
+        return TokenScorer(self, front_end, recognisers, ngrams)
 
     def restore(self, arrays: Arrays) -> "TokenScorer":
-        listener, streams = Listener.restore(part(arrays, "listener")), range(int(arrays["streams"]))
+        front_end, streams = SharedFrontEnd.restore(part(arrays, "listener")), range(int(arrays["streams"]))
         parallel = streams if self.parallel else ()
-        recognisers = [PhoneRecogniser.restore(part(arrays, f"recogniser{n}"), listener.space) for n in parallel]
+        recognisers = [PhoneRecogniser.restore(part(arrays, f"recogniser{n}"), front_end.space) for n in parallel]
         ngrams = [LanguageNgrams.restore(part(arrays, f"ngrams{n}")) for n in streams]
-        return TokenScorer(self, listener, recognisers, ngrams)
+        return TokenScorer(self, front_end, recognisers, ngrams)
 
 
 @dataclass(frozen=True, eq=False)
 class TokenScorer:
     design: TokenDesign
-    listener: Listener
+    front_end: SharedFrontEnd
     recognisers: Sequence[PhoneRecogniser]
     ngrams: Sequence[LanguageNgrams]
 
     def scores(self, clips: Clips) -> np.ndarray:
-        streams = self.design.tokenise(clips, self.listener, self.recognisers)
+        streams = self.design.tokenise(clips, self.front_end, self.recognisers)
         return np.mean([each.scores(stream) for each, stream in zip(self.ngrams, streams, strict=True)], axis=0)
 
     def arrays(self) -> Arrays:
         parts = {f"recogniser{n}": each.arrays() for n, each in enumerate(self.recognisers)}
         parts |= {f"ngrams{n}": each.arrays() for n, each in enumerate(self.ngrams)}
-        return {"streams": np.array(len(self.ngrams)), **nested(listener=self.listener.arrays(), **parts)}
+        return {"streams": np.array(len(self.ngrams)), **nested(listener=self.front_end.arrays(), **parts)}

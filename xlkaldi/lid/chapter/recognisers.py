@@ -42,7 +42,7 @@ _CLASSES = {
 
 SEARCH = SearchSettings(lm_weight=0.6, beam=25, max_active=40)  # short phones give more tokens to count
 PARALLEL_RECOGNISERS = 6
-WELL_HEARD_SECONDS = 0.3  # of a phone in one language
+WELL_TRAINED_SECONDS = 0.3  # of a phone in one language
 SILENT = 0  # silence's place in `Inventory.by_phone`
 
 PAUSE_EDGE = 5  # the frames kept at each end of a pause, whose middle tells only of the channel
@@ -140,7 +140,7 @@ class PhoneRecogniser(Portable):
 
 
 def recogniser_of(source: Source, most_phones: int = 56, gaussians: int = 6) -> PhoneRecogniser:
-    """Of the phones heard longest. Each state pools its triphones' Gaussians, as they are before speaker adaptation."""
+    """A loop of the phones with most training speech. Each state pools its triphones' speaker-independent Gaussians."""
     seconds, model = source.spoken_seconds, source.model.first_pass()
     phones = tuple(sorted(filter(group_of, seconds), key=lambda phone: -seconds[phone])[:most_phones])
     if not phones:
@@ -148,10 +148,12 @@ def recogniser_of(source: Source, most_phones: int = 56, gaussians: int = 6) -> 
     ours, theirs, table = Inventory.for_phones(map(Phone, phones)), model.inventory, model.hmms.table
     pools = []
     for name in ours.by_phone:
-        lender = name if name in phones else theirs.unit(theirs.silence).phone
-        own, states = np.isin(table.unit, list(theirs.by_phone[lender])), ours.states_of(name)
+        source_phone = name if name in phones else theirs.unit(theirs.silence).phone
+        own, states = np.isin(table.unit, list(theirs.by_phone[source_phone])), ours.states_of(name)
         for state in range(states):
-            leaves = table.leaf[own & (table.state == corresponding_state(state, states, theirs.states_of(lender)))]
+            leaves = table.leaf[
+                own & (table.state == corresponding_state(state, states, theirs.states_of(source_phone)))
+            ]
             pools.append(np.isin(np.arange(len(model.occupancy)), leaves))
     return PhoneRecogniser(model.space, phones, pooled(model, pools, gaussians))
 
@@ -163,9 +165,9 @@ def pooled(model: AcousticModel, pools: Sequence[np.ndarray], size: int) -> Mixt
 
 @lru_cache(maxsize=2)
 def single_language_recognisers(source: Source) -> tuple[PhoneRecogniser, ...]:
-    """For the source's languages that have most well-heard phones."""
+    """A recogniser for each of the source's languages that have most well-trained phones."""
     counts = {
-        language: sum(time >= WELL_HEARD_SECONDS for time in seconds.values())
+        language: sum(time >= WELL_TRAINED_SECONDS for time in seconds.values())
         for language, seconds in source.seconds_by_language.items()
         if any(map(group_of, seconds))
     }
