@@ -121,7 +121,7 @@ def test_the_best_heard_stress_lends(foreign, kaldi_recipe, toy, tmp_path):
     rare, common = phones[0], max(phones[1:], key=plain.phone_seconds.get)
     assert plain.phone_seconds[rare] < plain.phone_seconds[common]
     rename_phones(foreign, dict.fromkeys(phones, "K") | {rare: "AA0", common: "AA1"})
-    with pytest.raises(xk.XlkaldiError, match=r"not IPA.*--alphabet"):
+    with pytest.raises(xk.XlkaldiError, match=r"not IPA.*`alphabet`"):
         xk.import_source(foreign / "exp/mono", tmp_path / "source")
     merged = xk.import_source(foreign / "exp/mono", tmp_path / "source", alphabet="arpabet")
 

@@ -15,8 +15,8 @@ def refused(recipe, message, model="exp/tri", **options):
 @pytest.mark.parametrize(
     ("name", "content", "message"),
     [
-        ("conf/mfcc.conf", None, "Give --conf"),
-        ("conf/plp.conf", "", "mfcc.conf or plp.conf. Say which with --conf"),
+        ("conf/mfcc.conf", None, "Give `conf`"),
+        ("conf/plp.conf", "", "mfcc.conf or plp.conf. Say which with `conf`"),
         ("conf/mfcc.conf", "--vtln-warp=0.9", "mfcc.conf: .*VTLN"),
         ("conf/mfcc.conf", "--sparkle=1", "mfcc.conf: it sets --sparkle"),
         ("conf/mfcc.conf", "--num-ceps=12", "mfcc.conf: its 12 coefficients don't fit .*final.mat"),
@@ -31,7 +31,7 @@ def refused(recipe, message, model="exp/tri", **options):
         ("exp/tri/final.mat", "[ 1 2 ]", "final.mat: this gives 1 dimensions"),
         ("exp/tri/final.occs", "[ 1 2 ]", "final.occs: these are not the counts"),
         ("exp/tri/cmvn_opts", "--center=true", "cmvn_opts: it sets --center"),
-        ("exp/tri/phones.txt", None, "phones.txt: .* --lang"),
+        ("exp/tri/phones.txt", None, "phones.txt: .* `lang`"),
         ("exp/tri/phones.txt", "<eps> 0\nsil 1", "phones.txt: these are not the .* phones"),
         ("exp/tri/tree", "ContextDependency 5 2 ToPdf CE 0 EndContextDependency ", "tree: its context has width 5"),
     ],

@@ -6,9 +6,10 @@ import pytest
 from scipy.stats import norm
 
 from xlkaldi.lid.evaluation import Evaluation
-from xlkaldi.lid.identifier import Identification
+from xlkaldi.lid.identifier import Identification, Identifications
 from xlkaldi.lid.training import train
 from xlkaldi.report.plots import confusion_plot, det_plot
+from xlkaldi.runtime.errors import InputError
 
 
 def evaluation(*clips, languages=("a", "<b>")):
@@ -94,3 +95,20 @@ def test_mistakes_are_refused(identifier, toy_source_languages, run_xlkaldi, tmp
     assert (result.returncode, result.stdout) == (1, "")
     assert message in result.stderr
     assert [path.read_text() for path in tmp_path.iterdir()] == ["mine"]
+
+
+def test_the_data_frames_have_each_answer_and_the_confusions():
+    clips = BY_HAND.to_frame()
+    assert list(clips) == ["id", "spoken", "correct", "start", "end", "language", "probability", "p_a", "p_<b>"]
+    assert clips["language"].tolist() == ["none", "a", "a", "none", "<b>", "<b>"]
+    assert clips["correct"].tolist() == [True, False, True, False, False, True]
+    assert clips["p_a"].tolist() == [0.1, 0.9, 0.8, 0.3, 0.1, 0.0]
+    matrix = BY_HAND.to_frame(by="language")
+    assert (list(matrix.index), list(matrix)) == (["a", "<b>", "x"], ["a", "<b>", "none"])
+    assert matrix.to_numpy().tolist() == [[1, 1, 1], [0, 1, 0], [1, 0, 1]]
+    with pytest.raises(InputError, match="utterance or language"):
+        BY_HAND.to_frame(by="speaker")
+
+
+def test_no_answers_give_an_empty_data_frame():
+    assert Identifications().to_frame().shape == (0, 5)

@@ -125,7 +125,7 @@ def test_bad_files_fail_the_command_but_not_the_batch(folder, unheard, tmp_path)
     (answer,) = map(json.loads, result.stdout.splitlines())
     assert (answer["id"], answer["language"]) == ("good one", "south")
     assert "2 of 3 utterances could not be read" in str(result.exception)
-    assert "--others" in str(run("identify", folder, tmp_path, "--others", "nan").exception)
+    assert "`others`" in str(run("identify", folder, tmp_path, "--others", "nan").exception)
 
 
 def test_one_long_recording_a_language_is_enough(corpora, unheard, whisper, tmp_path, caplog):

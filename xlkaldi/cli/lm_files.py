@@ -157,6 +157,6 @@ def read_model(path: Path) -> LanguageModel:
     try:
         return LanguageModel.read(path)
     except InputError as error:
-        if "--encoding" not in error.fix:
+        if "encoding" not in error.fix:
             raise
         raise InputError(error.place, error.problem, "Convert it with iconv; --encoding is only for texts") from None

@@ -22,7 +22,7 @@ from xlkaldi.lexicon.omissions import reported
 from xlkaldi.lm.ngrams import check_split
 from xlkaldi.phonology import Phone, distance
 from xlkaldi.phonology.transcription import parse_tokens, spans_phones, split_unspaced
-from xlkaldi.runtime.errors import InputError
+from xlkaldi.runtime.errors import InputError, parameter
 from xlkaldi.runtime.folders import FolderFormat, read_json, write_json
 from xlkaldi.text import clean, read_lines
 
@@ -97,7 +97,9 @@ class G2P:
     @classmethod
     def _learn(cls, entries: Sequence[Entry], notation: Notation, method: str, seed: int) -> "G2P":
         if method not in METHODS:
-            raise InputError("--method", f"there is no G2P method called {method!r}", f"Use {', '.join(METHODS)}")
+            raise InputError(
+                parameter("method"), f"there is no G2P method called {method!r}", f"Use {', '.join(METHODS)}"
+            )
         if not (entries := [entry for entry in entries if all(entry)]):
             raise InputError("lexicon", "there are no words to learn from", "Give some words with their phones")
         graphones, words = Graphones.learn(entries)
@@ -109,7 +111,7 @@ class G2P:
         """From 1 to `n` guesses for each word, best first. None is empty. Many words at once are far quicker."""
         check_split(words)
         if not 1 <= n <= MOST_GUESSES:
-            raise InputError("--nbest", f"{n} guesses were asked for", f"Ask for 1 to {MOST_GUESSES}")
+            raise InputError(parameter("n", "--nbest"), f"{n} guesses were asked for", f"Ask for 1 to {MOST_GUESSES}")
         respelt = [self._substitutes.respell(word) for word in words]
         spellings = sorted({letters for letters, _ in respelt})
         # The same width for small n, so that the best guess doesn't depend on how many are shown.

@@ -21,7 +21,7 @@ from xlkaldi.lang.inventory import POSITIONS, Unit
 from xlkaldi.lexicon.alphabets import Alphabet, opaque
 from xlkaldi.phonology import Phone
 from xlkaldi.recipe.programs import output_of
-from xlkaldi.runtime.errors import InputError, KaldiError
+from xlkaldi.runtime.errors import InputError, KaldiError, parameter
 from xlkaldi.runtime.progress import log, some_of
 
 FIRST_PASS_MODEL = "final.alimdl"
@@ -30,7 +30,7 @@ _OTHER_MODELS = {b"<Nnet": "a neural network", b"<SGMM": "a subspace GMM", b"<Fu
 _SMALLEST_WEIGHT = 1e-10
 
 _NOISE_NAME = re.compile(r"sil|spn|nsn|noise|oov|unk|<.+>|\[.+]", re.IGNORECASE)
-_OWN_LANG = "Give the lang folder that the model was trained with as --lang"
+_OWN_LANG = f"Give the lang folder that the model was trained with as {parameter('lang')}"
 
 
 @dataclass(frozen=True, eq=False)
@@ -206,7 +206,9 @@ class PhoneTable:
         spoken = {without_position(name)[0] for n, name in enumerate(self.names, 1) if n not in self.nonspeech}
         problem = f"these phones are not {Alphabet.named(alphabet).title}: {some_of(sorted(others))}"
         if 3 * len(others) > len(spoken):
-            raise InputError(self.place, problem, "Give another --alphabet: ipa, arpabet, xsampa or opaque")
+            raise InputError(
+                self.place, problem, f"Give another {parameter('alphabet')}: ipa, arpabet, xsampa or opaque"
+            )
         if others:
             log.warning("%s: %s. Only speech can map to them.", self.place, problem)
         return tuple(units)

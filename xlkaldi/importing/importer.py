@@ -18,7 +18,7 @@ from xlkaldi.importing.mfa_model import is_mfa_model, read_mfa_model
 from xlkaldi.importing.model_files import MODEL, ModelFiles
 from xlkaldi.lang.inventory import Inventory, Unit
 from xlkaldi.lexicon.alphabets import Alphabet
-from xlkaldi.runtime.errors import InputError
+from xlkaldi.runtime.errors import InputError, parameter
 from xlkaldi.runtime.progress import log
 from xlkaldi.transfer.language_statistics import LanguageStatistics
 from xlkaldi.transfer.source import SOURCE_FOLDER, Source
@@ -49,7 +49,9 @@ def import_source(
     if not is_mfa_model(files):
         foreign = read_kaldi_folder(files, Path(conf) if conf else None, Path(lang) if lang else None)
     elif conf or lang:
-        raise InputError("--conf" if conf else "--lang", f"{model} records this itself", "Leave the option out")
+        raise InputError(
+            parameter("conf") if conf else parameter("lang"), f"{model} records this itself", "Leave the option out"
+        )
     else:
         foreign = read_mfa_model(files)
     frames = read_frames(files, foreign.parameters, foreign.phones.names)

@@ -17,7 +17,7 @@ from xlkaldi.importing.feature_options import (
 from xlkaldi.importing.foreign_model import ForeignModel, Parameters, PhoneTable, read_matrix, read_names
 from xlkaldi.importing.model_files import MODEL, ModelFiles
 from xlkaldi.kaldi.signal_options import CEPSTRA, PITCH, Options
-from xlkaldi.runtime.errors import InputError
+from xlkaldi.runtime.errors import InputError, parameter
 from xlkaldi.runtime.progress import log
 
 _SIGNS_OF_OTHER_FEATURES = {
@@ -91,9 +91,11 @@ def _read_context(files: ModelFiles, dimension: int) -> Deltas | Splicing:
 def _read_front_end(conf: Path, cmvn: Cmvn, context: Deltas | Splicing, files: ModelFiles) -> ImportedCepstra:
     """An `exp` folder doesn't record pitch, but its dimensions tell."""
     if not conf.is_file():
-        raise InputError(conf, "there is no such file", "Give --conf the recipe's mfcc.conf or plp.conf")
+        raise InputError(conf, "there is no such file", f"Give {parameter('conf')} the recipe's mfcc.conf or plp.conf")
     if re.search("fbank|spectrogram|pitch", conf.name.lower()) and not re.search("mfcc|plp", conf.name.lower()):
-        raise InputError(conf, "only MFCC and PLP are imported", "Give --conf the recipe's mfcc.conf or plp.conf")
+        raise InputError(
+            conf, "only MFCC and PLP are imported", f"Give {parameter('conf')} the recipe's mfcc.conf or plp.conf"
+        )
     beside = ModelFiles(conf.parent)
     kind = "plp" if "plp" in conf.name.lower() else "mfcc"
     options = _options(beside, conf.name, CEPSTRA[kind])
@@ -107,7 +109,7 @@ def _read_front_end(conf: Path, cmvn: Cmvn, context: Deltas | Splicing, files: M
             front_end, used = with_pitch, f"{conf} and {pitch_confs[0]}"
     if not context.takes(front_end.dimension):
         taker = files.place("final.mat" if isinstance(context, Splicing) else MODEL)
-        fix = "Give --conf the file that it was trained with, and put any pitch.conf beside that"
+        fix = f"Give {parameter('conf')} the file that it was trained with, and put any pitch.conf beside that"
         raise InputError(conf, f"its {front_end.dimension} coefficients don't fit {taker}", fix)
     log.info("The features are %s, with the options of %s.", kind.upper(), used)
     return front_end
@@ -116,7 +118,9 @@ def _read_front_end(conf: Path, cmvn: Cmvn, context: Deltas | Splicing, files: M
 def _read_phones(files: ModelFiles, lang: Path | None, parameters: Parameters) -> PhoneTable:
     if lang is None:
         if "phones.txt" not in files:
-            raise InputError(files.place("phones.txt"), "this file is missing", "Give the model's --lang folder")
+            raise InputError(
+                files.place("phones.txt"), "this file is missing", f"Give the model's {parameter('lang')} folder"
+            )
         return PhoneTable.guess(read_names(files, parameters), parameters, files.place("phones.txt"))
     table = PhoneTable.of_lang(lang, parameters)
     if "phones.txt" in files and read_names(files, parameters) != table.names:
@@ -140,10 +144,10 @@ def find_config(files: ModelFiles) -> Path:
     for folder in [files.path, *(each / "conf" for each in [files.path, *training_data(files), *_roots(files)])]:
         found = [name for name in _CONFIGS if (folder / name).is_file()]
         if len(found) > 1:
-            raise InputError(folder, f"the model may be of {' or '.join(found)}", "Say which with --conf")
+            raise InputError(folder, f"the model may be of {' or '.join(found)}", f"Say which with {parameter('conf')}")
         if found:
             return folder / found[0]
-    fix = "Give --conf the mfcc.conf or plp.conf that it was trained with"
+    fix = f"Give {parameter('conf')} the mfcc.conf or plp.conf that it was trained with"
     raise InputError(files.path, "this doesn't record the model's features, and no recipe lies around it", fix)
 
 

@@ -5,11 +5,17 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from xlkaldi.lid.evaluation import evaluate
-    from xlkaldi.lid.identifier import Identification, Identifier
+    from xlkaldi.lid.identifier import Identification, Identifications, Identifier
     from xlkaldi.lid.training import train
 
-_HOMES = {"Identification": "identifier", "Identifier": "identifier", "evaluate": "evaluation", "train": "training"}
-__all__ = ["Identification", "Identifier", "evaluate", "train"]
+_HOMES = {
+    "Identification": "identifier",
+    "Identifications": "identifier",
+    "Identifier": "identifier",
+    "evaluate": "evaluation",
+    "train": "training",
+}
+__all__ = ["Identification", "Identifications", "Identifier", "evaluate", "train"]
 
 
 def __getattr__(name: str) -> Any:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from scipy.special import log_softmax
@@ -11,10 +11,13 @@ from scipy.special import log_softmax
 from xlkaldi.corpus import Corpus
 from xlkaldi.corpus.utterance import clean_id
 from xlkaldi.lid import metrics
-from xlkaldi.lid.identifier import NONE, OTHERS, Identification, Identifier
+from xlkaldi.lid.identifier import NONE, OTHERS, Identification, Identifications, Identifier
 from xlkaldi.runtime.errors import InputError
 from xlkaldi.runtime.progress import log, some_of
 from xlkaldi.runtime.workspace import Workers
+
+if TYPE_CHECKING:
+    import pandas
 
 _TITLES = {
     "accuracy": "Accuracy",
@@ -74,6 +77,20 @@ class Evaluation:
     def det_points(self) -> tuple[np.ndarray, np.ndarray]:
         """The rates of false alarms and of misses. It needs a clip in a known language."""
         return metrics.det_points(*self.closed_set)
+
+    def to_frame(self, by: str = "utterance") -> "pandas.DataFrame":
+        """A data frame of the answer for each `utterance`, or by `language`, the confusion matrix."""
+        import pandas
+
+        if by == "language":
+            matrix = pandas.DataFrame.from_dict(self.confusions, orient="index")
+            return matrix.rename_axis(index="spoken", columns="answer")
+        if by != "utterance":
+            raise InputError("by", f"there is no table by {by!r}", "Use utterance or language")
+        frame = Identifications(self.answers).to_frame()
+        frame.insert(1, "spoken", list(self.spoken))
+        frame.insert(2, "correct", frame["language"] == list(map(self.right_answer, self.spoken)))
+        return frame
 
     def to_json(self) -> dict[str, Any]:
         counts = {"clips": len(self.answers), "known_clips": len(self.closed_set[1])}

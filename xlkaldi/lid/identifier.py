@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -28,9 +29,12 @@ from xlkaldi.lid.pieces import (
     with_neighbours,
 )
 from xlkaldi.lid.system import Clips, Scorer, System, group_means
-from xlkaldi.runtime.errors import InputError
+from xlkaldi.runtime.errors import InputError, parameter
 from xlkaldi.runtime.folders import FolderFormat, read_json, write_json
 from xlkaldi.runtime.workspace import Workers, Workspace, open_workspace
+
+if TYPE_CHECKING:
+    import pandas
 
 SYSTEMS: dict[str, System] = {"encoder": ENCODER, **CHAPTER_SYSTEMS}
 DEFAULT_SYSTEMS = ("encoder",)
@@ -93,6 +97,18 @@ class Identification:
     end: float
 
 
+class Identifications(list[Identification]):
+    """A list of answers."""
+
+    def to_frame(self) -> "pandas.DataFrame":
+        """A data frame with a row for each answer. A column such as `p_wolof` has each language's probability."""
+        import pandas
+
+        rows = [(each.id, each.start, each.end, each.language or NONE, each.probability) for each in self]
+        frame = pandas.DataFrame(rows, columns=["id", "start", "end", "language", "probability"])
+        return frame.join(pandas.DataFrame([each.probabilities for each in self]).add_prefix("p_"))
+
+
 @dataclass(frozen=True, eq=False)
 class Identifier:
     """A trained identifier. `others` is the share of speech that is expected to be in none of `languages`."""
@@ -127,12 +143,12 @@ class Identifier:
 
     def identify_corpus(
         self, corpus: Corpus, workers: Workers = None, *, others: float = OTHERS, stretches: bool = False
-    ) -> list[Identification]:
+    ) -> Identifications:
         """In the corpus's order. Utterances whose audio can't be read are logged and left out.
 
         With `stretches`, there is an answer for each stretch of one language, or one for an utterance with no speech.
         """
-        return list(self.answers(corpus, workers, others=others, stretches=stretches))
+        return Identifications(self.answers(corpus, workers, others=others, stretches=stretches))
 
     def answers(
         self, corpus: Corpus, workers: Workers = None, *, others: float = OTHERS, stretches: bool = False
@@ -229,7 +245,7 @@ class Identifier:
             if isinstance(scorer := scorers.get("encoder"), EncoderScorer) and isinstance(scorer.front_end, Encoder):
                 scorers["encoder"] = replace(scorer, front_end=scorer.front_end.verified(encoder))
             elif encoder:
-                raise InputError("--encoder", "this identifier has no encoder", "Leave the option out")
+                raise InputError(parameter("encoder"), "this identifier has no encoder", "Leave the option out")
             novelty = Novelty.restore(arrays("novelty")) if "encoder" in scorers else None
             return cls(tuple(contents["languages"]), scorers, Fusion(**arrays("fusion")), novelty)
 
@@ -241,4 +257,4 @@ def decided(probabilities: np.ndarray) -> np.ndarray:
 
 def _check_share(others: float) -> None:
     if not 0 <= others < 1:
-        raise InputError("--others", f"{others} is not a share", "Give a number from 0 to just under 1")
+        raise InputError(parameter("others"), f"{others} is not a share", "Give a number from 0 to just under 1")

@@ -13,7 +13,7 @@ from xlkaldi.lid.encoder_system import Novelty
 from xlkaldi.lid.identifier import DEFAULT_SYSTEMS, NONE, SYSTEMS, Identifier, SystemScores, novelty_vectors
 from xlkaldi.lid.pieces import Piece, readable_pieces
 from xlkaldi.lid.system import Clips, Setup, held_out_scores, longer_clips, shared_scores, speaker_folds
-from xlkaldi.runtime.errors import InputError
+from xlkaldi.runtime.errors import InputError, parameter
 from xlkaldi.runtime.progress import log
 from xlkaldi.runtime.workspace import Workers, Workspace, open_workspace
 from xlkaldi.transfer.source import Source
@@ -38,7 +38,9 @@ def train(
     """Train an identifier. Corpora of one `language` are pooled. Systems that need phone recognisers use `source`."""
     names = list(dict.fromkeys([systems] if isinstance(systems, str) else systems or DEFAULT_SYSTEMS))
     if unknown := [name for name in names if name not in SYSTEMS]:
-        raise InputError("--system", f"there is no system called {unknown[0]!r}", f"Use {', '.join(SYSTEMS)}")
+        raise InputError(
+            parameter("systems", "--system"), f"there is no system called {unknown[0]!r}", f"Use {', '.join(SYSTEMS)}"
+        )
     setup, languages = Setup(source, features, layer, seed), by_language(corpora)
     with open_workspace(workers) as workspace:
         pieces = [training_pieces(corpus, workspace) for corpus in languages]
@@ -82,10 +84,13 @@ def by_language(corpora: Iterable[Corpus]) -> list[Corpus]:
     parts: dict[str, list[Corpus]] = {}
     for corpus in corpora:
         if (name := clean_id(corpus.language)).lower() in ("", NONE):
-            raise InputError(corpus.origin, f"a language can't be called {name!r}", "Name it with --language")
+            raise InputError(
+                corpus.origin, f"a language can't be called {name!r}", f"Name it with {parameter('language')}"
+            )
         parts.setdefault(name, []).append(corpus.readable())
     if len(parts) < 2:
-        fix = "Give a folder for each language, or name each with --language. A folder of other languages will do"
+        naming = f"name each with {parameter('language')}"
+        fix = f"Give a folder for each language, or {naming}. A folder of other languages will do"
         raise InputError(min(parts, default="CORPUS"), "at least two languages are needed", fix)
     seen: dict[Audio, str] = {}
     languages = []

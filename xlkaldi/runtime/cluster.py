@@ -22,7 +22,7 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-from xlkaldi.runtime.errors import InputError, SetupError
+from xlkaldi.runtime.errors import InputError, SetupError, parameter
 from xlkaldi.runtime.files import cache_folder
 from xlkaldi.runtime.progress import log
 from xlkaldi.runtime.workspace import on_one_blas_thread
@@ -45,7 +45,7 @@ _LOADING = threading.Lock()
 def connect(address: str) -> Iterator[Client]:
     example = "Give the address that `dask scheduler` prints, such as tcp://127.0.0.1:8786"
     if not _ADDRESS.fullmatch(address):
-        raise InputError("--cluster", f"{address!r} is not an address", example)
+        raise InputError(parameter("workers", "--cluster"), f"{address!r} is not an address", example)
     try:
         client = Client(address.rstrip("/"), timeout=CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError, TypeError, OverflowError, RuntimeError) as error:

@@ -6,9 +6,20 @@ import threading
 from collections.abc import Iterable, Iterator, Sequence
 from typing import TypeVar
 
+from xlkaldi.runtime.errors import shown
+
 T = TypeVar("T")
 
 log = logging.getLogger("xlkaldi")
+
+
+def _name_parameters(record: logging.LogRecord) -> bool:
+    if (message := shown(written := record.getMessage())) != written:
+        record.msg, record.args = message, ()
+    return True
+
+
+log.addFilter(_name_parameters)
 
 
 def some_of(names: Sequence[str], most: int = 20) -> str:

@@ -9,10 +9,11 @@ import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
-from xlkaldi.runtime.errors import XlkaldiError
+from xlkaldi.runtime.errors import XlkaldiError, showing_flags
 from xlkaldi.runtime.progress import log
 
 
+@showing_flags()
 def run(command: Callable[[], object]) -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")

@@ -4,12 +4,24 @@ import unicodedata
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from xlkaldi.lexicon import Lexicon
 from xlkaldi.runtime.errors import InputError
 from xlkaldi.scoring.edits import MOST_CELLS, ErrorCounts, Pair, count_errors, paired, summed, word_errors
-from xlkaldi.scoring.scores import Transcripts, error_differences, group_rows, line_id, paired_interval, sign_flip_test
+from xlkaldi.scoring.scores import (
+    Transcripts,
+    check_transcripts,
+    error_differences,
+    group_rows,
+    line_id,
+    paired_interval,
+    sign_flip_test,
+)
+
+if TYPE_CHECKING:
+    import pandas
+
+    from xlkaldi.lexicon import Lexicon
 
 _GAP = "***"
 _COLUMNS = 110
@@ -28,7 +40,7 @@ class PhoneErrors:
         cls,
         references: Transcripts,
         hypotheses: Transcripts,
-        lexicon: Lexicon,
+        lexicon: "Lexicon",
         groupings: Mapping[str, Mapping[str, Sequence[str]]] | None = None,
     ) -> "PhoneErrors":
         """A grouping gives the ids in each of its groups."""
@@ -87,7 +99,7 @@ class Alignments:
                 raise InputError(key, problem, "Score it in shorter utterances")
         return cls({key: paired(words, hypotheses.get(key, ())) for key, words in references.items()})
 
-    def confusions(self, most: int) -> "Confusions":
+    def confusions(self, most: int | None = None) -> "Confusions":
         counts = Counter(pair for pairs in self.pairs.values() for pair in pairs if pair[0] != pair[1])
         return Confusions(sorted(counts.items(), key=lambda item: (-item[1], [word or "" for word in item[0]]))[:most])
 
@@ -100,7 +112,16 @@ class Alignments:
 
 @dataclass(frozen=True)
 class Confusions:
+    """Pairs of a reference word and the wrong word put for it, with their counts. The commonest come first."""
+
     commonest: Sequence[tuple[Pair, int]]
+
+    def to_frame(self) -> "pandas.DataFrame":
+        """A data frame of `reference`, `hypothesis` and `count`. An insertion or a deletion lacks one of the words."""
+        import pandas
+
+        rows = [(*pair, count) for pair, count in self.commonest]
+        return pandas.DataFrame(rows, columns=["reference", "hypothesis", "count"])
 
     def to_json(self) -> dict[str, Any]:
         rows = [{"reference": ref, "hypothesis": hyp, "count": count} for (ref, hyp), count in self.commonest]
@@ -143,7 +164,13 @@ class Comparison:
         )
 
 
-def _phones(words: Sequence[str], lexicon: Lexicon) -> list[str]:
+def confusions(references: Transcripts, hypotheses: Transcripts) -> Confusions:
+    """Every substitution, deletion and insertion, counted. The arguments are as for `score`."""
+    check_transcripts(references, hypotheses)
+    return Alignments.of(references, hypotheses).confusions()
+
+
+def _phones(words: Sequence[str], lexicon: "Lexicon") -> list[str]:
     phones: list[str] = []
     for word in words:
         likeliest = max(lexicon.get(word, ()), key=lambda entry: entry.probability, default=None)

@@ -113,6 +113,7 @@ def edit_counts(reference: Sequence[str], hypothesis: Sequence[str]) -> tuple[in
 
 def paired(reference: Sequence[str], hypothesis: Sequence[str]) -> list[Pair]:
     """The alignment, as pairs of a reference word and a hypothesis word. It takes a byte for each pair of positions."""
+    _check_split(reference, hypothesis)
     moves = np.full((len(reference) + 1, len(hypothesis) + 1), _DELETED, np.int8)
     moves[0] = _INSERTED
     for row, (start, savings, by_pairing) in zip(moves[1:], _saving_rows(reference, hypothesis), strict=True):

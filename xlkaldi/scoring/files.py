@@ -12,7 +12,7 @@ from xlkaldi.corpus import Corpus
 from xlkaldi.corpus.exports import is_export
 from xlkaldi.corpus.layout import is_corpus
 from xlkaldi.corpus.table import _HEADINGS
-from xlkaldi.runtime.errors import InputError
+from xlkaldi.runtime.errors import InputError, parameter
 from xlkaldi.runtime.progress import log
 from xlkaldi.scoring.scores import Transcripts, check_length, line_id
 from xlkaldi.scoring.spelling import spelt_like
@@ -83,7 +83,11 @@ def _read_reference(
         and not _is_table(path, lines := read_lines(path, encoding))
     ):
         if speakers:
-            raise InputError(path, "these lines name no speakers", "Give a corpus, or leave --speaker out")
+            raise InputError(
+                path,
+                "these lines name no speakers",
+                f"Give a corpus, or leave {parameter('speakers', '--speaker')} out",
+            )
         return _parse_lines(path, lines), set()
     # Only opening audio runs the commands of a wav.scp, and scoring opens none.
     corpus = Corpus.read(path, encoding=encoding, allow_commands=True, tiers=tiers)
@@ -96,9 +100,11 @@ def _read_hypothesis(path: Path) -> list[_Transcript]:
     try:
         return _parse_lines(path, read_lines(path))
     except InputError as error:
-        if "--encoding" not in error.fix:
+        if "encoding" not in error.fix:
             raise
-        raise InputError(error.place, error.problem, "Save it as UTF-8; --encoding is for the reference") from None
+        raise InputError(
+            error.place, error.problem, f"Save it as UTF-8; {parameter('encoding')} is for the reference"
+        ) from None
 
 
 def _is_table(path: Path, lines: Sequence[str]) -> bool:

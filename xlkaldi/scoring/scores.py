@@ -3,13 +3,16 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import asdict, dataclass, field
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from xlkaldi.runtime.errors import InputError
 from xlkaldi.scoring.edits import ErrorCounts, count_errors, summed, word_errors
+
+if TYPE_CHECKING:
+    import pandas
 
 Transcripts = Mapping[str, Sequence[str]]
 
@@ -32,6 +35,23 @@ class Score(ErrorCounts):
     interval: tuple[float, float]  # 95%, of the WER
     by_speaker: Mapping[str, ErrorCounts]
     missing: tuple[str, ...]  # ids that have no hypothesis
+    by_utterance: Mapping[str, ErrorCounts] = field(repr=False)
+    speakers: Mapping[str, str] = field(repr=False)  # by utterance id; empty if none is known
+
+    def to_frame(self, by: str = "utterance") -> "pandas.DataFrame":
+        """A data frame of error rates and counts, with a row for each `utterance` or for each `speaker`."""
+        import pandas
+
+        if by not in ("utterance", "speaker"):
+            raise InputError("by", f"there is no table by {by!r}", "Use utterance or speaker")
+        if by == "speaker" and not self.speakers:
+            raise InputError("by", "no speakers are known", "Give `speakers` to `score`")
+        groups = self.by_speaker if by == "speaker" else self.by_utterance
+        rows = [{"wer": each.wer, "cer": each.cer, "errors": each.errors, **asdict(each)} for each in groups.values()]
+        frame = pandas.DataFrame(rows, pandas.Index(list(groups), name=by))
+        if by == "utterance" and self.speakers:
+            frame.insert(0, "speaker", [self.speakers[key] for key in groups])
+        return frame
 
     def to_json(self) -> dict[str, Any]:
         return {
@@ -64,7 +84,7 @@ def score(references: Transcripts, hypotheses: Transcripts, speakers: Mapping[st
 
     An utterance with no hypothesis counts as deleted; a hypothesis with no reference is an `InputError`.
     """
-    _check(references, hypotheses)
+    check_transcripts(references, hypotheses)
     counts = {key: count_errors(words, hypotheses.get(key, ())) for key, words in references.items()}
     groups = speaker_groups(references, speakers)
     utterances = counts.values()
@@ -73,13 +93,15 @@ def score(references: Transcripts, hypotheses: Transcripts, speakers: Mapping[st
         interval=bootstrap_interval([each.errors for each in utterances], [each.words for each in utterances]),
         by_speaker={speaker: ErrorCounts(**summed([counts[key] for key in keys])) for speaker, keys in groups.items()},
         missing=tuple(key for key in references if key not in hypotheses),
+        by_utterance=counts,
+        speakers={key: speaker for speaker, keys in groups.items() for key in keys},
     )
 
 
 def paired_interval(references: Transcripts, first: Transcripts, second: Transcripts) -> tuple[float, float]:
     """The 95% paired bootstrap interval of `first`'s WER minus `second`'s, in points: below zero, `first` is better."""
-    _check(references, first)
-    _check(references, second)
+    check_transcripts(references, first)
+    check_transcripts(references, second)
     differences = error_differences(references, first, second)
     return bootstrap_interval(differences, [len(words) for words in references.values()])
 
@@ -116,7 +138,7 @@ def check_length(words: Sequence[str], place: str) -> None:
             raise InputError(place, problem, "Score it in shorter utterances")
 
 
-def _check(references: Transcripts, hypotheses: Transcripts) -> None:
+def check_transcripts(references: Transcripts, hypotheses: Transcripts) -> None:
     if not any(references.values()):
         raise InputError("reference", "it has no words", "Score against speech that has transcripts")
     for key, words in (*references.items(), *hypotheses.items()):

@@ -10,7 +10,7 @@ import numpy as np
 
 from xlkaldi.lang.inventory import Inventory
 from xlkaldi.phonology import Phone
-from xlkaldi.runtime.errors import InputError, SetupError
+from xlkaldi.runtime.errors import InputError
 from xlkaldi.text import read_lines
 from xlkaldi.text.sizes import ENTRIES
 from xlkaldi.text.tables import find_header, named_rows
@@ -45,10 +45,9 @@ class PhoneMatrix:
         return [(self.sources[n], float(row[n])) for n in order if usable[n]]
 
     def to_frame(self) -> "pandas.DataFrame":
-        try:
-            import pandas
-        except ImportError:
-            raise SetupError("A data frame needs pandas. Run `pip install pandas`.") from None
+        """A data frame with a row for each target phone and a column for each source phone."""
+        import pandas
+
         rows, columns = pandas.Index(self.targets, name="target"), pandas.Index(self.sources, name="source")
         return pandas.DataFrame(self.values, rows, columns)
 
@@ -92,6 +91,13 @@ class PhoneMap:
         """A copy in which these phones have these stand-ins."""
         return replace(self, stand_ins={**self.stand_ins, **stand_ins})
 
+    def to_frame(self) -> "pandas.DataFrame":
+        """A data frame with a row for each target phone, and the columns of the table that `xlkaldi map` writes."""
+        import pandas
+
+        frame = pandas.DataFrame(_table_rows(self), columns=_Row._fields)
+        return frame.astype({"heard": "Int64", "score": float}).set_index("phone")
+
     def states(self, phone: str, target: Inventory, source: Inventory) -> list[PhoneState]:
         """The source state for each state of `phone`. Silences and noises map to the source's silence."""
         spoken = not target.by_phone[phone] & target.nonspeech
@@ -112,20 +118,31 @@ def format_stand_ins(parts: Iterable[StandIn]) -> str:
     return " ".join(f"/{part.phone}/{'' if part.state is None else part.state + 1}" for part in parts)
 
 
-def format_table(phone_map: PhoneMap) -> str:
-    """Phones stand between slashes, so that a spreadsheet takes none for a number or a formula."""
-    lines = ["phone\tmaps_to\theard\tscore\trunners_up"]
+class _Row(NamedTuple):
+    phone: str
+    maps_to: str
+    heard: int | None
+    score: float | None
+    runners_up: str
+
+
+def _table_rows(phone_map: PhoneMap) -> list[_Row]:
+    rows = []
     for phone, parts in phone_map.stand_ins.items():
         others = dict(phone_map.scores.ranked(phone)) if phone_map.scores else {}
         score = others.pop(parts[0].phone, None) if len({part.phone for part in parts}) == 1 else None
-        cells = (
-            f"/{phone}/",
-            format_stand_ins(parts),
-            str(phone_map.counts.get(phone, "")),
-            "" if score is None else f"{round(score, 3):g}",
-            "  ".join(f"/{other}/ {round(value, 3):g}" for other, value in list(others.items())[:RUNNERS_UP]),
-        )
-        lines.append("\t".join(cells))
+        runners_up = "  ".join(f"/{other}/ {round(value, 3):g}" for other, value in list(others.items())[:RUNNERS_UP])
+        rows.append(_Row(phone, format_stand_ins(parts), phone_map.counts.get(phone), score, runners_up))
+    return rows
+
+
+def format_table(phone_map: PhoneMap) -> str:
+    """Phones stand between slashes, so that a spreadsheet takes none for a number or a formula."""
+    lines = ["\t".join(_Row._fields)]
+    for row in _table_rows(phone_map):
+        count = "" if row.heard is None else str(row.heard)
+        score = "" if row.score is None else f"{round(row.score, 3):g}"
+        lines.append("\t".join((f"/{row.phone}/", row.maps_to, count, score, row.runners_up)))
     return "\n".join(lines) + "\n"
 
 

@@ -119,5 +119,5 @@ def test_processes_give_the_scores_that_threads_do(trained, speech):
 
 def test_a_source_on_an_encoder_is_refused(speech):
     source = Source.read(BUILT_IN / "encoder")
-    with pytest.raises(InputError, match="--features mfcc"):
+    with pytest.raises(InputError, match="`features` mfcc"):
         CHAPTER_SYSTEMS["pprlm"].train(*speech[0], Setup(source))

@@ -1,11 +1,12 @@
 from xml.etree import ElementTree
 
+import numpy as np
 import pytest
 
 import xlkaldi as xk
 from xlkaldi.runtime.errors import InputError
 from xlkaldi.transfer.maps.request import MapRequest
-from xlkaldi.transfer.phone_map import StandIn, format_table, read_table
+from xlkaldi.transfer.phone_map import PhoneMatrix, StandIn, format_table, read_table
 
 MAP = xk.PhoneMap({"ai̯": (StandIn("a"), StandIn("i")), "=1": (StandIn("p", 0), StandIn("a", 2)), "7": (StandIn("s"),)})
 
@@ -71,3 +72,13 @@ def test_the_commands_table_goes_back_into_port_and_is_never_overwritten(toy, to
     assert outlined == {f"{phone} as {parts[0].phone}" for phone, parts in found.stand_ins.items()}
     assert "exists already" in run_xlkaldi(*command, cwd=tmp_path).stderr
     assert "WER" in run_xlkaldi("port", *inputs, "--map", "map.tsv", "--out", "model", cwd=tmp_path).stdout
+
+
+def test_the_data_frame_has_the_tables_columns():
+    scores = PhoneMatrix(("t", "ai"), ("t", "d", "a", "i"), np.array([[0.5, 0.25, np.inf, np.inf], [3, 4, 1, 2]]), "")
+    found = xk.PhoneMap({"t": (StandIn("d"),), "ai": (StandIn("a", 0), StandIn("i"))}, "kl", scores, {"t": 7})
+    frame = found.to_frame()
+    assert frame.loc["t"].to_dict() == {"maps_to": "/d/", "heard": 7, "score": 0.25, "runners_up": "/t/ 0.5"}
+    assert frame.loc["ai", "maps_to"] == "/a/1 /i/"
+    assert frame.loc["ai", ["heard", "score"]].isna().all()
+    assert list(MAP.to_frame().index) == ["ai̯", "=1", "7"]

@@ -17,7 +17,7 @@ from xlkaldi.features.space import FeatureSpace, add_deltas, splice
 from xlkaldi.kaldi import signal
 from xlkaldi.lid.chapter.recognisers import PhoneRecogniser, PhoneString, pooled, recogniser_of
 from xlkaldi.lid.system import Arrays, Clips, Setup, digest_of, mixture_arrays, nested, part, restore_mixtures
-from xlkaldi.runtime.errors import InputError
+from xlkaldi.runtime.errors import InputError, parameter
 from xlkaldi.runtime.workspace import Workspace
 from xlkaldi.transfer.source import Source
 
@@ -120,7 +120,9 @@ def front_end_of(source: Source) -> SharedFrontEnd:
     model = source.model.first_pass()
     if not isinstance(model.space.front_end, Cepstra):
         problem = f"this system needs a source on our own MFCC or PLP, and this one is on {model.space.front_end}"
-        raise InputError(source.folder, problem, "Use the built-in source, or build one with --features mfcc")
+        raise InputError(
+            source.folder, problem, f"Use the built-in source, or build one with {parameter('features')} mfcc"
+        )
     return SharedFrontEnd(pooled(model, [model.spoken_leaves], WARP_GAUSSIANS), recogniser_of(source))
 
 
