@@ -10,12 +10,12 @@ from typing import Any, NamedTuple
 import xlkaldi as xk
 from benchmarks.material import Material
 from benchmarks.protocol import Transcripts, read_hypotheses
+from xlkaldi.corpus.utterance import transcript_line
 from xlkaldi.porting.pipeline import port_each
 from xlkaldi.runtime.errors import InputError, XlkaldiError
 from xlkaldi.runtime.files import atomic_file
 from xlkaldi.runtime.folders import read_json, write_json
 from xlkaldi.runtime.progress import log
-from xlkaldi.scoring import transcript_line
 
 TARGET_ONLY, CONTROL = "target-only", "bootstrap"
 INPUTS, REFERENCES = "inputs.json", "references.txt"

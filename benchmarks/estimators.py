@@ -48,7 +48,7 @@ def likelihood_loss(aligned: Trained, mixtures: Mixtures) -> float:
     for shard, whole in zip(aligned.speech.shards, aligned.alignments, strict=True):
         for frames, alignment in zip(shard.utterances(), whole.by_utterance, strict=True):
             kept = np.flatnonzero(alignment.aligned)
-            scores.append(mixtures.log_likelihoods(frames)[kept, alignment.leaves(aligned.model.tree)[kept]])
+            scores.append(mixtures.log_likelihoods(frames)[kept, alignment.pdfs(aligned.model.tree)[kept]])
     return -float(np.concatenate(scores).mean(dtype=float))
 
 
@@ -62,7 +62,7 @@ def objectives(aligned: Trained, lang: Lang) -> Iterator[tuple[str, str, float, 
         "MLLR, phonetic classes": transformed_means(prior, moments, phonetic_classes(model)),
         "MAP": maximum_a_posteriori(prior, moments, PriorWeights()),
         "MAPLR": most_probable_regression(prior, moments, tree),
-        "augmentation": replace(prior, means=towards_target(model, moments).apply(prior.means, prior.leaf_of)),
+        "augmentation": replace(prior, means=towards_target(model, moments).apply(prior.means, prior.pdf_of)),
     }.items():
         yield name, LIKELIHOOD, before, likelihood_loss(aligned, mixtures)
 
@@ -74,7 +74,7 @@ def objectives(aligned: Trained, lang: Lang) -> Iterator[tuple[str, str, float, 
     yield "log variances", "squared error", old, new
 
     path = np.concatenate([each.to_transitions(model.tree, model.hmms) for each in alignments])
-    hmms = model.hmms.reestimated(np.bincount(path, minlength=len(model.hmms.table.leaf)), PriorWeights().transitions)
+    hmms = model.hmms.reestimated(np.bincount(path, minlength=len(model.hmms.table.pdf)), PriorWeights().transitions)
     old, new = (-np.log(each.probabilities[path[path > 0]]).mean() for each in (model.hmms, hmms))
     yield "MAP of transitions", LIKELIHOOD, old, new
 

@@ -30,7 +30,7 @@ class Result(NamedTuple):
 def measure(train: Path, dev: Path, method: str, seed: int) -> Result:
     with tempfile.TemporaryDirectory() as scratch, contextlib.redirect_stdout(io.StringIO()) as output:
         start = time.process_time()
-        g2p.train(train, Path(scratch), method, seed)
+        g2p.train(lexicon=train, out=Path(scratch), method=method, seed=seed)
         trained = time.process_time()
         g2p.apply(Path(scratch), dev)
         applied = time.process_time()

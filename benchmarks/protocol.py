@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from xlkaldi.corpus import Corpus
+from xlkaldi.corpus.utterance import line_id
 from xlkaldi.lexicon import Lexicon
 from xlkaldi.runtime.errors import InputError
-from xlkaldi.scoring import line_id
 from xlkaldi.text import read_lines
 
 NO_SPEECH = "none"

@@ -51,7 +51,7 @@ def measure(target: Material, cells: Cells, pooling: Pooling, plan: dict[int, li
     for minutes, methods in plan.items():
         if failures := cells.fill(target, source, minutes, methods, features=FEATURES):
             raise XlkaldiError(f"{len(failures)} of the methods failed; see above.")
-    leaves, gain = source.model.tree.leaf_count, context_gain(source)
+    leaves, gain = source.model.tree.pdf_count, context_gain(source)
     return f"{source}. Its {leaves} leaves gain {gain:.2f} in log likelihood a frame over monophones."
 
 

@@ -22,7 +22,7 @@ def useless_questions(inventory: Inventory, statistics: EventStatistics) -> Ques
     contexts. Shuffling the labels would not do either, since any phonetic class is of some use on the true ones.
     """
     random, units = np.random.default_rng(0), len(inventory.units) + 1
-    states = monophone_tree(inventory, {}).leaves_of(statistics.events)
+    states = monophone_tree(inventory, {}).pdfs_of(statistics.events)
 
     def least_useful(key: int) -> frozenset[int]:
         pairs, rows = np.unique(np.column_stack([states, statistics.events[:, key]]), axis=0, return_inverse=True)
@@ -48,7 +48,7 @@ def context_gain(source: Source) -> float:
         spoken = source.model.inventory.is_speech[events[:, CENTRE]]
         parts.append(EventStatistics(events[spoken], Moments(moments.rows[spoken])))
     statistics, trees = EventStatistics.merge(parts), (monophone_tree(source.model.inventory, {}), source.model.tree)
-    without, with_contexts = (_spread(statistics.moments, tree.leaves_of(statistics.events)) for tree in trees)
+    without, with_contexts = (_spread(statistics.moments, tree.pdfs_of(statistics.events)) for tree in trees)
     return without - with_contexts
 
 

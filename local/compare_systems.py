@@ -4,7 +4,8 @@ from pathlib import Path
 
 from local.command import run
 from xlkaldi.corpus import Corpus
-from xlkaldi.scoring import line_id, paired_interval, score
+from xlkaldi.corpus.utterance import line_id
+from xlkaldi.scoring import paired_interval, score
 from xlkaldi.text import read_sentences
 
 

@@ -48,7 +48,7 @@ def test_phones_that_differ_only_in_tone_are_told_apart(toy, word_error_rate):
     recognizer = xk.train(toy.corpus("train"), lexicon, dev=toy.corpus("dev"), features="mfcc")
     model = recognizer.acoustic_model
     leaves = {tone: set() for tone in ("˦", "21")}
-    for unit, leaf in zip(model.hmms.table.unit[1:], model.hmms.table.leaf[1:], strict=True):
+    for unit, leaf in zip(model.hmms.table.unit[1:], model.hmms.table.pdf[1:], strict=True):
         leaves.get(model.inventory.unit(unit).tone, set()).add(leaf)
     assert leaves["˦"] - leaves["21"] and leaves["21"] - leaves["˦"]
     assert word_error_rate(recognizer, toy.corpus("test")) < USABLE_WER

@@ -111,7 +111,7 @@ def test_another_machine_is_told_once_where_the_encoder_is(home, toy, tmp_path, 
     assert not leaks(tmp_path, SECRET, home.parent)
     assert xk.Recognizer.load(tmp_path).acoustic_model.space.front_end.name == str(encoder)
     request.getfixturevalue("empty_cache")
-    with pytest.raises(SetupError, match=r"not known here.*--encoder"):
+    with pytest.raises(SetupError, match=r"not known here.*`encoder`"):
         xk.Recognizer.load(tmp_path)
     xk.Recognizer.load(tmp_path, encoder)
     assert xk.Recognizer.load(tmp_path).acoustic_model.space.front_end.name == str(encoder)

@@ -44,13 +44,13 @@ def test_an_em_step(aligned, kaldi):
     kaldi.run("gmm-est", *options, "final.mdl", "acc", "new.mdl")
     weights, means, variances = kaldi.gaussians("new.mdl")
     occupancy = kaldi.parse_matrix(kaldi.run("copy-vector", "--binary=false", "occs", "-"))[0]
-    np.testing.assert_allclose(model.mixtures.sum_by_leaf(moments.occupancy), occupancy, atol=1e-2)
+    np.testing.assert_allclose(model.mixtures.sum_by_pdf(moments.occupancy), occupancy, atol=1e-2)
     heard = moments.occupancy > 10
     assert heard.sum() > 20
     np.testing.assert_allclose(ours.means[heard], means[heard], atol=1e-3)
     np.testing.assert_allclose(ours.variances[heard], variances[heard], atol=2e-3, rtol=1e-3)
     # We treat the weights of barely heard Gaussians differently, so only their neighbours' ratios must agree.
-    pairs = np.flatnonzero(heard[:-1] & heard[1:] & (np.diff(ours.leaf_of) == 0))
+    pairs = np.flatnonzero(heard[:-1] & heard[1:] & (np.diff(ours.pdf_of) == 0))
     assert len(pairs)
     np.testing.assert_allclose(ours.weights[pairs] / ours.weights[pairs + 1], weights[pairs] / weights[pairs + 1], 1e-3)
 
@@ -101,11 +101,11 @@ def test_alignments_agree_on_units_leaves_and_transitions(aligned, kaldi, toy):
     for shard, ours in zip(speech.shards, alignments, strict=True):
         path = np.concatenate([paths[key] for key in shard.ids])
         read = Alignment.from_transitions(path, shard.offsets, model.hmms)
-        derived = read.units[read.starts], read.units, read.leaves(model.tree)
+        derived = read.units[read.starts], read.units, read.pdfs(model.tree)
         for found, expected in zip(derived, (units, units_by_frame, leaves), strict=True):
             np.testing.assert_array_equal(found, np.concatenate([expected[key] for key in shard.ids]))
         np.testing.assert_array_equal(read.to_transitions(model.tree, model.hmms), path)
-        assert (ours.leaves(model.tree) == read.leaves(model.tree)).mean() > 0.99
+        assert (ours.pdfs(model.tree) == read.pdfs(model.tree)).mean() > 0.99
 
 
 def test_a_tree_survives_kaldis_copy(toy_recognizer, toy_model_folder, kaldi):
@@ -114,8 +114,8 @@ def test_a_tree_survives_kaldis_copy(toy_recognizer, toy_model_folder, kaldi):
     copy = Tree.from_kaldi(kaldi.run("copy-tree", "--binary=false", "binary", "-").encode())
     size = len(model.inventory.units) + 1
     events = np.random.default_rng(0).integers([0, 1, 0, 0], [size, size, size, 3], (20_000, 4))
-    np.testing.assert_array_equal(copy.leaves_of(events), model.tree.leaves_of(events))
-    assert f"num-pdfs {model.tree.leaf_count}\n" in kaldi.run("tree-info", "binary")
+    np.testing.assert_array_equal(copy.pdfs_of(events), model.tree.pdfs_of(events))
+    assert f"num-pdfs {model.tree.pdf_count}\n" in kaldi.run("tree-info", "binary")
 
 
 def test_kaldis_own_monophone_tree_is_read(toy_recognizer, kaldi):
@@ -124,4 +124,4 @@ def test_kaldis_own_monophone_tree_is_read(toy_recognizer, kaldi):
     kaldi.run("gmm-init-mono", "topo", 2, "mono.mdl", "tree")
     tree = Tree.from_kaldi(kaldi.run("copy-tree", "--binary=false", "tree", "-").encode())
     events = np.array([(5, unit, 7, state) for unit in inventory.ids.values() for state in range(3)])
-    assert tree.leaves_of(events).tolist() == list(range(len(events)))
+    assert tree.pdfs_of(events).tolist() == list(range(len(events)))

@@ -57,10 +57,10 @@ def test_scores_are_those_of_spliced_frames(length):
 def test_classes_planted_in_learned_frames_reach_the_decoder(toy_recognizer, toy_aligned, workspace):
     """The Gaussians are all alike and their frames all zero, so only the front end's tell the leaves apart."""
     front_end, model = SimpleNamespace(profile=ENCODER, frame_rate=100), toy_aligned.model
-    alike = model.mixtures.of_leaves(np.zeros(model.tree.leaf_count, int))
+    alike = model.mixtures.of_pdfs(np.zeros(model.tree.pdf_count, int))
     model = replace(model, space=FeatureSpace(front_end, np.zeros((alike.means.shape[1], 200))), mixtures=alike)
     random, spread = np.random.default_rng(0), np.r_[0, np.geomspace(0.01, 100, 199)]
-    centres, truth, words = random.normal(size=(model.tree.leaf_count, 200)), {}, {}
+    centres, truth, words = random.normal(size=(model.tree.pdf_count, 200)), {}, {}
     for shard, alignment in zip(toy_aligned.speech.shards, toy_aligned.alignments, strict=True):
         truth |= zip(shard.ids, alignment.by_utterance, strict=True)
         words |= zip(shard.ids, map(list, shard.transcripts), strict=True)
@@ -68,7 +68,7 @@ def test_classes_planted_in_learned_frames_reach_the_decoder(toy_recognizer, toy
     def planted():
         items = []
         for key, alignment in truth.items():
-            loaded = random.normal(centres[alignment.leaves(model.tree)], 0.5) * spread, alignment.aligned
+            loaded = random.normal(centres[alignment.pdfs(model.tree)], 0.5) * spread, alignment.aligned
             items.append(Item(key, "all", (), 1.0, lambda _, loaded=loaded: loaded))
         return Speech.gather(items, front_end, workspace, centre=False)
 

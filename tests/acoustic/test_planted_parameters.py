@@ -25,7 +25,7 @@ IDENTITY = np.eye(SIZE, SIZE + 1)
 def model():
     random, inventory = np.random.default_rng(0), Inventory.for_phones(map(Phone.parse, "aiupts"))
     tree = monophone_tree(inventory, {})
-    shape, ones = (tree.leaf_count, SIZE), np.ones(tree.leaf_count, int)
+    shape, ones = (tree.pdf_count, SIZE), np.ones(tree.pdf_count, int)
     mixtures = Mixtures(ones, 1.0 * ones, random.normal(0, 2, shape), np.exp(random.normal(-1, 1, shape)))
     return AcousticModel.assemble(FeatureSpace(Cepstra("mfcc")), inventory, tree, mixtures, 100.0 * ones)
 
@@ -39,7 +39,7 @@ def draw(model, workspace):
             for number in range(utterances):
                 units = random.choice(np.flatnonzero(model.inventory.is_speech), length)
                 alignment = Alignment(units, np.arange(length) % 3, np.ones(length, bool), np.array([0, length]))
-                leaves = alignment.leaves(model.tree)
+                leaves = alignment.pdfs(model.tree)
                 clean = random.normal(model.mixtures.means[leaves], np.sqrt(model.mixtures.variances[leaves]))
                 loaded = np.linalg.solve(transform[:, :-1], (clean - transform[:, -1]).T).T, np.ones(length, bool)
                 items.append(Item(f"{speaker}{number}", speaker, (), 1.0, lambda _, loaded=loaded: loaded))
@@ -91,5 +91,5 @@ def test_splitting_keeps_each_leafs_mean_and_follows_occupancy(model):
     for total in (40, 60, 80):
         mixtures = split_gaussians(mixtures, occupancy, total, random)
         assert mixtures.sizes.sum() == len(np.unique(mixtures.means, axis=0)) == total
-    np.testing.assert_allclose(mixtures.sum_by_leaf(mixtures.weights[:, None] * mixtures.means), model.mixtures.means)
+    np.testing.assert_allclose(mixtures.sum_by_pdf(mixtures.weights[:, None] * mixtures.means), model.mixtures.means)
     assert mixtures.sizes[0] == 1 and (np.diff(mixtures.sizes) >= 0).all()

@@ -37,11 +37,11 @@ def walk(node, event):
 def test_a_refined_tree_has_the_origins_of_every_event_and_no_idle_leaf(seed, share):
     random = np.random.default_rng(seed)
     ours, theirs = random_tree(random), random_tree(random)
-    chosen = random.random(ours.leaf_count) < share
+    chosen = random.random(ours.pdf_count) < share
     refined, origins = ours.refined_by(theirs, chosen, STATE_COUNTS)
     here, there, leaves = (np.array([walk(each.root, event) for event in EVENTS]) for each in (ours, theirs, refined))
     np.testing.assert_array_equal(origins[leaves], np.column_stack([here, np.where(chosen[here], there, -1)]))
-    assert len(set(leaves)) == refined.leaf_count == len(np.unique(origins, axis=0))
+    assert len(set(leaves)) == refined.pdf_count == len(np.unique(origins, axis=0))
 
 
 def mean_and_variance(weights, means, variances):
@@ -58,9 +58,9 @@ def test_a_merged_leaf_keeps_the_mean_and_variance_of_its_pool(size):
     occupancy = random.uniform(1, 100, (8, 12)) * ((random.random((8, 12)) < 0.4) | np.eye(8, 12, dtype=bool))
     new = merged(old, sparse.csr_array(occupancy), size)
     assert new.sizes.max() <= size
-    np.testing.assert_allclose(new.sum_by_leaf(new.weights), np.ones(8))
+    np.testing.assert_allclose(new.sum_by_pdf(new.weights), np.ones(8))
     for leaf, row in enumerate(occupancy):
-        own = new.of_leaves([leaf])
+        own = new.of_pdfs([leaf])
         expected = mean_and_variance(weights * np.repeat(row, sizes), old.means, old.variances)
         np.testing.assert_allclose(mean_and_variance(own.weights, own.means, own.variances), expected)
 

@@ -66,7 +66,7 @@ def test_each_frame_gets_a_finite_score_for_each_pdf(scorer, trained, length):
     transformed, front_end = whole.transformed[:length].copy(), whole.read_front_end()[:length].copy()
     transformed.flags.writeable = front_end.flags.writeable = False
     scores = scorer.scores(frames := Frames(transformed, lambda: front_end))
-    assert scores.shape == (length, trained.model.tree.leaf_count)
+    assert scores.shape == (length, trained.model.tree.pdf_count)
     assert scores.dtype == np.float32 and np.isfinite(scores).all()
     scorer.scores(whole)
     np.testing.assert_array_equal(scorer.scores(frames), scores)

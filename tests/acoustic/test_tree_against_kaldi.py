@@ -15,7 +15,7 @@ def test_build_tree_ties_the_same_events(toy_aligned, kaldi):
         monophone_tree(inventory, {}),
         EventStatistics.collect(toy_aligned.speech, toy_aligned.alignments),
     )
-    leaves, questions = roots.leaf_count + SPLITS, dict.fromkeys((LEFT, CENTRE, RIGHT), sets)
+    leaves, questions = roots.pdf_count + SPLITS, dict.fromkeys((LEFT, CENTRE, RIGHT), sets)
     ours = grow_tree(roots, statistics, questions, max_leaves=leaves, min_occupancy=0, fixed_units=inventory.nonspeech)
 
     def listed(ids):
@@ -33,6 +33,6 @@ def test_build_tree_ties_the_same_events(toy_aligned, kaldi):
     kaldi.run("build-tree", *options, "--round-num-leaves=false", "accs", "roots", "questions", "topo", "theirs")
     theirs = Tree.from_kaldi((kaldi.folder / "theirs").read_bytes())
 
-    pairs = set(zip(ours.leaves_of(statistics.events), theirs.leaves_of(statistics.events), strict=True))
-    assert ours.leaf_count == theirs.leaf_count == leaves
+    pairs = set(zip(ours.pdfs_of(statistics.events), theirs.pdfs_of(statistics.events), strict=True))
+    assert ours.pdf_count == theirs.pdf_count == leaves
     assert len(pairs) == len(dict(pairs)) == len({leaf for _, leaf in pairs}) > SPLITS

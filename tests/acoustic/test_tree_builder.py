@@ -39,15 +39,15 @@ def test_the_first_split_is_the_best_allowed_by_brute_force(seed, min_occupancy)
     splits = [np.isin(events[:, key], list(values)) for key in QUESTIONS for values in SUBSETS]
     best = max(fit(yes) for yes in splits if min(yes.sum(), (~yes).sum()) >= min_occupancy)
     tree = grow_tree(Tree(0), statistics_of(events, frames), QUESTIONS, max_leaves=2, min_occupancy=min_occupancy)
-    assert fit(tree.leaves_of(events) == 0) == pytest.approx(best)
+    assert fit(tree.pdfs_of(events) == 0) == pytest.approx(best)
 
 
 def test_growth_stops_only_when_no_split_keeps_the_minimum_occupancy():
     events, frames = random_contexts(0)
     tree = grow_tree(Tree(0), statistics_of(events, frames), QUESTIONS, max_leaves=1000, min_occupancy=40)
-    leaves = tree.leaves_of(events)
-    assert np.bincount(leaves, minlength=tree.leaf_count).min() >= 40
-    for leaf, key, values in product(range(tree.leaf_count), QUESTIONS, SUBSETS):
+    leaves = tree.pdfs_of(events)
+    assert np.bincount(leaves, minlength=tree.pdf_count).min() >= 40
+    for leaf, key, values in product(range(tree.pdf_count), QUESTIONS, SUBSETS):
         yes = np.isin(events[leaves == leaf, key], list(values))
         assert min(yes.sum(), (~yes).sum()) < 40
 
@@ -55,7 +55,7 @@ def test_growth_stops_only_when_no_split_keeps_the_minimum_occupancy():
 def test_fixed_units_are_never_split():
     statistics = statistics_of(*random_contexts(0))
     tree = grow_tree(Tree(0), statistics, QUESTIONS, max_leaves=9, min_occupancy=1, fixed_units=frozenset([1]))
-    assert tree.leaf_count == 1
+    assert tree.pdf_count == 1
 
 
 def test_a_planted_context_is_found_and_extends_to_an_unheard_phone_of_its_class():
@@ -68,10 +68,10 @@ def test_a_planted_context_is_found_and_extends_to_an_unheard_phone_of_its_class
     statistics = statistics_of(events, random.normal(size=(8000, 4)) + 3 * before_lips[:, None])
     start = monophone_tree(INVENTORY, {})
     questions = all_questions(INVENTORY, statistics)
-    tree = grow_tree(start, statistics, questions, max_leaves=start.leaf_count + 1, min_occupancy=20)
-    leaves = tree.leaves_of(events)
+    tree = grow_tree(start, statistics, questions, max_leaves=start.pdf_count + 1, min_occupancy=20)
+    leaves = tree.pdfs_of(events)
     np.testing.assert_array_equal(leaves == leaves[before_lips][0], before_lips)
-    assert tree.leaves_of(np.array([[0, ids["a"], ids["p"], 2]]))[0] == leaves[before_lips][0]
+    assert tree.pdfs_of(np.array([[0, ids["a"], ids["p"], 2]]))[0] == leaves[before_lips][0]
 
 
 def test_a_rare_phone_shares_the_leaves_of_a_similar_one():
@@ -80,5 +80,5 @@ def test_a_rare_phone_shares_the_leaves_of_a_similar_one():
     hosts = hosts_of_rare_phones(INVENTORY, frames, 50)
     assert hosts == {"b": "p", "spn": "sil"}
     events = np.array([(0, INVENTORY.ids[Unit(phone, "B")], 0, 1) for phone in "bpt"])
-    rare, host, other = monophone_tree(INVENTORY, hosts).leaves_of(events)
+    rare, host, other = monophone_tree(INVENTORY, hosts).pdfs_of(events)
     assert rare == host != other

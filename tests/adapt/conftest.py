@@ -25,5 +25,5 @@ def levels():
 def planted(prior, random):
     """Puts each half of the Gaussians' vectors through an affine transform of its own."""
     matrices, offsets = np.eye(4) + random.normal(0, 0.15, (2, 4, 4)), random.normal(0, 0.3, (2, 4))
-    halves = prior.leaf_of // 4
+    halves = prior.pdf_of // 4
     return lambda vectors: np.einsum("gij,gj->gi", matrices[halves], vectors) + offsets[halves]

@@ -35,7 +35,7 @@ def test_the_gradient_matches_finite_differences(toy_aligned, field, random, mon
 
 def test_a_displaced_phone_moves_back(toy_aligned, toy):
     model, inventory = toy_aligned.model, toy_aligned.model.inventory
-    units = model.hmms.table.unit[model.hmms.transition_of_leaf][model.mixtures.leaf_of]
+    units = model.hmms.table.unit[model.hmms.transition_of_pdf][model.mixtures.pdf_of]
     own = np.isin(units, list(inventory.by_phone["a"]))
     displaced = replace(model.mixtures, means=model.mixtures.means + 0.7 * own[:, None])
     start = replace(toy_aligned, model=replace(model, mixtures=displaced))
@@ -49,8 +49,8 @@ def test_confusions_that_cost_nothing_do_not_push(toy_aligned):
     costs = np.tile(np.array(phones) == "a", (len(phones), 1)).astype(float)
     costs[phones.index("a"), phones.index("i")] = 1
     occupancy = ClassificationLoss.suited_to(model, *data, costs).pulls(model, *data).occupancy
-    units = model.hmms.table.unit[model.hmms.transition_of_leaf]
-    pushed = {model.inventory.unit(unit).phone for unit in units[model.mixtures.sum_by_leaf(occupancy) < 0]}
+    units = model.hmms.table.unit[model.hmms.transition_of_pdf]
+    pushed = {model.inventory.unit(unit).phone for unit in units[model.mixtures.sum_by_pdf(occupancy) < 0]}
     assert "a" in pushed and pushed <= {"a", "i"}
 
 

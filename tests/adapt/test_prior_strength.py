@@ -11,7 +11,7 @@ def with_means_off_by(trained, deviations):
     """One Gaussian a leaf, fitted to the speech and then moved."""
     model = trained.model
     moments = accumulate(model, trained.speech, trained.alignments)
-    fitted = single_gaussians(moments.grouped(model.mixtures.leaf_of, model.tree.leaf_count), 10)
+    fitted = single_gaussians(moments.grouped(model.mixtures.pdf_of, model.tree.pdf_count), 10)
     moved = replace(fitted, means=fitted.means + deviations * np.sqrt(fitted.variances))
     return replace(trained, model=replace(model, mixtures=moved))
 

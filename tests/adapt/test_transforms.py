@@ -57,12 +57,12 @@ def test_many_frames_of_one_gaussian_give_only_an_offset(prior, levels):
 
 
 def test_an_unheard_class_takes_its_parents_transform(prior, levels):
-    moments = Moments.of_gaussians(PLENTY * (prior.leaf_of < 4), 2 * prior.means[:, ::-1], prior.variances)
+    moments = Moments.of_gaussians(PLENTY * (prior.pdf_of < 4), 2 * prior.means[:, ::-1], prior.variances)
     np.testing.assert_allclose(transformed_means(prior, moments, levels).means, 2 * prior.means[:, ::-1], atol=1e-6)
 
 
 def test_a_diagonal_transform_is_a_weighted_line_for_each_dimension(prior, random):
-    problem = Regression(prior.leaf_of, random.uniform(1, 9, 200), prior.means, prior.means**2, 1 / prior.variances)
+    problem = Regression(prior.pdf_of, random.uniform(1, 9, 200), prior.means, prior.means**2, 1 / prior.variances)
     found = problem.diagonal()
     for n in range(4):
         line = np.polyfit(problem.inputs[:, n], problem.targets[:, n], 1, w=np.sqrt(problem.weights[:, n]))
@@ -98,12 +98,12 @@ def test_maplr_weighs_an_offset_against_its_prior(prior, levels, frames):
 
 def test_augmentation_moves_frames_as_the_means_moved(toy_recognizer, random):
     model = toy_recognizer.acoustic_model
-    mixtures, spoken = model.mixtures, model.inventory.is_speech[model.hmms.table.unit[model.hmms.transition_of_leaf]]
-    shifts = np.where(spoken, 2.0, -1.0)[mixtures.leaf_of, None]
+    mixtures, spoken = model.mixtures, model.inventory.is_speech[model.hmms.table.unit[model.hmms.transition_of_pdf]]
+    shifts = np.where(spoken, 2.0, -1.0)[mixtures.pdf_of, None]
     moments = Moments.of_gaussians(np.full(len(shifts), 1e6), mixtures.means + shifts, mixtures.variances)
     frames = random.normal(mixtures.means, np.sqrt(mixtures.variances))
-    moved = towards_target(model, moments).apply(frames, mixtures.leaf_of)
-    errors = abs(moved - frames - shifts)[spoken[mixtures.leaf_of]]
+    moved = towards_target(model, moments).apply(frames, mixtures.pdf_of)
+    errors = abs(moved - frames - shifts)[spoken[mixtures.pdf_of]]
     assert errors.mean() < 0.1
 
 

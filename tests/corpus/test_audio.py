@@ -53,7 +53,7 @@ def test_channels_are_chosen_or_mixed(tmp_path):
     soundfile.write(tmp_path / "a.wav", np.c_[left, right], 8000)
     assert_close(Audio(tmp_path / "a.wav", channel=1).read(8000), right)
     assert_close(Audio(tmp_path / "a.wav").read(8000), (left + right) / 2)
-    with pytest.raises(InputError, match="--channel from 0 to 1"):
+    with pytest.raises(InputError, match="`channel` from 0 to 1"):
         Audio(tmp_path / "a.wav", channel=2).read(8000)
 
 

@@ -141,7 +141,7 @@ def test_faults_in_kaldi_data_name_their_line(folder, files, message):
 
 def test_a_pipe_runs_only_when_allowed(folder, monkeypatch):
     monkeypatch.chdir(write(folder, {"wav.scp": "a touch ran; cat audio/a.wav |\nb exit 3 |\n"}))
-    with pytest.raises(InputError, match=r"wav\.scp:1: .*--allow-commands"):
+    with pytest.raises(InputError, match=r"wav\.scp:1: .*`allow_commands`"):
         Corpus.read(folder)
     assert not (folder / "ran").exists()
     works, fails = (utterance.audio for utterance in Corpus.read(folder, allow_commands=True))

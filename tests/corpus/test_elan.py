@@ -53,11 +53,11 @@ def test_words_without_times_are_joined(tmp_path, eaf, said):
 def test_an_ambiguous_file_lists_its_tiers(tmp_path, eaf, said):
     path = eaf(tmp_path / "a.eaf", {"Awa": [(1, 2, "ba")], "Bo": [(3, 4, "ma")], "English": [(1, 2, "dog")]})
     for tiers in None, "French":
-        with pytest.raises(InputError, match=r"'Awa' \(1, such as 'ba'\), 'Bo'.*'English'.*--tier"):
+        with pytest.raises(InputError, match=r"'Awa' \(1, such as 'ba'\), 'Bo'.*'English'.*`tiers`"):
             Corpus.read(path, tiers=tiers)
     assert said(Corpus.read(path, tiers=["awa", "B?"])) == [("Awa", 1, 2, "ba"), ("Bo", 3, 4, "ma")]
     assert said(Corpus.read(path, tiers=["Awa", "Bo"], speakers="b*")) == [("Bo", 3, 4, "ma")]
-    with pytest.raises(InputError, match=r"no speaker 'Cy'\. Give --speaker one of 'Awa', 'Bo'"):
+    with pytest.raises(InputError, match=r"no speaker 'Cy'\. Give `speakers` one of 'Awa', 'Bo'"):
         Corpus.read(path, tiers=["Awa", "Bo"], speakers=["Cy"])
 
 
@@ -132,6 +132,6 @@ def test_the_declared_encoding_comes_first(tmp_path, eaf):
     path = eaf(tmp_path / "a.eaf", ONE)
     assert Corpus.read(path, encoding="cp1252").sentences == [("bá", "ma")]
     path.write_text(path.read_text("utf-8"), "cp1252")
-    with pytest.raises(InputError, match=r"a\.eaf:6: .*--encoding"):
+    with pytest.raises(InputError, match=r"a\.eaf:6: .*`encoding`"):
         Corpus.read(path)
     assert Corpus.read(path, encoding="cp1252").sentences == [("bá", "ma")]

@@ -58,7 +58,7 @@ def test_an_export_of_several_files(tmp_path, sound, text):
 def test_tiers_and_speakers_are_chosen_as_in_the_file_itself(tmp_path, sound, said):
     sound(tmp_path / "a.wav")
     table = export(tmp_path / "a.txt", "wo|1|1.0|2.0|ba\nfr|1|1.0|2.0|chien\nwo|1|2.0|3.0|ba\n")
-    with pytest.raises(InputError, match=r"'wo' .*'fr' .*--tier"):
+    with pytest.raises(InputError, match=r"'wo' .*'fr' .*`tiers`"):
         Corpus.read(table)
     assert said(Corpus.read(table, tiers="wo")) == [("1", 1, 2, "ba"), ("1", 2, 3, "ba")]
 

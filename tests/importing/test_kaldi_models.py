@@ -120,14 +120,14 @@ def test_the_best_heard_stress_lends(foreign, kaldi_recipe, toy, tmp_path):
     rare, common = phones[0], max(phones[1:], key=plain.phone_seconds.get)
     assert plain.phone_seconds[rare] < plain.phone_seconds[common]
     rename_phones(foreign, dict.fromkeys(phones, "K") | {rare: "AA0", common: "AA1"})
-    with pytest.raises(xk.XlkaldiError, match=r"not IPA.*--alphabet"):
+    with pytest.raises(xk.XlkaldiError, match=r"not IPA.*`alphabet`"):
         xk.import_source(foreign / "exp/mono", tmp_path / "source")
     merged = xk.import_source(foreign / "exp/mono", tmp_path / "source", alphabet="arpabet")
 
     def first_leaf(model, phone):
         event = np.zeros((1, 4), int)
         event[0, CENTRE] = min(model.inventory.by_phone[phone])
-        return model.tree.leaves_of(event)
+        return model.tree.pdfs_of(event)
 
     assert first_leaf(merged.model, "ɑ") == first_leaf(plain.model, common)
 

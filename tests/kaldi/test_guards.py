@@ -26,7 +26,7 @@ def test_frames_of_the_wrong_size_or_not_finite(model):
 def test_likelihoods_that_are_not_finite(model, toy_recognizer):
     searcher = Searcher(model.hmms, toy_recognizer.graph.fst)
     with pytest.raises(KaldiError, match="not finite"):
-        searcher.best_path(np.full((5, model.tree.leaf_count), np.nan), toy_recognizer.settings)
+        searcher.best_path(np.full((5, model.tree.pdf_count), np.nan), toy_recognizer.settings)
 
 
 @pytest.mark.parametrize("length", [0, 4])

@@ -42,7 +42,7 @@ def test_other_alphabets_become_ipa(read, alphabet, written, ipa):
     [("arpabet", "AH3"), ("arpabet", "B1"), ("arpabet", "ʃ"), ("xsampa", "ʃ"), ("xsampa", "a\\"), ("xsampa", "p_H")],
 )
 def test_an_unknown_symbol_is_refused_with_its_line(read, alphabet, symbol):
-    with pytest.raises(InputError, match=r"lexicon.txt:2: .* is not a phone in .*--alphabet"):
+    with pytest.raises(InputError, match=r"lexicon.txt:2: .* is not a phone in .*`alphabet`"):
         read(f"\ntwo\tB {symbol}\n", alphabet)
 
 

@@ -11,10 +11,9 @@ import xlkaldi as xk
 from tests.features.tiny_whisper import write_whisper
 from tests.test_privacy import leaks
 from xlkaldi.cli.main import app
-from xlkaldi.lid import pooling
-from xlkaldi.lid.clips import Clips
-from xlkaldi.lid.system import Setup
-from xlkaldi.lid.systems import SYSTEMS
+from xlkaldi.lid import encoder_system
+from xlkaldi.lid.identifier import SYSTEMS
+from xlkaldi.lid.system import Clips, Setup
 from xlkaldi.runtime.errors import InputError
 from xlkaldi.runtime.workspace import open_workspace
 
@@ -126,7 +125,7 @@ def test_bad_files_fail_the_command_but_not_the_batch(folder, unheard, tmp_path)
     (answer,) = map(json.loads, result.stdout.splitlines())
     assert (answer["id"], answer["language"]) == ("good one", "south")
     assert "2 of 3 utterances could not be read" in str(result.exception)
-    assert "--others" in str(run("identify", folder, tmp_path, "--others", "nan").exception)
+    assert "`others`" in str(run("identify", folder, tmp_path, "--others", "nan").exception)
 
 
 def test_one_long_recording_a_language_is_enough(corpora, unheard, whisper, tmp_path, caplog):
@@ -162,7 +161,7 @@ def test_unfit_training_input_is_refused(corpora, whisper):
 
 
 def test_training_again_hears_nothing_again_and_gives_the_same(corpora, whisper, identifier, monkeypatch):
-    monkeypatch.setattr(pooling, "fresh_features", None)
+    monkeypatch.setattr(encoder_system, "fresh_features", None)
     again = xk.lid.train(corpora[::-1], features=whisper, workers=1)
     np.testing.assert_array_equal(again.fusion.weights, identifier.fusion.weights)
     assert again.languages == ("north", "south")

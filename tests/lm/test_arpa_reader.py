@@ -74,7 +74,7 @@ def test_gzip_and_encodings(read):
     packed = gzip.compress(ARPA.encode("latin-1"))
     assert read(ARPA.encode("utf-16"), encoding="utf-16").to_arpa() == expected
     assert read(packed, "lm.gz", encoding="latin-1").to_arpa() == expected
-    with pytest.raises(InputError, match=r"lm\.gz:8: .*--encoding"):
+    with pytest.raises(InputError, match=r"lm\.gz:8: .*`encoding`"):
         read(packed, "lm.gz")
     with pytest.raises(InputError, match="cut short"):
         read(packed[:-20], "lm.gz", encoding="latin-1")
@@ -152,7 +152,7 @@ def test_a_binary_file_is_not_blamed_on_its_encoding(read, content, pack):
 
 @pytest.mark.parametrize("encoding", ["utf-16", "utf-16-be", "utf-32", "cp1252"])
 def test_a_model_in_another_encoding_is_told_so(read, encoding):
-    with pytest.raises(InputError, match="--encoding"):
+    with pytest.raises(InputError, match="`encoding`"):
         read(ARPA.encode(encoding))
 
 

@@ -20,14 +20,14 @@ def test_only_line_endings_end_a_line(tmp_path):
 @pytest.mark.parametrize(("encoding", "line"), [("cp1252", 3), ("utf-16", 1)])
 def test_another_encoding_is_read_only_when_named(tmp_path, encoding, line):
     (tmp_path / "f").write_bytes("a\r\nb\r\né\r\n".encode(encoding))
-    with pytest.raises(InputError, match=rf"f:{line}: .*--encoding"):
+    with pytest.raises(InputError, match=rf"f:{line}: .*`encoding`"):
         read_lines(tmp_path / "f")
     assert read_lines(tmp_path / "f", encoding) == ["a", "b", "é"]
 
 
 def test_utf16_that_happens_to_be_valid_utf8_is_refused(tmp_path):
     (tmp_path / "f").write_bytes("ab\n".encode("utf-16-le"))
-    with pytest.raises(InputError, match="--encoding"):
+    with pytest.raises(InputError, match="`encoding`"):
         read_lines(tmp_path / "f")
 
 

@@ -40,5 +40,5 @@ def test_a_binary_file_is_not_blamed_on_its_encoding(tmp_path, kind):
 @pytest.mark.parametrize("encoding", ["utf-16", "utf-16-be", "utf-32", "cp1251", "shift_jis"])
 def test_text_in_another_encoding_is(tmp_path, encoding):
     (path := tmp_path / "file").write_bytes("слово\tword\r\n".encode(encoding) * 9000)
-    with pytest.raises(InputError, match=r"file:1: .*--encoding"):
+    with pytest.raises(InputError, match=r"file:1: .*`encoding`"):
         read_lines(path)

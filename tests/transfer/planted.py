@@ -34,12 +34,12 @@ def names(inventory, units, field="phone"):
 def tree_asking(inventory, phone, other, key=LEFT):
     """Monophones, but for `phone` beside `other`."""
     tree, ids = monophone_tree(inventory, {}), inventory.by_phone
-    asking = tree.leaves_of(np.array([[0, min(ids[phone]), 0, state] for state in range(3)])).tolist()
-    return tree.grafted(lambda n: Split(key, ids[other], tree.leaf_count + asking.index(n), n) if n in asking else n)
+    asking = tree.pdfs_of(np.array([[0, min(ids[phone]), 0, state] for state in range(3)])).tolist()
+    return tree.grafted(lambda n: Split(key, ids[other], tree.pdf_count + asking.index(n), n) if n in asking else n)
 
 
 def planted_model(inventory, tree, seed=0):
-    ones, shape = np.ones(tree.leaf_count, int), (tree.leaf_count, 4)
+    ones, shape = np.ones(tree.pdf_count, int), (tree.pdf_count, 4)
     random = np.random.default_rng(seed)
     mixtures = Mixtures(ones, 1.0 * ones, random.normal(0, 4, shape), random.uniform(0.8, 1.2, shape) * DEVIATION**2)
     return AcousticModel.assemble(SPACE, inventory, tree, mixtures, 100.0 * ones)
@@ -48,7 +48,7 @@ def planted_model(inventory, tree, seed=0):
 def means_of(model, events):
     """The mean of each event's mixture."""
     mixtures = model.mixtures
-    return mixtures.sum_by_leaf(mixtures.weights[:, None] * mixtures.means)[model.tree.leaves_of(events)]
+    return mixtures.sum_by_pdf(mixtures.weights[:, None] * mixtures.means)[model.tree.pdfs_of(events)]
 
 
 def babble(model, count, seed=0, without=()):
@@ -58,7 +58,7 @@ def babble(model, count, seed=0, without=()):
     steps = np.arange(6 * count)
     units = np.repeat(random.choice(said, count), 6).astype(np.int16)
     alignment = Alignment(units, (steps // 2 % 3).astype(np.int8), steps % 6 == 0, np.array([0, len(steps)]))
-    leaves, mixtures = alignment.leaves(model.tree), model.mixtures
+    leaves, mixtures = alignment.pdfs(model.tree), model.mixtures
     return random.normal(mixtures.means[leaves], np.sqrt(mixtures.variances[leaves])).astype(np.float32), alignment
 
 

@@ -45,7 +45,7 @@ def test_a_source_begun_on_a_sample_fits_all_its_speech_but_the_misfits(sampling
     assert source.model.unadapted
     for part in parts:
         best = source.model.mixtures.log_likelihoods(part.frames.astype(np.float32)).argmax(1)
-        assert (best == part.alignment.leaves(source.model.tree))[part.alignment.aligned].mean() > 0.6
+        assert (best == part.alignment.pdfs(source.model.tree))[part.alignment.aligned].mean() > 0.6
 
 
 def test_an_encoder_is_guided_by_cepstra_of_the_sample_alone(sampling, toy, tmp_path, monkeypatch):

@@ -39,7 +39,7 @@ def transfer_of(tmp_path, workspace, lexicon_of, monkeypatch):
         source = planted.source_of(THEIRS, frames + 1, alignment, tmp_path)
         frames, alignment = babble(OURS, 6000, seed=1, without=unheard)
         speech, lang = planted.speech_of(frames, workspace), Lang.build(UNITS, lexicon_of(*words))
-        settings = replace(TrainingSettings.for_speech(speech), leaves=OURS.tree.leaf_count)
+        settings = replace(TrainingSettings.for_speech(speech), leaves=OURS.tree.pdf_count)
         transfer = Transfer.align(Stages(speech, lang, settings), source, speech, MapRequest(given=SAME))
         mapped = Trained(source.model_of(UNITS, SAME), speech, [alignment])
         vars(transfer).update(phone_map=SAME, mapped=mapped, adapted=mapped)
@@ -49,12 +49,12 @@ def transfer_of(tmp_path, workspace, lexicon_of, monkeypatch):
 
 
 def assert_ties_as(tree, expected):
-    pairs = set(zip(tree.leaves_of(EVENTS), expected.leaves_of(EVENTS), strict=True))
-    assert len(pairs) == tree.leaf_count == expected.leaf_count
+    pairs = set(zip(tree.pdfs_of(EVENTS), expected.pdfs_of(EVENTS), strict=True))
+    assert len(pairs) == tree.pdf_count == expected.pdf_count
 
 
 def assert_has_the_sources_mixtures(model, where):
-    ours, theirs = (each.mixtures.of_leaves(each.tree.leaves_of(EVENTS[where])) for each in (model, THEIRS))
+    ours, theirs = (each.mixtures.of_pdfs(each.tree.pdfs_of(EVENTS[where])) for each in (model, THEIRS))
     for field in ("sizes", "weights", "means", "variances"):
         np.testing.assert_array_equal(getattr(ours, field), getattr(theirs, field))
 
@@ -76,7 +76,7 @@ def test_only_poor_leaves_take_the_source_trees_mixtures(transfer_of):
     model = methods.ts_ctm(transfer_of(unlent="t")).model
     poor = (CENTRES == "t") | (CENTRES == "a") & (RIGHTS == "t")
     assert_has_the_sources_mixtures(model, poor)
-    assert not np.isin(model.tree.leaves_of(EVENTS[~poor]), model.tree.leaves_of(EVENTS[poor])).any()
+    assert not np.isin(model.tree.pdfs_of(EVENTS[~poor]), model.tree.pdfs_of(EVENTS[poor])).any()
     np.testing.assert_allclose(means_of(model, EVENTS[CENTRES == "i"]), SOURCE_MEANS[CENTRES == "i"] + 1, atol=0.06)
 
 
@@ -96,11 +96,11 @@ def test_removal_of_all_speech_leaves_the_sources_model(transfer_of):
 
 
 def test_pdts_keeps_the_sources_questions_and_mixtures_and_adds_the_targets(transfer_of, monkeypatch):
-    monkeypatch.setattr(methods, "PDTS_GROWTH", 6 / OURS.tree.leaf_count)
+    monkeypatch.setattr(methods, "PDTS_GROWTH", 6 / OURS.tree.pdf_count)
     model = methods.pdts(transfer_of()).model
     assert_has_the_sources_mixtures(model, CENTRES != "spn")
-    leaves, both = model.tree.leaves_of(EVENTS), (each.tree.leaves_of(EVENTS) for each in (THEIRS, OURS))
-    assert len(set(zip(leaves, *both, strict=True))) == model.tree.leaf_count == THEIRS.tree.leaf_count + 6
+    leaves, both = model.tree.pdfs_of(EVENTS), (each.tree.pdfs_of(EVENTS) for each in (THEIRS, OURS))
+    assert len(set(zip(leaves, *both, strict=True))) == model.tree.pdf_count == THEIRS.tree.pdf_count + 6
 
 
 def test_a_merged_leaf_weighs_the_sources_leaves_by_the_contexts_heard(monkeypatch):
@@ -121,8 +121,8 @@ def test_pooled_means_are_the_weighted_means_of_both(transfer_of, monkeypatch, w
     own, lent = (speech.shards[0].frames() for speech in parts)
     events = np.vstack([events_of(transfer.mapped.alignments[0]), events_of(transfer.borrow_speech().labels[0])])
     weights = np.r_[np.ones(len(own)), np.full(len(lent), min(100 * worth / len(lent), 1))]
-    leaves = model.tree.leaves_of(events)
-    for leaf in range(OURS.tree.leaf_count):
+    leaves = model.tree.pdfs_of(events)
+    for leaf in range(OURS.tree.pdf_count):
         expected = np.average(np.vstack([own, lent]), 0, weights * (leaves == leaf))
         np.testing.assert_allclose(means_of(model, events[leaves == leaf][:1])[0], expected, atol=0.01)
 
@@ -135,7 +135,7 @@ def test_a_tree_from_text_asks_what_the_text_has_and_the_source_tells_apart(
     source = planted.source_of(THEIRS, *babble(THEIRS, 6000), tmp_path, keep_frames)
     lang = Lang.build(UNITS, lexicon_of(*(f"{word} {' '.join(word)}" for word in text.split())))
     model = METHODS_WITHOUT_SPEECH["ts-ctm"](TextTransfer(lang, xk.lm.train([text.split()]), source, SAME, workspace))
-    assert model.tree.leaf_count == 3 * len(UNITS.by_phone) + 3 * asks
+    assert model.tree.pdf_count == 3 * len(UNITS.by_phone) + 3 * asks
     assert {node.key for node in model.tree.nodes() if isinstance(node, Split)} & {LEFT, RIGHT} == (
         {LEFT} if asks else set()
     )

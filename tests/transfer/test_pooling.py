@@ -43,7 +43,7 @@ def leaves(source, phone, language):
     inventory, table = source.model.inventory, source.model.hmms.table
     ids = [n for unit, n in inventory.ids.items() if (unit.phone, unit.language) == (phone, language)]
     assert ids
-    return set(table.leaf[np.isin(table.unit, ids)])
+    return set(table.pdf[np.isin(table.unit, ids)])
 
 
 def test_separate_languages_share_no_speech_leaves(sources):
@@ -77,9 +77,9 @@ def test_a_phone_comes_from_the_first_chosen_language_or_the_one_with_most(sourc
     def lender(source, phone):
         target = Inventory.for_phones([Phone("x")])
         model = source.model_of(target, PhoneMap.of_phones({"x": phone}))
-        leaf = model.tree.leaves_of(np.array([[0, target.ids[Unit("x", "I")], 0, 1]]))
-        mean, theirs = model.mixtures.of_leaves(leaf).means[0], source.model.mixtures
-        (origin,) = theirs.leaf_of[(theirs.means == mean).all(1)]
+        leaf = model.tree.pdfs_of(np.array([[0, target.ids[Unit("x", "I")], 0, 1]]))
+        mean, theirs = model.mixtures.of_pdfs(leaf).means[0], source.model.mixtures
+        (origin,) = theirs.pdf_of[(theirs.means == mean).all(1)]
         (language,) = (name for name in seconds if phone in seconds[name] and origin in leaves(source, phone, name))
         return language
 
@@ -98,7 +98,7 @@ def test_a_restricted_source_has_only_those_languages_speech(toy_source, toy_sou
     assert np.concatenate([part.languages for part in parts]).tolist() == [0] * 30
     for part in parts:
         best = source.model.mixtures.log_likelihoods(part.frames.astype(np.float32)).argmax(1)
-        assert (best == part.alignment.leaves(source.model.tree)).mean() > 0.6
+        assert (best == part.alignment.pdfs(source.model.tree)).mean() > 0.6
     with pytest.raises(InputError, match=r"no language 'east'.*north, south"):
         toy_source.restricted_to(["north", "east"])
 

@@ -27,7 +27,7 @@ def test_the_stored_frames_fit_their_stored_alignments(toy_source):
     assert sum(len(part.languages) for part in parts) == 60
     for part in parts:
         best = model.mixtures.log_likelihoods(part.frames.astype(np.float32)).argmax(1)
-        assert (best == part.alignment.leaves(model.tree)).mean() > 0.6
+        assert (best == part.alignment.pdfs(model.tree)).mean() > 0.6
 
 
 def test_frames_too_large_for_half_precision_are_stored_whole(toy_source, tmp_path):

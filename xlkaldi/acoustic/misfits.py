@@ -32,7 +32,7 @@ from xlkaldi.acoustic.scorer import shortfalls
 from xlkaldi.corpus import Corpus, Utterance
 from xlkaldi.features.speech import Frames, Shard, Speech
 from xlkaldi.kaldi.graphs import compile_transcripts
-from xlkaldi.runtime.errors import InputError
+from xlkaldi.runtime.errors import InputError, parameter
 from xlkaldi.runtime.ledger import Ledger, Standing
 from xlkaldi.runtime.progress import log
 from xlkaldi.text.garbage import is_garbage
@@ -110,7 +110,10 @@ def _misfits(trained: Trained, lang: Lang) -> set[str]:
     right = np.median([misfits[key] for key in sample])
     wrong = np.median(list(models.misfits(speech, exchanged).values()))
     if right > HOPELESS * wrong:
-        fix = "Check that each is of its own recording, and not a translation; --tier chooses another tier"
+        fix = (
+            f"Check that each is of its own recording, and not a translation; "
+            f"{parameter('tiers', '--tier')} chooses another tier"
+        )
         problem = "most transcripts, this one among them, don't fit their audio"
         raise InputError(f"utterance {max(sample, key=misfits.__getitem__)}", problem, fix)
     return _worst({key: (misfits[key] - right) / (wrong - right) for key in doubtful}, len(said))
@@ -147,7 +150,7 @@ class _CrossValidation:
         tree = grown(monophone_tree(lang.inventory, {}), statistics, lang.inventory, settings)
         model = single_gaussian_model(tree, statistics, lang.inventory, speech, settings)
         moments = reduce(add, speech.map(_moments_by_fold, alignments, tree=tree, folds=folds))
-        rows = moments.rows.reshape(FOLDS, tree.leaf_count, -1)
+        rows = moments.rows.reshape(FOLDS, tree.pdf_count, -1)
         return cls(lang, model, folds, [_smoothed(Moments(rows.sum(0) - fold), model.phone_states) for fold in rows])
 
     def misfits(self, speech: Speech, transcripts: Mapping[str, Words]) -> dict[str, float]:
@@ -182,16 +185,16 @@ class _CrossValidation:
             return np.inf
         spoken = _judged(hmms.table.unit[path], active, self.model.inventory)
         order[spoken] = order[spoken][::-1]
-        forwards = _shortfall(scores, hmms.table.leaf[path], spoken)
-        return forwards * (forwards / _shortfall(scores[order], hmms.table.leaf[aligned()], spoken)) ** 0.5
+        forwards = _shortfall(scores, hmms.table.pdf[path], spoken)
+        return forwards * (forwards / _shortfall(scores[order], hmms.table.pdf[aligned()], spoken)) ** 0.5
 
 
-def _smoothed(by_leaf: Moments, phone_states: np.ndarray) -> Mixtures:
+def _smoothed(by_pdf: Moments, phone_states: np.ndarray) -> Mixtures:
     """Each leaf leans on its phone state, and an unheard phone state on all the speech."""
-    by_state = by_leaf.grouped(phone_states, phone_states.max() + 1).rows
-    by_state += 0.1 * by_state.sum(0) / by_leaf.occupancy.sum()
+    by_state = by_pdf.grouped(phone_states, phone_states.max() + 1).rows
+    by_state += 0.1 * by_state.sum(0) / by_pdf.occupancy.sum()
     prior = PHONE_PRIOR_FRAMES * by_state / by_state[:, :1]
-    return single_gaussians(Moments(by_leaf.rows + prior[phone_states]), VARIANCE_SMOOTHING)
+    return single_gaussians(Moments(by_pdf.rows + prior[phone_states]), VARIANCE_SMOOTHING)
 
 
 def _merged(parts: Iterable[dict[str, T]]) -> dict[str, T]:
@@ -200,7 +203,7 @@ def _merged(parts: Iterable[dict[str, T]]) -> dict[str, T]:
 
 def _shortfalls(shard: Shard, alignment: Alignment, model: AcousticModel) -> dict[str, float]:
     """Of the utterances that are aligned and have words to judge."""
-    frames, leaves, results = shard.frames(), alignment.leaves(model.tree), {}
+    frames, leaves, results = shard.frames(), alignment.pdfs(model.tree), {}
     spoken = _judged(alignment.units, shard.active, model.inventory)
     for key, words, span in zip(shard.ids, shard.transcripts, shard.spans, strict=True):
         if alignment.aligned[span.start] and not all(map(is_garbage, words)):
@@ -211,8 +214,8 @@ def _shortfalls(shard: Shard, alignment: Alignment, model: AcousticModel) -> dic
 
 def _moments_by_fold(shard: Shard, alignment: Alignment, tree: Tree, folds: Mapping[str, int]) -> Moments:
     by_frame, kept = np.repeat([folds[key] for key in shard.ids], np.diff(shard.offsets)), alignment.aligned
-    groups = (by_frame * tree.leaf_count + alignment.leaves(tree))[kept]
-    return Moments.of_frames(shard.frames()[kept]).grouped(groups, FOLDS * tree.leaf_count)
+    groups = (by_frame * tree.pdf_count + alignment.pdfs(tree))[kept]
+    return Moments.of_frames(shard.frames()[kept]).grouped(groups, FOLDS * tree.pdf_count)
 
 
 def _judged(units: np.ndarray, active: np.ndarray, inventory: Inventory) -> np.ndarray:

@@ -66,12 +66,12 @@ class AcousticModel:
     @property
     def leaf_units(self) -> np.ndarray:
         """A unit that uses each leaf."""
-        return self.hmms.table.unit[self.hmms.transition_of_leaf]
+        return self.hmms.table.unit[self.hmms.transition_of_pdf]
 
     @property
     def phone_states(self) -> np.ndarray:
         """A number for each leaf, the same for leaves of one state of one phone."""
-        table, rows = self.hmms.table, self.hmms.transition_of_leaf
+        table, rows = self.hmms.table, self.hmms.transition_of_pdf
         return self.inventory.phone_numbers[self.leaf_units] * (table.state.max() + 1) + table.state[rows]
 
     @property

@@ -35,7 +35,7 @@ def maximum_a_posteriori(prior: Mixtures, moments: Moments, strength: PriorWeigh
     scatter = moments.scatter + occupancy * (moments.means - means) ** 2
     variances = (scatter + strength.variances * prior.variances) / (occupancy + strength.variances)
     weights = moments.occupancy + strength.weights * prior.weights
-    weights /= prior.sum_by_leaf(weights)[prior.leaf_of]
+    weights /= prior.sum_by_pdf(weights)[prior.pdf_of]
     return Mixtures(prior.sizes, weights, means, np.maximum(variances, VARIANCE_FLOOR))
 
 
@@ -46,7 +46,7 @@ def shifted_by_groups(prior: Mixtures, moments: Moments, levels: Sequence[np.nda
     """
     means = prior.means
     for level in levels:
-        groups = level[prior.leaf_of]
+        groups = level[prior.pdf_of]
         residuals = np.column_stack([moments.occupancy, moments.sums - moments.occupancy[:, None] * means])
         totals = sum_by(groups, residuals, groups.max() + 1)
         means = means + (totals[:, 1:] / (totals[:, :1] + prior_weight))[groups]
@@ -60,11 +60,11 @@ def misfit(start: Trained) -> float:
     one half, then average out.
     """
     model, speech, middle = start.model, start.speech, len(start.speech.shards) // 2
-    mixtures, states = model.mixtures, model.phone_states[model.mixtures.leaf_of]
+    mixtures, states = model.mixtures, model.phone_states[model.mixtures.pdf_of]
 
     def errors(own: slice) -> tuple[np.ndarray, np.ndarray]:
         moments = accumulate(model, replace(speech, shards=speech.shards[own]), start.alignments[own])
-        occupancy = moments.occupancy * model.spoken_leaves[mixtures.leaf_of]
+        occupancy = moments.occupancy * model.spoken_leaves[mixtures.pdf_of]
         residuals = occupancy[:, None] * (moments.means - mixtures.means) / np.sqrt(mixtures.variances)
         frames = np.bincount(states, occupancy)
         return frames, sum_by(states, residuals, len(frames)) / np.maximum(frames, 1e-10)[:, None]

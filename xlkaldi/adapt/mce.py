@@ -126,7 +126,7 @@ def _leaves_by_phone(alignment: Alignment, model: AcousticModel) -> np.ndarray:
         swapped = events.copy()
         swapped[:, CENTRE] = np.array([ids[0], *stand_ins])[events[:, CENTRE]]
         swapped[:, STATE] = np.minimum(events[:, STATE], inventory.state_counts[swapped[:, CENTRE]] - 1)
-        columns.append(model.tree.leaves_of(swapped))
+        columns.append(model.tree.pdfs_of(swapped))
     return np.column_stack(columns)[rows]
 
 

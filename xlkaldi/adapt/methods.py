@@ -25,7 +25,7 @@ from xlkaldi.adapt.mllr import (
     transformed_variances,
 )
 from xlkaldi.features.speech import Speech
-from xlkaldi.runtime.errors import InputError
+from xlkaldi.runtime.errors import InputError, parameter
 
 Adaptation = Callable[[Trained, Lang], Trained]
 Estimator = Callable[[Mixtures, Moments], Mixtures]
@@ -102,7 +102,9 @@ ADAPTATIONS: dict[str, Adaptation] = {
 
 def choose_adaptation(name: str) -> Adaptation:
     if name not in ADAPTATIONS:
-        raise InputError("--method", f"there is no adaptation called {name!r}", f"Use one of {', '.join(ADAPTATIONS)}")
+        raise InputError(
+            parameter("method"), f"there is no adaptation called {name!r}", f"Use one of {', '.join(ADAPTATIONS)}"
+        )
     return ADAPTATIONS[name]
 
 
@@ -114,7 +116,7 @@ def adapt_to(model: AcousticModel, speech: Speech, lang: Lang, adaptation: Adapt
 
 
 def _structural_map(start: Trained, lang: Lang, strength: PriorWeights | None, first: Estimator, title: str) -> Trained:
-    levels = [start.model.phone_states, np.arange(start.model.tree.leaf_count)]
+    levels = [start.model.phone_states, np.arange(start.model.tree.pdf_count)]
 
     def estimate(prior: Mixtures, moments: Moments, weights: PriorWeights) -> Mixtures:
         shifted = shifted_by_groups(first(prior, moments), moments, levels, weights.groups)

@@ -29,10 +29,10 @@ def regression_tree(model: AcousticModel) -> Levels:
     from scipy.cluster.hierarchy import fcluster, linkage
 
     mixtures, is_speech = model.mixtures, model.spoken_leaves
-    by_leaf = Moments(
-        mixtures.sum_by_leaf(Moments.of_gaussians(mixtures.weights, mixtures.means, mixtures.variances).rows)
+    by_pdf = Moments(
+        mixtures.sum_by_pdf(Moments.of_gaussians(mixtures.weights, mixtures.means, mixtures.variances).rows)
     )
-    merges = linkage(by_leaf.means / np.sqrt(by_leaf.pooled_variance), "ward")
+    merges = linkage(by_pdf.means / np.sqrt(by_pdf.pooled_variance), "ward")
     depth = min(len(is_speech) // LEAVES_PER_CLASS, MOST_CLASSES).bit_length()
     return _nested([is_speech, *(fcluster(merges, 2**n, "maxclust") * is_speech for n in range(1, depth))])
 
@@ -167,12 +167,12 @@ def least_squares(problem: Regression, frames_per_coefficient: float = FRAMES_PE
 
 def mean_regression(prior: Mixtures, moments: Moments) -> Regression:
     """Its error is twice the log likelihood that the means lose."""
-    return Regression(prior.leaf_of, moments.occupancy, prior.means, moments.means, 1 / prior.variances)
+    return Regression(prior.pdf_of, moments.occupancy, prior.means, moments.means, 1 / prior.variances)
 
 
 def transformed_means(prior: Mixtures, moments: Moments, levels: Levels, solve: Solver = least_squares) -> Mixtures:
     transforms = mean_regression(prior, moments).fit(levels, solve)
-    return replace(prior, means=transforms.apply(prior.means, prior.leaf_of))
+    return replace(prior, means=transforms.apply(prior.means, prior.pdf_of))
 
 
 def most_probable(problem: Regression, prior_frames: float = PRIOR_FRAMES) -> np.ndarray:
@@ -203,12 +203,12 @@ def log_variance_regression(prior: Mixtures, moments: Moments) -> Regression:
     observed = np.maximum(moments.scatter / frames + (moments.means - prior.means) ** 2, VARIANCE_FLOOR)
     bias = digamma(frames / 2) - np.log(frames / 2)  # the log of a variance from few frames is too low
     inputs = np.log(prior.variances)
-    return Regression(prior.leaf_of, occupancy, inputs, _near(inputs, np.log(observed) - bias), np.ones_like(inputs))
+    return Regression(prior.pdf_of, occupancy, inputs, _near(inputs, np.log(observed) - bias), np.ones_like(inputs))
 
 
 def transformed_variances(prior: Mixtures, moments: Moments, levels: Levels, solve: Solver = least_squares) -> Mixtures:
     problem = log_variance_regression(prior, moments)
-    logs = _near(problem.inputs, problem.fit(levels, solve).apply(problem.inputs, prior.leaf_of))
+    logs = _near(problem.inputs, problem.fit(levels, solve).apply(problem.inputs, prior.pdf_of))
     return replace(prior, variances=np.maximum(np.exp(logs), VARIANCE_FLOOR))
 
 

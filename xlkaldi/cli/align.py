@@ -8,8 +8,8 @@ from typer import Argument, Option
 
 import xlkaldi as xk
 from xlkaldi.cli import options
-from xlkaldi.cli.groups import CorpusOptions, grouped, on_workers
 from xlkaldi.cli.inputs import NO_LEXICON
+from xlkaldi.cli.options import CorpusOptions, grouped, on_workers
 from xlkaldi.runtime.errors import InputError, XlkaldiError
 from xlkaldi.runtime.progress import log, some_of
 

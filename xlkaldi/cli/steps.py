@@ -11,10 +11,18 @@ from typer import Argument, Option
 import xlkaldi as xk
 from xlkaldi.cli import options
 from xlkaldi.cli.adapt import Method, check_apart
-from xlkaldi.cli.groups import claiming, on_workers
 from xlkaldi.cli.inputs import split_languages
-from xlkaldi.cli.map import check_outputs, write_outputs
-from xlkaldi.cli.pron import Adaptation, Codas, MinCount, Onsets, SourcePhones, split_clusters
+from xlkaldi.cli.options import claiming, on_workers
+from xlkaldi.cli.phones import (
+    Adaptation,
+    Codas,
+    MinCount,
+    Onsets,
+    SourcePhones,
+    check_outputs,
+    split_clusters,
+    write_outputs,
+)
 from xlkaldi.runtime.errors import InputError
 from xlkaldi.runtime.running import run
 
@@ -143,8 +151,8 @@ def pron(
 
     check_outputs(out, None)
     request = PronRequest(source_phones, adaptation, min_count, split_clusters(onsets), split_clusters(codas))
-    lender, mapping = _read_source(source, languages), MapRequest.parse(phone_map)
-    print(step.pron(data, dev, lang, out, lender, request, mapping, allow_commands))
+    restricted, mapping = _read_source(source, languages), MapRequest.parse(phone_map)
+    print(step.pron(data, dev, lang, out, restricted, request, mapping, allow_commands))
 
 
 def _read_source(folder: Path, languages: str | None) -> "xk.Source":

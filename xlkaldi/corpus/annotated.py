@@ -32,7 +32,7 @@ from xlkaldi.corpus.tiers import (
 )
 from xlkaldi.corpus.transcriber import read_transcriber
 from xlkaldi.corpus.utterance import Utterance, clean_id, split_words
-from xlkaldi.runtime.errors import InputError
+from xlkaldi.runtime.errors import InputError, parameter
 from xlkaldi.runtime.progress import log, some_of
 
 # Where two files annotate the same stretch, the earlier format here is the likelier original.
@@ -101,7 +101,10 @@ def _check_patterns(documents: Sequence[Document], reading: Reading) -> None:
     ]
     if not tiered or not reading.tiers:
         return
-    asked, fix = " or ".join(map(repr, reading.tiers)), "Give --tier one of these names, or a pattern like 'tx@*'"
+    asked, fix = (
+        " or ".join(map(repr, reading.tiers)),
+        f"Give {parameter('tiers', '--tier')} one of these names, or a pattern like 'tx@*'",
+    )
     lacking = [each for each in tiered if not any(matching(tier_names(each), pattern) for pattern in reading.tiers)]
     if len(lacking) == len(tiered):
         raise InputError(tiered[0].path, f"it has no tier {asked}, only {describe_tiers(tiered[0])}", fix)
@@ -109,13 +112,13 @@ def _check_patterns(documents: Sequence[Document], reading: Reading) -> None:
         reading.problems.warn(each.path, f"it has no tier {asked}, only {describe_tiers(each)}", fix)
     for pattern in reading.tiers:
         if not any(matching(tier_names(each), pattern) for each in tiered):
-            reading.problems.warn("--tier", f"no tier is named {pattern!r}", "Check its spelling")
+            reading.problems.warn(parameter("tiers", "--tier"), f"no tier is named {pattern!r}", "Check its spelling")
 
 
 def _log_tier_choice(chosen: Sequence[_ChosenTiers]) -> None:
     picked = [each for each in chosen if any(is_filled(tier) for tier in each.document.tiers if tier not in each.tiers)]
     if names := sorted({repr(tier.name) for each in picked for tier in each.tiers}):
-        log.info("Took %s for the transcript; --tier chooses other tiers", some_of(names))
+        log.info(f"Took %s for the transcript; {parameter('tiers', '--tier')} chooses other tiers", some_of(names))
 
 
 def _utterances(

@@ -21,7 +21,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from xlkaldi.corpus.audio_decoding import DecodedCopy, SeekableMp3, Stream, UndecodableError, find_streams
-from xlkaldi.runtime.errors import InputError, SetupError
+from xlkaldi.runtime.errors import InputError, SetupError, parameter
 from xlkaldi.runtime.folders import checksum
 from xlkaldi.runtime.progress import log
 
@@ -138,7 +138,9 @@ class Audio:
     def _frames(self, recording: Recording) -> range:
         rate, length, channels = header(recording)
         if self.channel is not None and channels > 1 and not 0 <= self.channel < channels:
-            raise InputError(recording, f"has no channel {self.channel}", f"Give --channel from 0 to {channels - 1}")
+            raise InputError(
+                recording, f"has no channel {self.channel}", f"Give {parameter('channel')} from 0 to {channels - 1}"
+            )
         if not length:
             raise InputError(recording, "holds no audio", "Copy it again, or leave it out")
         end = length / rate if self.end is None else self.end

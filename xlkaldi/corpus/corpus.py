@@ -10,7 +10,7 @@ from xlkaldi.corpus.common_voice import release_table
 from xlkaldi.corpus.layout import corpus_folder, is_split_list, read_split, read_utterances, split_list
 from xlkaldi.corpus.reading import Problems, Reading, matching
 from xlkaldi.corpus.utterance import Utterance
-from xlkaldi.runtime.errors import InputError
+from xlkaldi.runtime.errors import InputError, parameter
 from xlkaldi.runtime.progress import log, some_of, track
 from xlkaldi.text import Normalizer
 from xlkaldi.text.garbage import is_no_word
@@ -58,7 +58,9 @@ class Corpus:
         except OSError as error:
             raise InputError(path, f"cannot be opened ({error.strerror})", "Check the path") from None
         if channel is not None and channel < 0:
-            raise InputError(path, f"has no channel {channel}", "Give --channel 0 for the first (left) channel")
+            raise InputError(
+                path, f"has no channel {channel}", f"Give {parameter('channel')} 0 for the first (left) channel"
+            )
         folder, problems = corpus_folder(path), problems or Problems()
         if split and (table := release_table(path, split, encoding)):
             path, split = table, None
@@ -108,7 +110,7 @@ class Corpus:
         wanted: set[str] = set()
         for pattern in _patterns(speakers):
             if not (names := matching(self.speakers, pattern)):
-                fix = f"Give --speaker one of {some_of(list(map(repr, self.speakers)))}"
+                fix = f"Give {parameter('speakers', '--speaker')} one of {some_of(list(map(repr, self.speakers)))}"
                 raise InputError(self.origin, f"has no speaker {pattern!r}", fix)
             wanted |= names
         return self._with(utterance for utterance in self if utterance.speaker in wanted)

@@ -11,7 +11,7 @@ from xlkaldi.corpus.audio import Audio
 from xlkaldi.corpus.reading import Reading
 from xlkaldi.corpus.table import nist_channel, parse_channel, parse_span
 from xlkaldi.corpus.utterance import Track, Utterance, clean_id, split_words
-from xlkaldi.runtime.errors import InputError
+from xlkaldi.runtime.errors import InputError, parameter
 from xlkaldi.text import read_lines
 
 
@@ -95,7 +95,9 @@ def _audio(line: _Line, folder: Path, reading: Reading) -> Audio:
         raise InputError(line.place, "the line names no audio", "Write the file's path after the id")
     if line.value.endswith("|"):
         if not reading.allow_commands:
-            raise InputError(line.place, "the audio comes from a command", "If you trust it, pass --allow-commands")
+            raise InputError(
+                line.place, "the audio comes from a command", f"If you trust it, pass {parameter('allow_commands')}"
+            )
         return Audio(folder / "wav.scp", channel=channel, command=line.value[:-1].strip())
     if re.search(r"\.ark:[0-9]+$", line.value):
         raise InputError(line.place, "the audio is inside a Kaldi archive", "Extract it with Kaldi's wav-copy")

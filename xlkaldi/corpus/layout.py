@@ -24,7 +24,7 @@ from xlkaldi.corpus.reading import Reading
 from xlkaldi.corpus.stm import stm_tracks
 from xlkaldi.corpus.table import read_table
 from xlkaldi.corpus.utterance import Track, Utterance, clean_id
-from xlkaldi.runtime.errors import InputError
+from xlkaldi.runtime.errors import InputError, parameter
 from xlkaldi.text import read_lines
 from xlkaldi.text.files import INTERLINEAR_SUFFIXES, refuse_interlinear
 
@@ -80,7 +80,11 @@ def read_utterances(path: Path, reading: Reading) -> list[Utterance]:
     utterances = list(_read(path.parent if path.name == "wav.scp" else path, reading))
     if not utterances and not reading.problems.errors:
         is_annotation = path.suffix.lower() in ANNOTATION_SUFFIXES
-        fix = "Transcribe or correct some of it, or choose another --tier" if is_annotation else _FORMS
+        fix = (
+            f"Transcribe or correct some of it, or choose another {parameter('tiers', '--tier')}"
+            if is_annotation
+            else _FORMS
+        )
         raise InputError(path, "holds no utterances", fix)
     return utterances
 

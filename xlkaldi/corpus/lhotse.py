@@ -13,7 +13,7 @@ from typing import Any
 from xlkaldi.corpus.audio import Audio
 from xlkaldi.corpus.reading import Reading
 from xlkaldi.corpus.utterance import Utterance, clean_id, split_words
-from xlkaldi.runtime.errors import InputError
+from xlkaldi.runtime.errors import InputError, parameter
 from xlkaldi.text import read_lines
 
 _MANIFEST = re.compile(r".*\.jsonl?(\.gz)?", re.IGNORECASE)
@@ -90,7 +90,9 @@ def _audio(recording: Record, channels: int | list[int] | None, path: Path, plac
     channel = source["channels"].index(wanted[0]) if len(wanted) == 1 else reading.channel
     if source["type"] == "command":
         if not reading.allow_commands:
-            raise InputError(place, "the audio comes from a command", "If you trust it, pass --allow-commands")
+            raise InputError(
+                place, "the audio comes from a command", f"If you trust it, pass {parameter('allow_commands')}"
+            )
         return Audio(path.absolute(), channel=channel, command=_text(source["source"]).strip())
     if source["type"] != "file":
         raise InputError(place, f"the audio is not a file but of the type {source['type']!r}", _SAVE_AUDIO)

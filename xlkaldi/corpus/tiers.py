@@ -7,7 +7,7 @@ from enum import Enum, auto
 from pathlib import Path
 
 from xlkaldi.corpus.reading import matching
-from xlkaldi.runtime.errors import InputError
+from xlkaldi.runtime.errors import InputError, parameter
 from xlkaldi.runtime.progress import some_of
 from xlkaldi.text.garbage import is_garbage, is_marked_word, without_stretches
 
@@ -118,7 +118,11 @@ def choose_tiers(document: Document, patterns: Sequence[str]) -> list[Tier]:
         if len(tiers) == 1 or _one_for_each_speaker(tiers) or not filled:
             return tiers + given
     problem = f"any of its tiers could be the transcript: {describe_tiers(document)}"
-    raise InputError(document.path, problem, "Choose with --tier, which may be repeated or be a pattern like 'tx@*'")
+    raise InputError(
+        document.path,
+        problem,
+        f"Choose with {parameter('tiers', '--tier')}, which may be repeated or be a pattern like 'tx@*'",
+    )
 
 
 def tier_names(document: Document) -> list[str]:

@@ -10,7 +10,7 @@ import numpy as np
 from xlkaldi.acoustic.hmm.lang import BACK_OFF, is_mark
 from xlkaldi.kaldi.graphs import count_arcs, determinized, symbols_of
 from xlkaldi.kaldi.native import pywrapfst
-from xlkaldi.lm.symbols import check_word
+from xlkaldi.lm.ngrams import check_word
 from xlkaldi.runtime.errors import InputError
 from xlkaldi.text import clean
 

@@ -133,7 +133,7 @@ class Decoder(Portable):
     ) -> np.ndarray:
         arcs, weight = self._searcher.lattice(scores[searched], self.settings), self.settings.lm_weight
         posteriors = word_posteriors([word.text for word in words], arcs, self.graph.words, weight)
-        misfits = shortfalls(scores, self.model.hmms.table.leaf[transitions]) / weight
+        misfits = shortfalls(scores, self.model.hmms.table.pdf[transitions]) / weight
         return evidence_for(words, posteriors, misfits, self.model.space.front_end.frame_rate)
 
     def _lattices(self, shard: Shard) -> dict[str, tuple[LatticeArc, ...]]:

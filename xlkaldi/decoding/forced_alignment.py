@@ -29,7 +29,7 @@ from xlkaldi.features.extraction import extract
 from xlkaldi.features.pauses import LONGEST_SECONDS, excerpt
 from xlkaldi.features.speech import Shard, Speech
 from xlkaldi.lexicon import Lexicon
-from xlkaldi.runtime.errors import InputError
+from xlkaldi.runtime.errors import InputError, parameter
 from xlkaldi.runtime.progress import log, report_left_out, some_of
 from xlkaldi.runtime.workspace import Workspace
 from xlkaldi.spelling.guesser import Guesser
@@ -93,7 +93,9 @@ def _completed(own: Lexicon, preferred: Lexicon, corpus: Corpus, inventory: Inve
     given = Lexicon({**own, **in_phones(preferred.restricted_to(words), inventory.phones)})
     lexicon = Guesser(given).completed(words, own.phones)
     if guessed := [word for word in words if word in lexicon and word not in given]:
-        log.warning("Guessed how to say %d words, which --lexicon can give: %s", len(guessed), some_of(guessed))
+        log.warning(
+            f"Guessed how to say %d words, which {parameter('lexicon')} can give: %s", len(guessed), some_of(guessed)
+        )
     if unsaid := [word for word in words if word not in lexicon and not is_garbage(word)]:
         log.warning("%d words have no pronunciation, so each is the one phone spn: %s", len(unsaid), some_of(unsaid))
     return lexicon
@@ -124,7 +126,7 @@ def _ill_fitting(shard: Shard, whole: Alignment, model: AcousticModel) -> list[s
         judged = (inventory.is_speech[units] | shard.active[span]) & (units != inventory.ids[GARBAGE])
         if alignment.aligned.all() and inventory.is_speech[units].any():
             scores = model.mixtures.log_likelihoods(frames[judged])
-            best, own = scores.max(axis=1), scores[np.arange(len(scores)), alignment.leaves(model.tree)[judged]]
+            best, own = scores.max(axis=1), scores[np.arange(len(scores)), alignment.pdfs(model.tree)[judged]]
             if (best - own).sum() > ILL_FITTING * (best - np.median(scores, axis=1)).sum():
                 found.append(key)
     return found

@@ -14,6 +14,7 @@ from rapidfuzz.distance import Levenshtein
 
 from xlkaldi.acoustic.hmm.lang import joined
 from xlkaldi.acoustic.model import AcousticModel
+from xlkaldi.corpus.utterance import line_id
 from xlkaldi.decoding.grammar import Grammar
 from xlkaldi.decoding.graph import Graph
 from xlkaldi.decoding.transcript import Transcript, words_on_path
@@ -24,7 +25,6 @@ from xlkaldi.lm import LanguageModel
 from xlkaldi.runtime.errors import InputError
 from xlkaldi.runtime.ledger import output_file
 from xlkaldi.runtime.progress import log, some_of
-from xlkaldi.scoring.lines import line_id
 
 MOST_HYPOTHESES = 10_000
 DRAWS = 200

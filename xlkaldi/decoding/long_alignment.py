@@ -107,7 +107,7 @@ def _fit(shard: Shard, model: AcousticModel, lang: Lang) -> dict[int, Fit]:
             spoken = model.inventory.is_speech[alignment.units]
             scores = model.mixtures.log_likelihoods(frames[spoken])
             gaps = (
-                shortfalls(scores, alignment.leaves(model.tree)[spoken]) if spoken.any() else np.zeros(1)
+                shortfalls(scores, alignment.pdfs(model.tree)[spoken]) if spoken.any() else np.zeros(1)
             )  # all garbage
             # Garbage fits by its nature. Without its frames, a few beside it would be judged alone.
             count = len(gaps) + (alignment.units == model.inventory.ids[GARBAGE]).sum()

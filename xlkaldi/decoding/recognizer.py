@@ -33,7 +33,7 @@ from xlkaldi.kaldi.objects import matrix_text, read_matrix
 from xlkaldi.kaldi.search import SearchSettings
 from xlkaldi.lexicon import Lexicon
 from xlkaldi.lm import LanguageModel
-from xlkaldi.runtime.errors import InputError
+from xlkaldi.runtime.errors import InputError, parameter
 from xlkaldi.runtime.folders import FolderFormat, read_json, write_json
 from xlkaldi.runtime.progress import log, report_left_out, some_of
 from xlkaldi.runtime.workspace import Workers, Workspace, open_workspace
@@ -268,7 +268,7 @@ class Recognizer:
             if isinstance(front_end := model.space.front_end, Encoder):
                 model = model.with_front_end(front_end.verified(encoder))
             elif encoder:
-                raise InputError("--encoder", f"this model has {front_end} features", "Leave the option out")
+                raise InputError(parameter("encoder"), f"this model has {front_end} features", "Leave the option out")
             graph = Graph.read(folder, model, search.pop("word_penalty"))
             summary = Summary(**read_json(folder / "summary.json"))
             mean = read_matrix(folder / "mean.mat")[0] if (folder / "mean.mat").exists() else None

@@ -9,7 +9,7 @@ from xlkaldi.features.cepstra import Cepstra, ImportedCepstra
 from xlkaldi.features.encoders.checkpoint import locate
 from xlkaldi.features.encoders.encoder import Encoder
 from xlkaldi.features.front_end import FrontEnd
-from xlkaldi.runtime.errors import InputError
+from xlkaldi.runtime.errors import InputError, parameter
 
 DEFAULT_FEATURES = "openai/whisper-small"
 NARROWBAND_SHARE = 1 / 3
@@ -28,9 +28,11 @@ class FeatureRequest:
     def resolve(self, utterances: Iterable[Utterance], like: FrontEnd | None = None) -> FrontEnd:
         """What the request leaves open is as in `like`, a source's front end, or else suits `utterances`."""
         if self.band not in ("auto", "wide", "telephone"):
-            raise InputError("--band", f"there is no band called {self.band!r}", "Use auto, wide or telephone")
+            raise InputError(parameter("band"), f"there is no band called {self.band!r}", "Use auto, wide or telephone")
         if like and like.name == "recipe":
-            raise InputError("--source", "this has a Kaldi recipe's own features", "Use it with steps_py/port.py")
+            raise InputError(
+                parameter("source"), "this has a Kaldi recipe's own features", "Use it with steps_py/port.py"
+            )
         name = str(self.name or (like.name if like else DEFAULT_FEATURES))
         if isinstance(like, ImportedCepstra) and name.lower() == like.name and self._allows(like, utterances):
             return like
@@ -38,11 +40,16 @@ class FeatureRequest:
             return self._cepstra(name.lower(), utterances, like if isinstance(like, Cepstra) else Cepstra())
         # Only what the user typed can mean a folder in the working directory.
         if not (place := locate(name) if self.name else name):
-            fix = f"Give a folder or a Hugging Face name such as {DEFAULT_FEATURES}, or use --features mfcc or plp"
-            raise InputError("--features", f"there is no front end called {name!r}, and no such folder", fix)
+            fix = (
+                f"Give a folder or a Hugging Face name such as "
+                f"{DEFAULT_FEATURES}, or use {parameter('features')} mfcc or plp"
+            )
+            raise InputError(parameter("features"), f"there is no front end called {name!r}, and no such folder", fix)
         if self.pitch or self.band == "telephone":
-            option = "--pitch" if self.pitch else "--band"
-            raise InputError(option, "this goes with MFCC and PLP only", "Leave it out, or add --features mfcc")
+            option = parameter("pitch") if self.pitch else parameter("band")
+            raise InputError(
+                option, "this goes with MFCC and PLP only", f"Leave it out, or add {parameter('features')} mfcc"
+            )
         if isinstance(like, Encoder) and like.name == place and self.layer in (None, like.layer):
             return like.verified()
         return Encoder.open(place, self.layer)
@@ -57,7 +64,11 @@ class FeatureRequest:
 
     def _cepstra(self, name: str, utterances: Iterable[Utterance], like: Cepstra) -> Cepstra:
         if self.layer is not None:
-            raise InputError("--layer", f"{name} has no layers", "Leave it out, or give an encoder as --features")
+            raise InputError(
+                parameter("layer"),
+                f"{name} has no layers",
+                f"Leave it out, or give an encoder as {parameter('features')}",
+            )
         telephone = like.telephone or is_narrowband(utterances) if self.band == "auto" else self.band == "telephone"
         return Cepstra(name, telephone, self.pitch or like.pitch)
 

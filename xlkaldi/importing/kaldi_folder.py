@@ -1,19 +1,22 @@
 """Reading an `exp` folder as Kaldi's decoding scripts do."""
 
+import os
 import re
 from pathlib import Path
 
 from xlkaldi.features.cepstra import Cmvn, ImportedCepstra
-from xlkaldi.importing.context import WIDEST_CONTEXT, Deltas, Splicing
-from xlkaldi.importing.foreign_model import ForeignModel
-from xlkaldi.importing.kaldi_recipe import find_config, training_data
+from xlkaldi.importing.feature_options import (
+    WIDEST_CONTEXT,
+    Deltas,
+    Splicing,
+    check_cepstra,
+    check_pitch,
+    parse_options,
+)
+from xlkaldi.importing.foreign_model import ForeignModel, Parameters, PhoneTable, read_matrix, read_names
 from xlkaldi.importing.model_files import MODEL, ModelFiles
-from xlkaldi.importing.options import parse_options
-from xlkaldi.importing.parameters import Parameters, read_matrix
-from xlkaldi.importing.phones import PhoneTable, read_names
-from xlkaldi.importing.soundness import check_cepstra, check_pitch
 from xlkaldi.kaldi.signal import CEPSTRA, PITCH, Options
-from xlkaldi.runtime.errors import InputError
+from xlkaldi.runtime.errors import InputError, parameter
 from xlkaldi.runtime.progress import log
 
 _SIGNS_OF_OTHER_FEATURES = {
@@ -23,6 +26,11 @@ _SIGNS_OF_OTHER_FEATURES = {
     "online_cmvn": "online CMVN",
 }
 _WITHOUT_IT = "Give a stage that was trained without it"
+
+_CONFIGS = ("mfcc.conf", "plp.conf", "fbank.conf")
+_DEEPEST_EXP = 3  # as in exp/train/tri3
+_LOG_OPENING = 100_000  # characters; a log starts with its command
+_FEATURES_IN_LOG = re.compile(r"scp:(\S{1,1000}?)/split[0-9]+(?:utt)?/[0-9]+/feats\.scp")
 
 
 def read_kaldi_folder(files: ModelFiles, conf: Path | None, lang: Path | None) -> ForeignModel:
@@ -82,9 +90,11 @@ def _read_context(files: ModelFiles, dimension: int) -> Deltas | Splicing:
 def _read_front_end(conf: Path, cmvn: Cmvn, context: Deltas | Splicing, files: ModelFiles) -> ImportedCepstra:
     """An `exp` folder doesn't record pitch, but its dimensions tell."""
     if not conf.is_file():
-        raise InputError(conf, "there is no such file", "Give --conf the recipe's mfcc.conf or plp.conf")
+        raise InputError(conf, "there is no such file", f"Give {parameter('conf')} the recipe's mfcc.conf or plp.conf")
     if re.search("fbank|spectrogram|pitch", conf.name.lower()) and not re.search("mfcc|plp", conf.name.lower()):
-        raise InputError(conf, "only MFCC and PLP are imported", "Give --conf the recipe's mfcc.conf or plp.conf")
+        raise InputError(
+            conf, "only MFCC and PLP are imported", f"Give {parameter('conf')} the recipe's mfcc.conf or plp.conf"
+        )
     beside = ModelFiles(conf.parent)
     kind = "plp" if "plp" in conf.name.lower() else "mfcc"
     options = _options(beside, conf.name, CEPSTRA[kind])
@@ -98,7 +108,7 @@ def _read_front_end(conf: Path, cmvn: Cmvn, context: Deltas | Splicing, files: M
             front_end, used = with_pitch, f"{conf} and {pitch_confs[0]}"
     if not context.takes(front_end.dimension):
         taker = files.place("final.mat" if isinstance(context, Splicing) else MODEL)
-        fix = "Give --conf the file that it was trained with, and put any pitch.conf beside that"
+        fix = f"Give {parameter('conf')} the file that it was trained with, and put any pitch.conf beside that"
         raise InputError(conf, f"its {front_end.dimension} coefficients don't fit {taker}", fix)
     log.info("The features are %s, with the options of %s.", kind.upper(), used)
     return front_end
@@ -107,10 +117,38 @@ def _read_front_end(conf: Path, cmvn: Cmvn, context: Deltas | Splicing, files: M
 def _read_phones(files: ModelFiles, lang: Path | None, parameters: Parameters) -> PhoneTable:
     if lang is None:
         if "phones.txt" not in files:
-            raise InputError(files.place("phones.txt"), "this file is missing", "Give the model's --lang folder")
+            raise InputError(
+                files.place("phones.txt"), "this file is missing", f"Give the model's {parameter('lang')} folder"
+            )
         return PhoneTable.guess(read_names(files, parameters), parameters, files.place("phones.txt"))
     table = PhoneTable.of_lang(lang, parameters)
     if "phones.txt" in files and read_names(files, parameters) != table.names:
         problem = f"these are not the phones of {files.place('phones.txt')}"
         raise InputError(table.place, problem, "Give the lang folder that the model was trained with")
     return table
+
+
+def training_data(files: ModelFiles) -> list[Path]:
+    """The data folder that the training logs name, if it is still there."""
+    for path in sorted(files.path.glob("log/acc.*.log"))[:1]:
+        with path.open(encoding="utf-8", errors="replace") as file:
+            opening = file.read(_LOG_OPENING)
+        if named := _FEATURES_IN_LOG.search(opening):
+            return list(filter(os.path.isdir, (root / named[1] for root in _roots(files))))[:1]
+    return []
+
+
+def find_config(files: ModelFiles) -> Path:
+    """Nearest first: beside the model, the copy kept with its training data, then the recipe's own."""
+    for folder in [files.path, *(each / "conf" for each in [files.path, *training_data(files), *_roots(files)])]:
+        found = [name for name in _CONFIGS if (folder / name).is_file()]
+        if len(found) > 1:
+            raise InputError(folder, f"the model may be of {' or '.join(found)}", f"Say which with {parameter('conf')}")
+        if found:
+            return folder / found[0]
+    fix = f"Give {parameter('conf')} the mfcc.conf or plp.conf that it was trained with"
+    raise InputError(files.path, "this doesn't record the model's features, and no recipe lies around it", fix)
+
+
+def _roots(files: ModelFiles) -> list[Path]:
+    return list(files.path.resolve().parents)[:_DEEPEST_EXP] if files.members is None else []

@@ -43,7 +43,7 @@ def accumulate(
     accumulator = kalpy.gmm.AccumAmDiagGmm()
     accumulator.init(gmms)
     if len(frames) and observed is None:
-        accumulator.acc_stats(gmms, hmms.native, hmms.transition_of_leaf[leaves].tolist(), matrix(frames))
+        accumulator.acc_stats(gmms, hmms.native, hmms.transition_of_pdf[leaves].tolist(), matrix(frames))
     elif len(frames) and observed is not None:
         certain = [[(leaf, 1.0)] for leaf in range(gmms.NumPdfs())]
         accumulator.acc_twofeats(gmms, [certain[leaf] for leaf in leaves.tolist()], matrix(frames), matrix(observed))

@@ -16,7 +16,7 @@ class TransitionTable(NamedTuple):
 
     unit: np.ndarray
     state: np.ndarray
-    leaf: np.ndarray
+    pdf: np.ndarray
     destination: np.ndarray  # a state of the same unit, or EXIT
 
 
@@ -79,8 +79,8 @@ class Hmms(Portable):
         rows = [(0, 0, 0, 0)]
         for index in range(1, model.NumTransitionStates() + 1):
             unit, state = model.TransitionStateToPhone(index), model.TransitionStateToHmmState(index)
-            leaf, last = model.TransitionStateToForwardPdf(index), len(arcs[unit]) - 1
-            rows += [(unit, state, leaf, EXIT if to == last else to) for to in arcs[unit][state]]
+            pdf, last = model.TransitionStateToForwardPdf(index), len(arcs[unit]) - 1
+            rows += [(unit, state, pdf, EXIT if to == last else to) for to in arcs[unit][state]]
         return TransitionTable(*np.array(rows).T)
 
     @cached_property
@@ -91,16 +91,16 @@ class Hmms(Portable):
         return np.array([loops.get(state, n) for n, state in enumerate(states)], np.int32)
 
     @cached_property
-    def transition_of_leaf(self) -> np.ndarray:
-        """Some transition id for each leaf: Kaldi's accumulators take no leaves."""
-        ids = np.zeros(self.table.leaf.max() + 1, np.int32)
-        ids[self.table.leaf[1:]] = np.arange(1, len(self.table.leaf))
+    def transition_of_pdf(self) -> np.ndarray:
+        """Some transition id for each pdf: Kaldi's accumulators take no pdfs."""
+        ids = np.zeros(self.table.pdf.max() + 1, np.int32)
+        ids[self.table.pdf[1:]] = np.arange(1, len(self.table.pdf))
         return ids
 
     @property
     def probabilities(self) -> np.ndarray:
         """Indexed by transition id."""
-        return np.array([0, *map(self.native.GetTransitionProb, range(1, len(self.table.leaf)))])
+        return np.array([0, *map(self.native.GetTransitionProb, range(1, len(self.table.pdf)))])
 
     def reestimated(self, counts: np.ndarray, prior_weight: float = 0) -> "Hmms":
         """From a count for each transition id. With a `prior_weight` for the present probabilities, this is MAP."""

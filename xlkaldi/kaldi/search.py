@@ -71,7 +71,7 @@ def force_align(gmms: Gmms, hmms: Hmms, graph: bytes, frames: np.ndarray, beams:
 
 @dataclass(frozen=True, eq=False)
 class Searcher(Portable):
-    """Searches one graph. `likelihoods` is (frames, leaves), with at least one frame. Threads may share it."""
+    """Searches one graph. `likelihoods` is (frames, pdfs), with at least one frame. Threads may share it."""
 
     hmms: Hmms
     graph: bytes

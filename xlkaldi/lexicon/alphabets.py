@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from xlkaldi.phonology.alphabets import arpabet_to_ipa, xsampa_to_ipa
 from xlkaldi.phonology.ipa import SILENCE_NAMES
-from xlkaldi.runtime.errors import InputError
+from xlkaldi.runtime.errors import InputError, parameter
 
 _OPAQUE_NAME = re.compile("⟨.+⟩")
 
@@ -30,7 +30,9 @@ class Alphabet:
     @staticmethod
     def named(name: str) -> "Alphabet":
         if name not in _ALPHABETS:
-            raise InputError("--alphabet", f"there is no alphabet called {name!r}", f"Use {', '.join(_ALPHABETS)}")
+            raise InputError(
+                parameter("alphabet"), f"there is no alphabet called {name!r}", f"Use {', '.join(_ALPHABETS)}"
+            )
         return _ALPHABETS[name]
 
     def respell(self, token: str, place: str) -> str:
@@ -42,7 +44,7 @@ class Alphabet:
         return converted
 
     def unknown(self, symbol: str, place: str) -> InputError:
-        fix = "Correct it, with spaces between the phones, or give another --alphabet"
+        fix = f"Correct it, with spaces between the phones, or give another {parameter('alphabet')}"
         return InputError(place, f"'{symbol}' is not a phone in {self.title}", fix)
 
 

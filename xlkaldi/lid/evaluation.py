@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from scipy.special import log_softmax
@@ -11,10 +11,13 @@ from scipy.special import log_softmax
 from xlkaldi.corpus import Corpus
 from xlkaldi.corpus.utterance import clean_id
 from xlkaldi.lid import metrics
-from xlkaldi.lid.identifier import NONE, OTHERS, Identification, Identifier
+from xlkaldi.lid.identifier import NONE, OTHERS, Identification, Identifications, Identifier
 from xlkaldi.runtime.errors import InputError
 from xlkaldi.runtime.progress import log, some_of
 from xlkaldi.runtime.workspace import Workers
+
+if TYPE_CHECKING:
+    import pandas
 
 _TITLES = {
     "accuracy": "Accuracy",
@@ -75,6 +78,20 @@ class Evaluation:
         """The rates of false alarms and of misses. It needs a clip in a known language."""
         return metrics.det_points(*self.closed_set)
 
+    def to_frame(self, by: str = "utterance") -> "pandas.DataFrame":
+        """A data frame of the answer for each `utterance`, or by `language`, the confusion matrix."""
+        import pandas
+
+        if by == "language":
+            matrix = pandas.DataFrame.from_dict(self.confusions, orient="index")
+            return matrix.rename_axis(index="spoken", columns="answer")
+        if by != "utterance":
+            raise InputError("by", f"there is no table by {by!r}", "Use utterance or language")
+        frame = Identifications(self.answers).to_frame()
+        frame.insert(1, "spoken", list(self.spoken))
+        frame.insert(2, "correct", frame["language"] == list(map(self.right_answer, self.spoken)))
+        return frame
+
     def to_json(self) -> dict[str, Any]:
         counts = {"clips": len(self.answers), "known_clips": len(self.closed_set[1])}
         return {**counts, **self.figures, "confusions": self.confusions}
@@ -99,9 +116,9 @@ def evaluate(
     if unknown := sorted({name for name, _ in named} - set(identifier.languages)):
         notice = "The right answer for %s is '%s', since the identifier knows only %s"
         log.warning(notice, some_of(unknown), NONE, some_of(list(identifier.languages)))
-    heard = [
+    answers = [
         (name, each) for name, corpus in named for each in identifier.identify_corpus(corpus, workers, others=others)
     ]
-    if not heard:
+    if not answers:
         raise InputError(corpora[0].origin, "none of the audio can be read", "Copy it again")
-    return Evaluation(identifier.languages, *zip(*heard, strict=True))
+    return Evaluation(identifier.languages, *zip(*answers, strict=True))

@@ -8,7 +8,7 @@ from xlkaldi.corpus.corpus import transcribed
 from xlkaldi.lexicon import Lexicon
 from xlkaldi.lm import LanguageModel
 from xlkaldi.phonology import Phone
-from xlkaldi.runtime.errors import InputError
+from xlkaldi.runtime.errors import InputError, parameter
 from xlkaldi.runtime.progress import log, some_of
 from xlkaldi.spelling.guesser import FEWEST_ENTRIES, strangeness
 from xlkaldi.text import Normalizer
@@ -54,7 +54,7 @@ def check_language(words: Counter[str], lexicon: Lexicon, place: object) -> None
     judged = len(lexicon) >= FEWEST_ENTRIES and 2 * count > words.total()
     if judged and strangeness(missing, lexicon) > MOST_STRANGENESS:
         problem = f"{count} of the {words.total()} words are not in the lexicon: {some_of(missing)}"
-        fix = "Check that it is for this language and spelling; `port` also works with --lexicon none"
+        fix = f"Check that it is for this language and spelling; `port` also works with {parameter('lexicon')} none"
         raise InputError(place, f"{problem}, and they are not spelt like its words", fix)
 
 
@@ -70,7 +70,11 @@ def without_dev(corpus: Corpus, dev: Corpus) -> Corpus:
     judged = {each.audio.fingerprint() for each in dev}
     kept = corpus.subset(each.id for each in corpus if each.audio.fingerprint() not in judged)
     if kept.seconds < LEAST_SPEECH_SECONDS:
-        raise InputError(dev.origin, "dev is the training speech", "Give other speech as --dev, or leave --dev out")
+        raise InputError(
+            dev.origin,
+            "dev is the training speech",
+            f"Give other speech as {parameter('dev')}, or leave {parameter('dev')} out",
+        )
     if len(kept) < len(corpus):
         log.warning("%s: left out %d utterances that are also in dev", corpus.origin, len(corpus) - len(kept))
     return kept

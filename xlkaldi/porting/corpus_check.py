@@ -15,7 +15,7 @@ from xlkaldi.lexicon.entries import Omissions
 from xlkaldi.lexicon.word_lists import Dictionary, read_dictionary, read_words
 from xlkaldi.porting import checks
 from xlkaldi.porting.vocabulary import Vocabulary
-from xlkaldi.runtime.errors import InputError
+from xlkaldi.runtime.errors import InputError, parameter
 from xlkaldi.runtime.progress import some_of, track
 from xlkaldi.spelling import Guesser
 from xlkaldi.text import Normalizer
@@ -176,7 +176,11 @@ def _check_audio(corpus: Corpus, lexicon: Lexicon, problems: Problems) -> list[U
             faults.setdefault(str(error), (error, []))[1].append(each)
             continue
         if samples.min() == samples.max():
-            problems.warn(each.origin, "the audio is digital silence, yet has words", "Check the times and --channel")
+            problems.warn(
+                each.origin,
+                "the audio is digital silence, yet has words",
+                f"Check the times and {parameter('channel')}",
+            )
         elif (phones := _phone_count(each.words, lexicon)) > MOST_PHONES_A_SECOND * seconds:
             problem = f"the transcript, of {phones} phones, is too long for its {seconds:.2f} s"
             problems.warn(each.origin, problem, "Check its times, and that it belongs to this audio")

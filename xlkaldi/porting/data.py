@@ -15,7 +15,7 @@ from xlkaldi.porting.settings import TrainSettings
 from xlkaldi.porting.text_model import Sentence, words_in
 from xlkaldi.porting.vocabulary import Vocabulary
 from xlkaldi.porting.word_pieces import piece_grammar
-from xlkaldi.runtime.errors import InputError
+from xlkaldi.runtime.errors import InputError, parameter
 
 SHARE, MOST_SECONDS = 0.2, 600  # of the corpus, to hold out
 TOLERANCE = 0.5  # whole speakers are held out if they come this near to the wanted amount
@@ -105,7 +105,7 @@ def hold_out(corpus: Corpus, seed: int, text_needed: bool = True) -> tuple[Corpu
     if one_script or len(corpus.speakers) < FEWEST_SPEAKERS or abs(dev.seconds / wanted - 1) > TOLERANCE:
         dev = _whole_groups(corpus, lambda each: each.words, wanted, seed)
     if len(dev) == len(corpus):
-        fix = "Cut the speech into several sentences, or give --dev"
+        fix = f"Cut the speech into several sentences, or give {parameter('dev')}"
         raise InputError(corpus.origin, "with only one sentence, none can be held out", fix)
     held = {each.id for each in dev}
     return corpus.subset(each.id for each in corpus if each.id not in held), dev

@@ -17,7 +17,7 @@ from xlkaldi.lexicon import Lexicon
 from xlkaldi.phonology.syllables import Clusters, nuclei
 from xlkaldi.porting import checks
 from xlkaldi.porting.data import split_for_dev
-from xlkaldi.runtime.errors import InputError
+from xlkaldi.runtime.errors import InputError, parameter
 from xlkaldi.runtime.progress import log, some_of
 from xlkaldi.runtime.workspace import Workers, open_workspace
 from xlkaldi.transfer.maps.evidence import Evidence
@@ -53,18 +53,25 @@ class PronRequest:
         """Raises now whatever would stop the search later."""
         if self.adaptation is not None and self.adaptation not in ADAPTATIONS:
             problem = f"there is no adaptation called {self.adaptation!r}"
-            raise InputError("--adapt", problem, f"Use one of {', '.join(ADAPTATIONS)}")
+            raise InputError(parameter("adaptation", "--adapt"), problem, f"Use one of {', '.join(ADAPTATIONS)}")
         if self.adaptation and not self.source_phones:
-            raise InputError("--adapt", "this adapts the source's model", "Add --source-phones, or leave it out")
+            raise InputError(
+                parameter("adaptation", "--adapt"),
+                "this adapts the source's model",
+                f"Add {parameter('source_phones')}, or leave it out",
+            )
         if self.min_count is not None and self.min_count < 1:
-            raise InputError("--min-count", f"{self.min_count} is too few", "Give 1 or more")
+            raise InputError(parameter("min_count"), f"{self.min_count} is too few", "Give 1 or more")
         checks.check_phones(lexicon.phones)
         symbols = toneless(lexicon.phones)
         if not nuclei(symbols):
-            fix = "Write the phones in IPA, or give --alphabet if they are ARPAbet or X-SAMPA"
+            fix = f"Write the phones in IPA, or give {parameter('alphabet')} if they are ARPAbet or X-SAMPA"
             raise InputError("the lexicon", "no phone is a vowel in IPA, so there are no syllables", fix)
         syllabary = Syllabary.of(lexicon, self.onsets, self.codas)
-        for name, clusters in (("--onsets", syllabary.syllabifier.onsets), ("--codas", syllabary.syllabifier.codas)):
+        for name, clusters in (
+            (parameter("onsets"), syllabary.syllabifier.onsets),
+            (parameter("codas"), syllabary.syllabifier.codas),
+        ):
             if strangers := sorted({symbol for cluster in clusters for symbol in cluster}.difference(symbols)):
                 fix = "Put spaces between the phones of a cluster, and commas between clusters"
                 raise InputError(name, f"the lexicon lacks these phones: {some_of(strangers)}", fix)
@@ -90,7 +97,9 @@ class PronRequest:
             transfer = Transfer.align(stages, source, in_source_features, mapping)
             revision = in_own_phones(bootstrap(transfer), syllabary, dev, search)
         if not revision.searched:
-            log.warning("No syllable is heard often enough to judge. Give more speech, or more of it as --dev.")
+            log.warning(
+                f"No syllable is heard often enough to judge. Give more speech, or more of it as {parameter('dev')}."
+            )
         return revision
 
 

@@ -13,8 +13,7 @@ from xlkaldi.porting.selection import TARGET_ONLY, Choice
 from xlkaldi.porting.text_model import Sentence
 from xlkaldi.porting.tuning import TunedSearch
 from xlkaldi.porting.vocabulary import Vocabulary
-from xlkaldi.report.dev_errors import DevErrors
-from xlkaldi.report.facts import Facts
+from xlkaldi.report.advice import DevErrors, Facts
 from xlkaldi.report.page import report_page
 from xlkaldi.scoring import Score, score
 from xlkaldi.scoring.scores import Transcripts

@@ -19,7 +19,7 @@ from xlkaldi.porting.data import TrainingData
 from xlkaldi.porting.pronouncing import revised_lexicon
 from xlkaldi.porting.settings import PortSettings
 from xlkaldi.porting.tuning import Tuning, tune
-from xlkaldi.runtime.errors import InputError
+from xlkaldi.runtime.errors import InputError, parameter
 from xlkaldi.runtime.progress import log
 from xlkaldi.runtime.workspace import Workspace
 from xlkaldi.scoring import paired_interval, score
@@ -77,7 +77,7 @@ def plan_training(data: TrainingData, method: str, settings: PortSettings) -> Pl
     map_request, minutes = MapRequest.parse(settings.phone_map), data.corpus.seconds / 60
     if method == TARGET_ONLY:
         if settings.source or settings.languages or settings.phone_map:
-            raise InputError(f"--method {method}", "this borrows from no source", "Choose another method")
+            raise InputError(f"{parameter('method')} {method}", "this borrows from no source", "Choose another method")
         front_end, source, methods = settings.feature_request.resolve(data.corpus), None, [method]
     else:
         front_end, source = _front_end_and_source(data.corpus, settings)
@@ -115,7 +115,9 @@ def first_alignments(corpus: Corpus, lexicon: Lexicon, plan: Plan, workspace: Wo
     speech = extract(corpus, plan.front_end, workspace)
     if speech.active_seconds < LEAST_VOICED * corpus.seconds:
         raise InputError(
-            corpus.origin, "almost none of this audio has a voice in it", "Check the times and the --channel"
+            corpus.origin,
+            "almost none of this audio has a voice in it",
+            f"Check the times and the {parameter('channel')}",
         )
     stages = Stages.plan(speech, lexicon, plan.seed)
     if plan.source is None:

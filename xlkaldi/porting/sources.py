@@ -8,7 +8,7 @@ from xlkaldi.features.extraction import items_of
 from xlkaldi.features.request import FeatureRequest
 from xlkaldi.lexicon import Lexicon
 from xlkaldi.porting import checks
-from xlkaldi.runtime.errors import InputError
+from xlkaldi.runtime.errors import InputError, parameter
 from xlkaldi.runtime.workspace import Workers, open_workspace
 from xlkaldi.transfer.pooling import Pooling
 from xlkaldi.transfer.source import SOURCE_FOLDER, Source
@@ -45,7 +45,7 @@ def build_source(
         raise InputError(out, "a source needs at least one corpus", "Give one")
     checks.check_phones({phone for _, lexicon in checked for phone in lexicon.phones})
     if sharing.tags_phones:
-        _check_tagged_phones(checked, "--cluster-by" if cluster_by else "--pooling")
+        _check_tagged_phones(checked, parameter("cluster_by") if cluster_by else parameter("pooling"))
     front_end = FeatureRequest(features, layer, pitch, band).resolve([each for corpus, _ in checked for each in corpus])
     cached = sum(corpus.seconds for corpus, _ in checked) <= MOST_CACHED_SECONDS
     pooled = [Language(corpus.language, items_of(corpus, cached), lexicon) for corpus, lexicon in checked]

@@ -9,7 +9,7 @@ from xlkaldi import lm
 from xlkaldi.corpus import Corpus
 from xlkaldi.lexicon import Lexicon
 from xlkaldi.porting.checks import spelt_as
-from xlkaldi.runtime.errors import InputError
+from xlkaldi.runtime.errors import InputError, parameter
 from xlkaldi.runtime.progress import log
 from xlkaldi.text import Normalizer, read_sentences
 from xlkaldi.text.garbage import is_no_word
@@ -64,7 +64,11 @@ class TextModels:
         for number, sentences in enumerate(texts, 1):
             known = sum(word in lexicon for sentence in sentences for word in sentence)
             if not known:
-                raise InputError(f"--text number {number}", "none of its words is in the lexicon", "Leave it out")
+                raise InputError(
+                    f"{parameter('texts', '--text')} number {number}",
+                    "none of its words is in the lexicon",
+                    "Leave it out",
+                )
             if known < (total := sum(map(len, sentences))):
                 log.warning("Text %d: %d of its %d words can't be recognised", number, total - known, total)
         return cls(lexicon, texts, given and spelt_as(given, lexicon), listed)
@@ -85,7 +89,9 @@ class TextModels:
         used = [n for n, text in enumerate(rest) if any(word in self.lexicon for word in words_in([text]))]
         if 0 not in used:
             problem = "every training sentence is also a dev sentence, so no text is left to learn"
-            raise InputError(dev.origin, problem, "Give a language model with --lm, or dev speech with other sentences")
+            raise InputError(
+                dev.origin, problem, f"Give a language model with {parameter('lm')}, or dev speech with other sentences"
+            )
         only_in_dev = words_in([dev.sentences]).difference(words_in(rest), self.given.vocabulary if self.given else ())
         vocabulary = self._vocabulary([rest[n] for n in used], dev.sentences)
         parts = self._parts((rest[n] for n in used), [word for word in vocabulary if word not in only_in_dev])

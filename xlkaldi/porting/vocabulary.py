@@ -9,10 +9,10 @@ from xlkaldi.corpus import Corpus
 from xlkaldi.lexicon import Lexicon
 from xlkaldi.lexicon.word_lists import split_entry
 from xlkaldi.lm import LanguageModel, select_vocabulary
-from xlkaldi.lm.symbols import check_split
+from xlkaldi.lm.ngrams import check_split
 from xlkaldi.porting import checks, text_model
 from xlkaldi.porting.text_model import Sentence, Text, TextFile, TextModels, sentences_of, words_in
-from xlkaldi.runtime.errors import InputError
+from xlkaldi.runtime.errors import InputError, parameter
 from xlkaldi.runtime.progress import log, some_of
 from xlkaldi.spelling import Guesser, Rules, Speller
 from xlkaldi.spelling.guesser import Spelling, choose_spelling
@@ -82,7 +82,7 @@ class Vocabulary:
         if corpus:
             checks.check_coverage(corpus, lexicon)
         if not lexicon:
-            raise InputError("--text", "there are no words", "Give running text in the language")
+            raise InputError(parameter("texts", "--text"), "there are no words", "Give running text in the language")
         if guessed := [word for word in lexicon if word not in self.given]:
             notice = log.warning if self.given else log.info
             notice(
@@ -110,7 +110,11 @@ class Vocabulary:
         for number, text in enumerate(self.texts, 1):
             if not known & words_in([text]):
                 problem = "none of its words is in the transcripts or the lexicon"
-                raise InputError(f"--text number {number}", problem, "Leave it out, or give its words with --words")
+                raise InputError(
+                    f"{parameter('texts', '--text')} number {number}",
+                    problem,
+                    f"Leave it out, or give its words with {parameter('words')}",
+                )
         if self.lm and not {word.lower() for word in known} & {word.lower() for word in self.lm.vocabulary}:
             problem = "none of its words is in the lexicon or the transcripts"
             raise InputError("the language model", problem, "Check that they are of one language")

@@ -11,7 +11,7 @@ from xlkaldi.lexicon import Lexicon
 from xlkaldi.porting.reporting import report_without_speech
 from xlkaldi.porting.settings import PortSettings
 from xlkaldi.porting.vocabulary import Vocabulary
-from xlkaldi.runtime.errors import InputError
+from xlkaldi.runtime.errors import InputError, parameter
 from xlkaldi.runtime.workspace import open_workspace
 from xlkaldi.transfer.maps.methods import MapRequest
 from xlkaldi.transfer.source import front_end_and_source
@@ -24,7 +24,9 @@ def port_without_speech(lexicon: Lexicon | None, method: str, settings: PortSett
     lm, seed, map_request = settings.lm, settings.seed, MapRequest.parse(settings.phone_map)
     if settings.dev is not None or settings.network:
         raise InputError(
-            "--network" if settings.network else "--dev", "this needs training speech", "Give a corpus too"
+            parameter("network") if settings.network else parameter("dev"),
+            "this needs training speech",
+            "Give a corpus too",
         )
     vocabulary = Vocabulary.gather(
         lexicon, (), lm, settings.texts, settings.words, settings.spelling, settings.language
@@ -32,15 +34,19 @@ def port_without_speech(lexicon: Lexicon | None, method: str, settings: PortSett
     method = PREFERRED if method == "auto" else method
     if method not in METHODS_WITHOUT_SPEECH:
         fix = f"Give a corpus too, or use {' or '.join(METHODS_WITHOUT_SPEECH)}"
-        raise InputError("--method", f"there is no method called {method!r} that works without speech", fix)
+        raise InputError(parameter("method"), f"there is no method called {method!r} that works without speech", fix)
     if lm is None and not vocabulary.texts:
-        raise InputError("--lm", "with no speech there are no transcripts to model", "Give a corpus, --text or --lm")
+        raise InputError(
+            parameter("lm"),
+            "with no speech there are no transcripts to model",
+            f"Give a corpus, {parameter('texts', '--text')} or {parameter('lm')}",
+        )
     lexicon = vocabulary.pronounced(None, seed).lexicon
     lm = vocabulary.models(lexicon).without_speech()
     front_end, source = front_end_and_source(settings.feature_request, (), settings.source, settings.languages)
     if front_end != source.model.space.front_end:
         problem = f"the source has no model of {front_end} features, and there is no speech to train one"
-        raise InputError("--features", problem, "Leave it out, or give a source built on these features")
+        raise InputError(parameter("features"), problem, "Leave it out, or give a source built on these features")
 
     inventory = Inventory.for_phones(lexicon.phones, front_end.frame_rate)
     map_request = map_request.checked(inventory.spoken_phones, source, has_speech=False)

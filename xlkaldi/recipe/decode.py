@@ -4,6 +4,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from xlkaldi.acoustic.model import AcousticModel
+from xlkaldi.corpus.utterance import transcript_line
 from xlkaldi.decoding.decoder import Decoder, default_search
 from xlkaldi.decoding.graph import Graph
 from xlkaldi.kaldi.graphs import highest_labels
@@ -13,7 +14,6 @@ from xlkaldi.recipe.tables import read_foreign_fst, read_symbols, require_file
 from xlkaldi.runtime.errors import InputError
 from xlkaldi.runtime.folders import FolderFormat
 from xlkaldi.runtime.workspace import open_workspace
-from xlkaldi.scoring import transcript_line
 
 DECODE_FOLDER = FolderFormat("decode folder", 1, "steps_py/decode.py")
 _GRAPH_MAKER = "utils/mkgraph.sh"
@@ -44,6 +44,6 @@ def _read_graph(folder: Path, model: AcousticModel, exp: Path) -> Graph:
     transition, word = highest_labels(fst)
     # A graph holds no mark of its model, so its age counts, as it does for mkgraph.sh.
     stale = path.stat().st_mtime < (exp / "final.mdl").stat().st_mtime
-    if stale or transition >= len(model.hmms.table.leaf) or word >= len(words):
+    if stale or transition >= len(model.hmms.table.pdf) or word >= len(words):
         raise InputError(path, f"this graph was not made for the model now in {exp}", f"Run {_GRAPH_MAKER} again")
     return Graph(fst, words, model.hmms.digest)

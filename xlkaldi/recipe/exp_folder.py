@@ -125,6 +125,6 @@ def _read_archive(path: Path, hmms: Hmms) -> dict[str, np.ndarray]:
         transitions = read_integer_vectors(rewritten("copy-int-vector", "ark:-", content)) if content else {}
     except (EOFError, gzip.BadGzipFile, zlib.error, UnicodeDecodeError, KaldiError):
         raise InputError(path, "this file is cut short or damaged", _REALIGN) from None
-    if any(((ids < 1) | (ids >= len(hmms.table.leaf))).any() for ids in transitions.values()):
+    if any(((ids < 1) | (ids >= len(hmms.table.pdf))).any() for ids in transitions.values()):
         raise InputError(path, "these alignments are not of the final.mdl beside them", _REALIGN)
     return transitions

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from xlkaldi.kaldi.graphs import read_fst
 from xlkaldi.kaldi.loader import programs_folder
-from xlkaldi.runtime.errors import InputError, KaldiError, SetupError
+from xlkaldi.runtime.errors import InputError, KaldiError, SetupError, parameter, shown
 from xlkaldi.text import read_lines
 from xlkaldi.text.files import ANY_TEXT
 
@@ -36,7 +36,7 @@ def read_rows(path: Path, made_by: str) -> list[list[str]]:
     try:
         return [line.split() for line in read_lines(path)]
     except InputError as error:
-        if "--encoding" not in error.fix:
+        if shown(parameter("encoding")) not in error.fix:
             raise
         # The steps have no --encoding option.
         raise InputError(error.place, error.problem, "Make it a readable file in UTF-8") from None

@@ -16,7 +16,7 @@ from xlkaldi.phonology import Phone
 from xlkaldi.recipe.data_folder import DataFolder, normalizes_variance, source_features, split_utterances
 from xlkaldi.recipe.exp_folder import EXP_FOLDER, AliFolder, trained_with_norm_vars, write_exp
 from xlkaldi.recipe.lang_folder import check_same_phones, read_lang, warn_unless_ipa
-from xlkaldi.runtime.errors import InputError
+from xlkaldi.runtime.errors import InputError, parameter
 from xlkaldi.runtime.workspace import open_workspace
 from xlkaldi.transfer.maps.methods import MapRequest
 from xlkaldi.transfer.methods import SourceParts, method_called
@@ -106,7 +106,7 @@ def port(
 ) -> None:
     """A source with a front end of its own gives first alignments only, from the audio in `wav.scp`."""
     if method == "auto":
-        raise InputError("--method", "a step has no dev set to choose on", "Name a method, such as bootstrap")
+        raise InputError(parameter("method"), "a step has no dev set to choose on", "Name a method, such as bootstrap")
     chosen = method_called(method, SourceParts.of(source, isinstance(source.model.space.front_end, RecipeFeatures)))
     step = TrainingStep.check(data, lang, exp, options, normalizes_variance(source))
     request = (mapping or MapRequest()).checked(step.lang.inventory.spoken_phones, source)

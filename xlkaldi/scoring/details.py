@@ -4,15 +4,24 @@ import unicodedata
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from xlkaldi.lexicon import Lexicon
+from xlkaldi.corpus.utterance import line_id
 from xlkaldi.runtime.errors import InputError
-from xlkaldi.scoring.edits import ErrorCounts, count_errors, summed, word_errors
-from xlkaldi.scoring.lines import line_id
-from xlkaldi.scoring.pairing import MOST_CELLS, Pair, paired
-from xlkaldi.scoring.scores import Transcripts, error_differences, group_rows, paired_interval
-from xlkaldi.scoring.significance import sign_flip_test
+from xlkaldi.scoring.edits import MOST_CELLS, ErrorCounts, Pair, count_errors, paired, summed, word_errors
+from xlkaldi.scoring.scores import (
+    Transcripts,
+    check_transcripts,
+    error_differences,
+    group_rows,
+    paired_interval,
+    sign_flip_test,
+)
+
+if TYPE_CHECKING:
+    import pandas
+
+    from xlkaldi.lexicon import Lexicon
 
 _GAP = "***"
 _COLUMNS = 110
@@ -20,7 +29,7 @@ _COLUMNS = 110
 
 @dataclass(frozen=True)
 class PhoneErrors:
-    """Each word is said in its likeliest way. One that the lexicon lacks counts as a single phone."""
+    """The phone error rate, over each word's likeliest pronunciation. A word not in the lexicon counts as one phone."""
 
     phones: int
     errors: int
@@ -31,19 +40,19 @@ class PhoneErrors:
         cls,
         references: Transcripts,
         hypotheses: Transcripts,
-        lexicon: Lexicon,
+        lexicon: "Lexicon",
         groupings: Mapping[str, Mapping[str, Sequence[str]]] | None = None,
     ) -> "PhoneErrors":
         """A grouping gives the ids in each of its groups."""
-        said = {key: _phones(words, lexicon) for key, words in references.items()}
-        errors = {key: word_errors(said[key], _phones(hypotheses.get(key, ()), lexicon)) for key in said}
+        ref = {key: _phones(words, lexicon) for key, words in references.items()}
+        errors = {key: word_errors(ref[key], _phones(hypotheses.get(key, ()), lexicon)) for key in ref}
 
         def rate(keys: Sequence[str]) -> float | None:
-            size = sum(len(said[key]) for key in keys)
+            size = sum(len(ref[key]) for key in keys)
             return 100 * sum(errors[key] for key in keys) / size if size else None
 
         rates = {kind: {name: rate(keys) for name, keys in each.items()} for kind, each in (groupings or {}).items()}
-        return cls(sum(map(len, said.values())), sum(errors.values()), rates)
+        return cls(sum(map(len, ref.values())), sum(errors.values()), rates)
 
     @property
     def per(self) -> float:
@@ -90,7 +99,7 @@ class Alignments:
                 raise InputError(key, problem, "Score it in shorter utterances")
         return cls({key: paired(words, hypotheses.get(key, ())) for key, words in references.items()})
 
-    def confusions(self, most: int) -> "Confusions":
+    def confusions(self, most: int | None = None) -> "Confusions":
         counts = Counter(pair for pairs in self.pairs.values() for pair in pairs if pair[0] != pair[1])
         return Confusions(sorted(counts.items(), key=lambda item: (-item[1], [word or "" for word in item[0]]))[:most])
 
@@ -103,14 +112,23 @@ class Alignments:
 
 @dataclass(frozen=True)
 class Confusions:
+    """Pairs of a reference word and the wrong word put for it, with their counts. The commonest come first."""
+
     commonest: Sequence[tuple[Pair, int]]
 
+    def to_frame(self) -> "pandas.DataFrame":
+        """A data frame of `reference`, `hypothesis` and `count`. An insertion or a deletion lacks one of the words."""
+        import pandas
+
+        rows = [(*pair, count) for pair, count in self.commonest]
+        return pandas.DataFrame(rows, columns=["reference", "hypothesis", "count"])
+
     def to_json(self) -> dict[str, Any]:
-        rows = [{"reference": said, "hypothesis": heard, "count": count} for (said, heard), count in self.commonest]
+        rows = [{"reference": ref, "hypothesis": hyp, "count": count} for (ref, hyp), count in self.commonest]
         return {"confusions": rows}
 
     def __str__(self) -> str:
-        rows = [f"{count:7}  {said or _GAP} -> {heard or _GAP}" for (said, heard), count in self.commonest]
+        rows = [f"{count:7}  {ref or _GAP} -> {hyp or _GAP}" for (ref, hyp), count in self.commonest]
         return "\n".join([f"{'count':>7}  reference -> hypothesis", *rows])
 
 
@@ -127,7 +145,7 @@ class Comparison:
     def of(cls, references: Transcripts, first: Transcripts, second: Transcripts) -> "Comparison":
         interval, differences = paired_interval(references, first, second), error_differences(references, first, second)
         words = sum(map(len, references.values()))
-        other = sum(word_errors(said, second.get(key, ())) for key, said in references.items())
+        other = sum(word_errors(ref, second.get(key, ())) for key, ref in references.items())
         return cls(100 * other / words, 100 * sum(differences) / words, interval, sign_flip_test(differences))
 
     def to_json(self) -> dict[str, Any]:
@@ -146,7 +164,13 @@ class Comparison:
         )
 
 
-def _phones(words: Sequence[str], lexicon: Lexicon) -> list[str]:
+def confusions(references: Transcripts, hypotheses: Transcripts) -> Confusions:
+    """Every substitution, deletion and insertion, counted. The arguments are as for `score`."""
+    check_transcripts(references, hypotheses)
+    return Alignments.of(references, hypotheses).confusions()
+
+
+def _phones(words: Sequence[str], lexicon: "Lexicon") -> list[str]:
     phones: list[str] = []
     for word in words:
         likeliest = max(lexicon.get(word, ()), key=lambda entry: entry.probability, default=None)
@@ -158,9 +182,9 @@ def _phones(words: Sequence[str], lexicon: Lexicon) -> list[str]:
 def _rows(pairs: Sequence[Pair]) -> list[str]:
     """The reference, the hypothesis and the kind of each error in columns, in blocks that fit a screen."""
     blocks = [["ref", "hyp", "   "]]
-    for said, heard in pairs:
-        kind = "" if said == heard else "I" if said is None else "D" if heard is None else "S"
-        cells = [said or _GAP, heard or _GAP, kind]
+    for ref, hyp in pairs:
+        kind = "" if ref == hyp else "I" if ref is None else "D" if hyp is None else "S"
+        cells = [ref or _GAP, hyp or _GAP, kind]
         width = max(map(_width, cells))
         if _width(blocks[-1][0]) + width > _COLUMNS:
             blocks.append(["ref", "hyp", "   "])

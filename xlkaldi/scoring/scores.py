@@ -1,13 +1,17 @@
-"""Scoring one set of transcripts, and comparing two."""
+"""Scoring one set of transcripts and comparing two, with bootstrap intervals and a test of significance."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import asdict, dataclass, field
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
 
 from xlkaldi.runtime.errors import InputError
-from xlkaldi.scoring.bootstrap import bootstrap_interval
 from xlkaldi.scoring.edits import ErrorCounts, count_errors, summed, word_errors
+
+if TYPE_CHECKING:
+    import pandas
 
 Transcripts = Mapping[str, Sequence[str]]
 
@@ -15,6 +19,10 @@ Transcripts = Mapping[str, Sequence[str]]
 MOST_WORDS, MOST_LETTERS = 50_000, 250_000
 _NO_SPEAKER = "(unknown)"
 _IDS_SHOWN = 3
+
+_REPLICATES = 10_000
+_CELLS_PER_BLOCK = 500_000
+_SEED = 0
 
 
 @dataclass(frozen=True)
@@ -24,6 +32,23 @@ class Score(ErrorCounts):
     interval: tuple[float, float]  # 95%, of the WER
     by_speaker: Mapping[str, ErrorCounts]
     missing: tuple[str, ...]  # ids that have no hypothesis
+    by_utterance: Mapping[str, ErrorCounts] = field(repr=False)
+    speakers: Mapping[str, str] = field(repr=False)  # by utterance id; empty if none is known
+
+    def to_frame(self, by: str = "utterance") -> "pandas.DataFrame":
+        """A data frame of error rates and counts, with a row for each `utterance` or for each `speaker`."""
+        import pandas
+
+        if by not in ("utterance", "speaker"):
+            raise InputError("by", f"there is no table by {by!r}", "Use utterance or speaker")
+        if by == "speaker" and not self.speakers:
+            raise InputError("by", "no speakers are known", "Give `speakers` to `score`")
+        groups = self.by_speaker if by == "speaker" else self.by_utterance
+        rows = [{"wer": each.wer, "cer": each.cer, "errors": each.errors, **asdict(each)} for each in groups.values()]
+        frame = pandas.DataFrame(rows, pandas.Index(list(groups), name=by))
+        if by == "utterance" and self.speakers:
+            frame.insert(0, "speaker", [self.speakers[key] for key in groups])
+        return frame
 
     def to_json(self) -> dict[str, Any]:
         return {
@@ -56,7 +81,7 @@ def score(references: Transcripts, hypotheses: Transcripts, speakers: Mapping[st
 
     An utterance with no hypothesis counts as deleted; a hypothesis with no reference is an `InputError`.
     """
-    _check(references, hypotheses)
+    check_transcripts(references, hypotheses)
     counts = {key: count_errors(words, hypotheses.get(key, ())) for key, words in references.items()}
     groups = speaker_groups(references, speakers)
     utterances = counts.values()
@@ -65,13 +90,15 @@ def score(references: Transcripts, hypotheses: Transcripts, speakers: Mapping[st
         interval=bootstrap_interval([each.errors for each in utterances], [each.words for each in utterances]),
         by_speaker={speaker: ErrorCounts(**summed([counts[key] for key in keys])) for speaker, keys in groups.items()},
         missing=tuple(key for key in references if key not in hypotheses),
+        by_utterance=counts,
+        speakers={key: speaker for speaker, keys in groups.items() for key in keys},
     )
 
 
 def paired_interval(references: Transcripts, first: Transcripts, second: Transcripts) -> tuple[float, float]:
     """The 95% paired bootstrap interval of `first`'s WER minus `second`'s, in points: below zero, `first` is better."""
-    _check(references, first)
-    _check(references, second)
+    check_transcripts(references, first)
+    check_transcripts(references, second)
     differences = error_differences(references, first, second)
     return bootstrap_interval(differences, [len(words) for words in references.values()])
 
@@ -108,7 +135,7 @@ def check_length(words: Sequence[str], place: str) -> None:
             raise InputError(place, problem, "Score it in shorter utterances")
 
 
-def _check(references: Transcripts, hypotheses: Transcripts) -> None:
+def check_transcripts(references: Transcripts, hypotheses: Transcripts) -> None:
     if not any(references.values()):
         raise InputError("reference", "it has no words", "Score against speech that has transcripts")
     for key, words in (*references.items(), *hypotheses.items()):
@@ -121,3 +148,36 @@ def _check(references: Transcripts, hypotheses: Transcripts) -> None:
 
 def _counted(count: int, noun: str) -> str:
     return f"{count} {noun}" if count == 1 else f"{count} {noun}s"
+
+
+def bootstrap_interval(errors: Sequence[int], words: Sequence[int]) -> tuple[float, float]:
+    """The 95% percentile interval of `100 * sum(errors) / sum(words)`, resampling utterances (one entry each)."""
+    # Utterances with the same figures are interchangeable, so a replicate need only draw how many of each kind it
+    # takes. The cost then hardly grows with the corpus, and the order of the utterances makes no difference.
+    kinds, sizes = np.unique(np.column_stack([errors, words]), axis=0, return_counts=True)
+    generator = np.random.default_rng(_SEED)
+    block = max(1, _CELLS_PER_BLOCK // len(kinds))
+    totals = np.concatenate(
+        [
+            generator.multinomial(len(words), sizes / len(words), size=min(block, _REPLICATES - done)) @ kinds
+            for done in range(0, _REPLICATES, block)
+        ]
+    )
+    totals = totals[totals[:, 1] > 0]  # a draw of nothing but empty references has no rate
+    low, high = np.percentile(100 * totals[:, 0] / totals[:, 1], [2.5, 97.5])
+    return float(low), float(high)
+
+
+def sign_flip_test(differences: Iterable[int]) -> float:
+    """The exact two-sided p-value of the sum of paired `differences`, if each is as likely to have the other sign."""
+    from scipy.signal import convolve
+    from scipy.stats import binom
+
+    differences = [each for each in differences if each]
+    chances = np.ones(1)  # of each sum of the positive differences
+    for size, count in sorted(Counter(map(abs, differences)).items()):
+        spread = np.zeros(size * count + 1)
+        spread[::size] = binom.pmf(np.arange(count + 1), count, 0.5)
+        chances = convolve(chances, spread)
+    smaller_side = (len(chances) - 1 - abs(sum(differences))) // 2
+    return float(np.clip(2 * chances[: smaller_side + 1].sum(), 0, 1))

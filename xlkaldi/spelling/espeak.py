@@ -9,7 +9,7 @@ from xlkaldi.phonology import Phone
 from xlkaldi.phonology.alphabets import xsampa_to_ipa
 from xlkaldi.phonology.ipa import LETTERS
 from xlkaldi.phonology.phone import RAISED, TONE, parse_tokens
-from xlkaldi.runtime.errors import InputError, SetupError
+from xlkaldi.runtime.errors import InputError, SetupError, parameter
 from xlkaldi.spelling.speller import Phones
 
 # "(en)" marks a switch to another language's rules, and "?" a sound that eSpeak has no IPA for.
@@ -87,14 +87,17 @@ class Espeak:
     def __post_init__(self) -> None:
         if not _VOICE.fullmatch(self.voice):
             fix = "Name one of `espeak-ng --voices`, as in espeak:sw"
-            raise InputError("--spelling", f"{self.voice!r} is not a voice", fix)
+            raise InputError(parameter("spelling"), f"{self.voice!r} is not a voice", fix)
 
     def say(self, words: Collection[str]) -> dict[str, Phones]:
         lexicon = espeak_lexicon(words, self.voice)
         return {word: tuple(map(Phone.parse, phones.split())) for word, (phones,) in lexicon.items()}
 
     def refusal(self, word: str) -> InputError:
-        fix = "Give it in --lexicon, or check the voice: Mandarin's is cmn-latn-pinyin, and ja reads only kana"
+        fix = (
+            f"Give it in {parameter('lexicon')}, or check the voice: "
+            f"Mandarin's is cmn-latn-pinyin, and ja reads only kana"
+        )
         return InputError(repr(word), f"eSpeak NG does not read it with the voice {self.voice}", fix)
 
 
@@ -164,7 +167,7 @@ def _read_aloud(words: list[str], voice: str, notation: str) -> list[str]:
     except subprocess.CalledProcessError as error:
         raise SetupError(
             f"espeak-ng fails with the voice {voice!r}: {error.stderr.strip().rstrip('.')}. "
-            "Name one of `espeak-ng --voices`, or give --lexicon."
+            f"Name one of `espeak-ng --voices`, or give {parameter('lexicon')}."
         ) from None
     lines = output.splitlines()
     if len(lines) == len(words):

@@ -9,7 +9,7 @@ from itertools import combinations, pairwise
 from xlkaldi.phonology import Phone
 from xlkaldi.phonology.ipa import ONSETS
 from xlkaldi.phonology.phone import RAISED, SUPERSCRIPTS, parse_tokens
-from xlkaldi.runtime.errors import InputError
+from xlkaldi.runtime.errors import InputError, parameter
 from xlkaldi.spelling.letters import (
     DIGRAPHS,
     INHERENT_VOWEL,
@@ -63,9 +63,12 @@ class Orthography:
         return {word: phones for word in words if self._fault(word) is None and (phones := self._phones(word))}
 
     def refusal(self, word: str) -> InputError:
-        fix = "Spell it out in the language's letters, or give it in --lexicon"
+        fix = f"Spell it out in the language's letters, or give it in {parameter('lexicon')}"
         if any(map(is_logographic, word)):
-            fix = "Give --lexicon, or --spelling espeak:cmn-latn-pinyin for Mandarin, or write in kana or romanised"
+            fix = (
+                f"Give {parameter('lexicon')}, or {parameter('spelling')} "
+                f"espeak:cmn-latn-pinyin for Mandarin, or write in kana or romanised"
+            )
         return InputError(repr(word[:LONGEST_WORD]), self._fault(word) or "none of its letters has a sound", fix)
 
     def _fault(self, word: str) -> str | None:

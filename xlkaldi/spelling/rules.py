@@ -10,7 +10,7 @@ from pathlib import Path
 from xlkaldi.phonology import Phone
 from xlkaldi.phonology.ipa import TONE_ACCENTS, is_combining
 from xlkaldi.phonology.phone import parse_tokens, spans_phones, split_unspaced
-from xlkaldi.runtime.errors import InputError
+from xlkaldi.runtime.errors import InputError, parameter
 from xlkaldi.runtime.progress import log, some_of
 from xlkaldi.spelling.speller import Phones
 from xlkaldi.text import clean, read_lines
@@ -66,7 +66,9 @@ class Rules:
                     problem = f"{row['letters']!r} has other phones in the same context at {first_place}"
                     raise InputError(place, problem, "Delete one, or give it a context")
                 if len(rules) > _MOST_RULES:
-                    raise InputError(place, f"there are over {_MOST_RULES} rules", "Give whole words in --lexicon")
+                    raise InputError(
+                        place, f"there are over {_MOST_RULES} rules", f"Give whole words in {parameter('lexicon')}"
+                    )
         if not rules:
             raise InputError(path, "there are 0 rules", "Give one a line: letters, a tab, then their IPA")
         _check_names(list(rules.values()))
@@ -84,9 +86,11 @@ class Rules:
     def refusal(self, word: str) -> InputError:
         _, stuck = self._apply(word)
         if not stuck:
-            return InputError(self.path, f"the rules leave {word!r} with no phones", "Give it in --lexicon")
+            return InputError(
+                self.path, f"the rules leave {word!r} with no phones", f"Give it in {parameter('lexicon')}"
+            )
         codes = " ".join(f"U+{ord(each):04X}" for each in stuck)
-        fix = "Add a rule for it, give the word in --lexicon, or mark the word as foreign"
+        fix = f"Add a rule for it, give the word in {parameter('lexicon')}, or mark the word as foreign"
         return InputError(self.path, f"no rule covers {stuck!r} ({codes}) in {word!r}", fix)
 
     def _apply(self, word: str) -> tuple[Phones, str]:

@@ -15,9 +15,11 @@ from pathlib import Path
 from xml.etree.ElementTree import Element, TreeBuilder
 from xml.parsers import expat
 
-from xlkaldi.runtime.errors import InputError
+from xlkaldi.runtime.errors import InputError, parameter
 
-_NAME_THE_ENCODING = "Save the file as UTF-8, or name its encoding with --encoding (such as utf-16 or cp1252)"
+_NAME_THE_ENCODING = (
+    f"Save the file as UTF-8, or name its encoding with {parameter('encoding')} (such as utf-16 or cp1252)"
+)
 _GZIP_MAGIC = b"\x1f\x8b"
 _CONTROL = re.compile(r"[\x00-\x08\x0e-\x19\x1c-\x1f]")
 _OPENING_BYTES = 1 << 16
@@ -118,9 +120,11 @@ def stream_lines(path: str | os.PathLike[str], encoding: str = "utf-8", limits: 
     except OSError as error:
         raise InputError(path, f"cannot be read ({error.strerror})", "Give a text file that you may read") from None
     except LookupError:
-        raise InputError(path, f"{encoding!r} is not a text encoding", "Give --encoding a name like utf-16") from None
+        raise InputError(
+            path, f"{encoding!r} is not a text encoding", f"Give {parameter('encoding')} a name like utf-16"
+        ) from None
     except UnicodeError:
-        fix = "If it has no byte-order mark, give --encoding the order too, as in utf-16-le"
+        fix = f"If it has no byte-order mark, give {parameter('encoding')} the order too, as in utf-16-le"
         raise InputError(f"{path}:1", f"the text is not {encoding}", fix) from None
 
 

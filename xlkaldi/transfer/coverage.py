@@ -8,7 +8,7 @@ import numpy as np
 
 from xlkaldi.corpus import Corpus
 from xlkaldi.lexicon import Lexicon
-from xlkaldi.runtime.errors import InputError
+from xlkaldi.runtime.errors import InputError, parameter
 from xlkaldi.runtime.progress import log, some_of
 from xlkaldi.transfer.source import Source
 
@@ -34,7 +34,10 @@ def coverage(lexicon: Lexicon, corpus: Corpus | None = None, source: Source | No
     a `corpus`, run across the words of its transcripts.
     """
     if others := sorted({phone.symbol for phone in lexicon.phones if not phone.is_ipa}):
-        log.warning("These phones are not IPA, so only the same name covers them: %s. See --alphabet.", some_of(others))
+        log.warning(
+            f"These phones are not IPA, so only the same name covers them: %s. See {parameter('alphabet')}.",
+            some_of(others),
+        )
     strings = list(_in_lexicon(lexicon) if corpus is None else _in_text(corpus, lexicon))
     wanted = [_count(strings, width) for width in (1, 3)]
     seen = _heard(source or Source.read_default())

@@ -13,7 +13,7 @@ from xlkaldi.acoustic.hmm.alignment import Alignment
 from xlkaldi.acoustic.hmm.tree_builder import monophone_tree
 from xlkaldi.adapt.methods import ADAPTATIONS, Adaptation, map_adaptation, mce
 from xlkaldi.adapt.mllr import towards_target
-from xlkaldi.runtime.errors import InputError
+from xlkaldi.runtime.errors import InputError, parameter
 from xlkaldi.transfer import target_structure as structure
 from xlkaldi.transfer.borrowed_speech import BorrowedSpeech
 from xlkaldi.transfer.shared_work import Transfer
@@ -55,7 +55,7 @@ def source_tree(adaptation: Adaptation, transfer: Transfer) -> Trained:
 def pdts(transfer: Transfer) -> Trained:
     """Polyphone decision tree specialisation: the source's tree grown further on target speech, then MAP."""
     mapped, settings = transfer.mapped.model, transfer.stages.settings
-    leaves = mapped.tree.leaf_count + round(PDTS_GROWTH * settings.leaves)
+    leaves = mapped.tree.pdf_count + round(PDTS_GROWTH * settings.leaves)
     tree = grown(mapped.tree, transfer.tree_statistics(), mapped.inventory, replace(settings, leaves=leaves))
     return map_adaptation(transfer.starting_from(structure.copied_onto(tree, mapped)), transfer.stages.lang)
 
@@ -70,13 +70,13 @@ def ts_ctm(transfer: Transfer, removal: bool = False, augmented: bool = False) -
     lang, settings = transfer.stages.lang, transfer.stages.settings
     tree, borrowed = transfer.grow_target_tree(transfer.tree_statistics(), fineness=2), transfer.borrow_speech(removal)
     model = structure.trained_on(tree, borrowed.speech, borrowed.labels, lang, settings)
-    poor = structure.poor_leaves(model)
+    poor = structure.poor_pdfs(model)
     if augmented:
         target = transfer.realign()
         own = structure.trained_on(tree, target.speech, target.alignments, lang, settings)
         filled = poor & (own.occupancy >= settings.min_occupancy)
-        model, poor = structure.with_leaves_of(model, own, filled), poor & ~filled
-    return map_adaptation(transfer.starting_from(structure.with_leaves_of(model, transfer.mapped.model, poor)), lang)
+        model, poor = structure.with_pdfs_of(model, own, filled), poor & ~filled
+    return map_adaptation(transfer.starting_from(structure.with_pdfs_of(model, transfer.mapped.model, poor)), lang)
 
 
 def ts_ctm_merged(transfer: Transfer) -> Trained:
@@ -100,7 +100,7 @@ def augment(transfer: Transfer) -> Trained:
     transforms = towards_target(mapped, accumulate(mapped, target.speech, target.alignments))
 
     def move(frames: np.ndarray, labels: Alignment) -> np.ndarray:
-        return transforms.apply(frames, labels.leaves(mapped.tree))
+        return transforms.apply(frames, labels.pdfs(mapped.tree))
 
     return map_adaptation(pool(transfer, transfer.borrow_speech().changed(move)), transfer.stages.lang)
 
@@ -148,11 +148,15 @@ METHODS = {
 def method_called(name: str, parts: SourceParts = SourceParts.FRAMES) -> Callable[[Transfer], Trained]:
     """Raises unless the method can work with these `parts` of a source."""
     if name not in METHODS:
-        raise InputError("--method", f"there is no method called {name!r}", f"Use one of {', '.join(METHODS)}")
+        raise InputError(parameter("method"), f"there is no method called {name!r}", f"Use one of {', '.join(METHODS)}")
     if parts >= METHODS[name].needs:
         return METHODS[name].run
     if parts == SourceParts.ALIGNMENTS:
         fix = "Use bootstrap, or a source built on these features"
-        raise InputError(f"--method {name}", "this adapts the source's Gaussians, which are of other features", fix)
-    fix = "Give a --source made by `xlkaldi source build`, or use ts-ctm"
-    raise InputError(f"--method {name}", "this trains on the source's frames, and this source keeps none", fix)
+        raise InputError(
+            f"{parameter('method')} {name}", "this adapts the source's Gaussians, which are of other features", fix
+        )
+    fix = f"Give a {parameter('source')} made by `xlkaldi source build`, or use ts-ctm"
+    raise InputError(
+        f"{parameter('method')} {name}", "this trains on the source's frames, and this source keeps none", fix
+    )

@@ -9,7 +9,7 @@ from xlkaldi.acoustic.gmm.statistics import EventStatistics, Moments
 from xlkaldi.acoustic.hmm.tree import CENTRE, Tree
 from xlkaldi.acoustic.hmm.tree_builder import grow_tree
 from xlkaldi.phonology import natural_classes
-from xlkaldi.runtime.errors import InputError
+from xlkaldi.runtime.errors import InputError, parameter
 from xlkaldi.runtime.progress import log
 from xlkaldi.transfer.maps.phone_models import PhoneModels, bhattacharyya
 from xlkaldi.transfer.source import Source
@@ -86,17 +86,17 @@ def decision_tree(models: Monophones, count: int) -> np.ndarray:
     events = np.zeros((len(numbered), 4), int)
     events[:, CENTRE] = np.arange(len(numbered))
     statistics = EventStatistics(events, Moments.of_gaussians(models.frames, models.means, models.variances))
-    return grow_tree(Tree(0), statistics, {CENTRE: questions}, max_leaves=count, min_occupancy=0).leaves_of(events)
+    return grow_tree(Tree(0), statistics, {CENTRE: questions}, max_leaves=count, min_occupancy=0).pdfs_of(events)
 
 
 METHODS: dict[str, Callable[[Monophones, int], np.ndarray]] = {"agglomerative": agglomerative, "tree": decision_tree}
 
 
-def check_clustering(method: str, clusters: int, option: str = "--method") -> None:
+def check_clustering(method: str, clusters: int, option: str = parameter("method")) -> None:
     if method not in METHODS:
         raise InputError(option, f"there is no way to cluster called {method!r}", f"Use {' or '.join(METHODS)}")
     if clusters < 1:
-        raise InputError("--clusters", f"{clusters} clusters can't hold any phones", "Give 1 or more")
+        raise InputError(parameter("clusters"), f"{clusters} clusters can't hold any phones", "Give 1 or more")
 
 
 def cluster_phones(source: Source, clusters: int, method: str = "agglomerative") -> list[tuple[LanguagePhone, ...]]:
@@ -104,7 +104,9 @@ def cluster_phones(source: Source, clusters: int, method: str = "agglomerative")
     check_clustering(method, clusters)
     models = Monophones.of_source(source)
     if clusters > len(models.phones):
-        log.warning("--clusters: there are only %d phones to cluster, so each stands alone.", len(models.phones))
+        log.warning(
+            f"{parameter('clusters')}: there are only %d phones to cluster, so each stands alone.", len(models.phones)
+        )
     labels = METHODS[method](models, min(clusters, len(models.phones)))
     groups = (np.flatnonzero(labels == label).tolist() for label in np.unique(labels))
     return sorted(tuple(sorted(models.phones[n] for n in group)) for group in groups)

@@ -8,7 +8,7 @@ from xlkaldi.acoustic.gmm.stages import Stages
 from xlkaldi.acoustic.hmm.inventory import Inventory, TaggedPhone, Unit
 from xlkaldi.acoustic.hmm.tree_builder import all_questions
 from xlkaldi.lexicon import Pronunciation
-from xlkaldi.runtime.errors import InputError
+from xlkaldi.runtime.errors import InputError, parameter
 from xlkaldi.transfer.phone_clusters import LanguagePhone, check_clustering
 
 
@@ -25,16 +25,26 @@ class Pooling:
 
     def __post_init__(self) -> None:
         if self.kind not in ("mix", "tag", "separate"):
-            raise InputError("--pooling", f"there is no pooling called {self.kind!r}", "Use mix, tag or separate")
+            raise InputError(
+                parameter("pooling"), f"there is no pooling called {self.kind!r}", "Use mix, tag or separate"
+            )
         if self.cluster is None:
             if self.clusters is not None:
-                raise InputError("--clusters", "this needs a way to cluster", "Add --cluster-by agglomerative or tree")
+                raise InputError(
+                    parameter("clusters"),
+                    "this needs a way to cluster",
+                    f"Add {parameter('cluster_by')} agglomerative or tree",
+                )
             return
         if self.clusters is None:
-            raise InputError("--cluster-by", "this needs a number of clusters", "Add --clusters N")
-        check_clustering(self.cluster, self.clusters, "--cluster-by")
+            raise InputError(
+                parameter("cluster_by"), "this needs a number of clusters", f"Add {parameter('clusters')} N"
+            )
+        check_clustering(self.cluster, self.clusters, parameter("cluster_by"))
         if self.kind == "separate":
-            raise InputError("--cluster-by", "separate languages share no phones", "Use --pooling mix or tag")
+            raise InputError(
+                parameter("cluster_by"), "separate languages share no phones", f"Use {parameter('pooling')} mix or tag"
+            )
 
     @property
     def tags_phones(self) -> bool:

@@ -17,7 +17,7 @@ from xlkaldi.features.front_end import FrontEnd, restore_front_end, store_front_
 from xlkaldi.features.request import FeatureRequest
 from xlkaldi.features.space import FeatureSpace
 from xlkaldi.runtime.arrays import save_array
-from xlkaldi.runtime.errors import InputError
+from xlkaldi.runtime.errors import InputError, parameter
 from xlkaldi.runtime.folders import FolderFormat, read_json, write_json
 from xlkaldi.transfer import source_files as files
 from xlkaldi.transfer.phone_map import PhoneMap
@@ -117,11 +117,13 @@ class Source:
         unknown = [name for name in chosen if name not in self.languages]
         if unknown or not chosen:
             problem = f"the source has no language {unknown[0]!r}" if unknown else "no language is named"
-            raise InputError("--languages", problem, f"Choose among {', '.join(self.languages)}")
+            raise InputError(parameter("languages"), problem, f"Choose among {', '.join(self.languages)}")
         statistics = self.statistics.of_languages([self.languages.index(name) for name in chosen])
         source = replace(self, languages=chosen, statistics=statistics, chosen_from=self.chosen_from or self.languages)
         if not source.spoken_seconds:
-            raise InputError("--languages", f"the source has no aligned speech of {', '.join(chosen)}", "Choose others")
+            raise InputError(
+                parameter("languages"), f"the source has no aligned speech of {', '.join(chosen)}", "Choose others"
+            )
         return source
 
     def found_at(self, front_end: FrontEnd) -> "Source":
@@ -252,9 +254,9 @@ def mapped_model(
         source.space,
         target,
         Tree(choice(CENTRE, phones)),
-        source.mixtures.of_leaves(leaves),
+        source.mixtures.of_pdfs(leaves),
         source.occupancy[leaves],
-        source.unadapted and source.unadapted.of_leaves(leaves),
+        source.unadapted and source.unadapted.of_pdfs(leaves),
     )
 
 

@@ -15,7 +15,7 @@ from xlkaldi.acoustic.hmm.inventory import Inventory
 from xlkaldi.features.front_end import FrontEnd
 from xlkaldi.features.speech import Item, Shard, Speech
 from xlkaldi.lexicon import Lexicon, Pronunciation
-from xlkaldi.runtime.unfinished import unfinished_folder
+from xlkaldi.runtime.cache import unfinished_folder
 from xlkaldi.runtime.workspace import Workspace
 from xlkaldi.transfer.pooling import Pooling
 from xlkaldi.transfer.source import SOURCE_FOLDER, AlignedFrames, Source

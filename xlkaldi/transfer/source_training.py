@@ -23,9 +23,8 @@ from xlkaldi.features.speech import Speech
 from xlkaldi.kaldi.hmm import Hmms
 from xlkaldi.lexicon import Lexicon
 from xlkaldi.runtime.files import atomic_file
-from xlkaldi.runtime.folders import checksum
+from xlkaldi.runtime.folders import checksum, is_sealed, seal
 from xlkaldi.runtime.progress import log
-from xlkaldi.runtime.seals import is_sealed, seal
 from xlkaldi.transfer.phone_clusters import cluster_phones
 from xlkaldi.transfer.pooling import Pooling, roots_of_clusters
 from xlkaldi.transfer.source import Source

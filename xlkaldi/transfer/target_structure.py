@@ -41,23 +41,23 @@ def trained_on(
     return iterate(Trained(start, speech, labels), lang, GROWTH_SCHEDULE, update, "Training leaves").model
 
 
-def poor_leaves(model: AcousticModel) -> np.ndarray:
+def poor_pdfs(model: AcousticModel) -> np.ndarray:
     """For each leaf, whether it had too few frames to be trusted."""
     return model.occupancy < POOR_LEAF_SECONDS * model.space.front_end.frame_rate
 
 
-def with_leaves_of(model: AcousticModel, other: AcousticModel, chosen: np.ndarray) -> AcousticModel:
+def with_pdfs_of(model: AcousticModel, other: AcousticModel, chosen: np.ndarray) -> AcousticModel:
     """`model`, with the events of the leaves that are `chosen` tied and modelled as in `other`."""
     tree, origins = model.tree.refined_by(other.tree, chosen, model.inventory.state_counts)
-    rows = np.where(origins[:, 1] < 0, origins[:, 0], model.tree.leaf_count + origins[:, 1])
+    rows = np.where(origins[:, 1] < 0, origins[:, 0], model.tree.pdf_count + origins[:, 1])
     mixtures, occupancy = joined(model.mixtures, other.mixtures), np.concatenate([model.occupancy, other.occupancy])
-    return AcousticModel.assemble(model.space, model.inventory, tree, mixtures.of_leaves(rows), occupancy[rows])
+    return AcousticModel.assemble(model.space, model.inventory, tree, mixtures.of_pdfs(rows), occupancy[rows])
 
 
 def copied_onto(tree: Tree, model: AcousticModel) -> AcousticModel:
     """`tree` is that of `model` grown further, and each new leaf starts as a copy of its parent."""
     tree, pairs = _overlap(tree, model)
-    mixtures, unadapted = (each and each.of_leaves(pairs[:, 1]) for each in (model.mixtures, model.unadapted))
+    mixtures, unadapted = (each and each.of_pdfs(pairs[:, 1]) for each in (model.mixtures, model.unadapted))
     assert mixtures
     return AcousticModel.assemble(model.space, model.inventory, tree, mixtures, model.occupancy[pairs[:, 1]], unadapted)
 
@@ -73,8 +73,8 @@ def merged_onto(
     `event_counts` gives some events and the frames of each, which then count far more than the model's own occupancy.
     """
     events, frames = event_counts or (np.zeros((0, 4), int), np.zeros(0))
-    shape, (_, pairs) = (tree.leaf_count, model.tree.leaf_count), _overlap(tree, model)
-    counted = sparse.csr_array((frames, (tree.leaves_of(events), model.tree.leaves_of(events))), shape)
+    shape, (_, pairs) = (tree.pdf_count, model.tree.pdf_count), _overlap(tree, model)
+    counted = sparse.csr_array((frames, (tree.pdfs_of(events), model.tree.pdfs_of(events))), shape)
     possible = sparse.csr_array((model.occupancy[pairs[:, 1]] + 1.0, tuple(pairs.T)), shape)
     shares = counted + possible * ((UNHEARD_SHARE * counted.sum(1) + 1) / possible.sum(1))[:, None]
     mixtures = merged(model.mixtures, sparse.csr_array(shares), most_gaussians)
@@ -84,7 +84,7 @@ def merged_onto(
 
 
 def _overlap(tree: Tree, model: AcousticModel) -> tuple[Tree, np.ndarray]:
-    return tree.refined_by(model.tree, np.ones(tree.leaf_count, bool), model.inventory.state_counts)
+    return tree.refined_by(model.tree, np.ones(tree.pdf_count, bool), model.inventory.state_counts)
 
 
 def pooled(start: Trained, borrowed: BorrowedSpeech, lang: Lang, settings: TrainingSettings) -> Trained:

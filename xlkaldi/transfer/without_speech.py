@@ -44,10 +44,8 @@ class TextTransfer:
         probabilities = 10 ** self.lm.tables[0].log10_probabilities[[n for n, _ in words]]
         events, rows = imagined_speech(self.lang.inventory, spellings, probabilities, IMAGINED_WORDS, self.seed).events
         mixtures = self.mapped.mixtures
-        by_leaf = mixtures.sum_by_leaf(Moments.of_gaussians(mixtures.weights, mixtures.means, mixtures.variances).rows)
-        return EventStatistics(
-            events, Moments(np.bincount(rows)[:, None] * by_leaf[self.mapped.tree.leaves_of(events)])
-        )
+        by_pdf = mixtures.sum_by_pdf(Moments.of_gaussians(mixtures.weights, mixtures.means, mixtures.variances).rows)
+        return EventStatistics(events, Moments(np.bincount(rows)[:, None] * by_pdf[self.mapped.tree.pdfs_of(events)]))
 
 
 def sce(transfer: TextTransfer) -> AcousticModel:
@@ -65,7 +63,7 @@ def ts_ctm(transfer: TextTransfer) -> AcousticModel:
         return structure.merged_onto(tree, mapped, (statistics.events, statistics.moments.occupancy))
     borrowed = BorrowedSpeech.gather(source, inventory, transfer.phone_map, transfer.workspace)
     model = structure.trained_on(tree, borrowed.speech, borrowed.labels, transfer.lang, settings)
-    return structure.with_leaves_of(model, mapped, structure.poor_leaves(model))
+    return structure.with_pdfs_of(model, mapped, structure.poor_pdfs(model))
 
 
 METHODS_WITHOUT_SPEECH: dict[str, Callable[[TextTransfer], AcousticModel]] = {"sce": sce, "ts-ctm": ts_ctm}

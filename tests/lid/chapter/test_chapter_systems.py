@@ -8,11 +8,9 @@ import pytest
 import soundfile
 
 from xlkaldi.corpus import Audio, Utterance
-from xlkaldi.lid.chapter.events import EventTotals
+from xlkaldi.lid.chapter.events import EventTotals, ranked_events
 from xlkaldi.lid.chapter.systems import CHAPTER_SYSTEMS
-from xlkaldi.lid.chapter.top_events import ranked_events
-from xlkaldi.lid.clips import Clips
-from xlkaldi.lid.system import Setup
+from xlkaldi.lid.system import Clips, Setup
 from xlkaldi.runtime.errors import InputError
 from xlkaldi.runtime.workspace import open_workspace
 from xlkaldi.transfer.source import BUILT_IN, Source
@@ -121,5 +119,5 @@ def test_processes_give_the_scores_that_threads_do(trained, speech):
 
 def test_a_source_on_an_encoder_is_refused(speech):
     source = Source.read(BUILT_IN / "encoder")
-    with pytest.raises(InputError, match="--features mfcc"):
+    with pytest.raises(InputError, match="`features` mfcc"):
         CHAPTER_SYSTEMS["pprlm"].train(*speech[0], Setup(source))

@@ -39,7 +39,7 @@ def test_a_batch_scores_as_brute_force_does(toy_aligned, spoken, additive):
             means, standard = judge.effects[judge.terms(events)[0]].sum(0), (own - judge.centre) / judge.deviation
             scores = -0.5 * (((standard[:, None] - means) ** 2).sum(2) - (standard**2).sum(1, keepdims=True))
         else:
-            scores = model.mixtures.log_likelihoods(own)[:, model.tree.leaves_of(events)]
+            scores = model.mixtures.log_likelihoods(own)[:, model.tree.pdfs_of(events)]
         expected = max(best_path(scores[:, first:end]) for first in (0, 1) for end in (-1, None))
         assert found[row, column] == pytest.approx(expected, rel=1e-4, abs=0.01)
     assert np.isneginf(found).sum() == 1
@@ -49,7 +49,7 @@ def test_every_syllable_is_found_and_scores_as_in_kaldis_alignment(toy, toy_alig
     model, sentences = toy_aligned.model, toy.corpus("dev").sentences + toy.corpus("test").sentences
     assert {each: spoken.count(each) for each in spoken.spans} == Syllabary.of(toy.lexicon).counts(sentences)
     aligned = model.mixtures.log_likelihoods(spoken.frames)[
-        np.arange(len(spoken.frames)), spoken.alignment.leaves(model.tree)
+        np.arange(len(spoken.frames)), spoken.alignment.pdfs(model.tree)
     ]
     gaps = []
     for syllable, spans in spoken.spans.items():

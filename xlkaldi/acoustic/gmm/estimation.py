@@ -32,18 +32,18 @@ def accumulate(
 
 
 def _accumulate(shard: Shard, alignment: Alignment, observed: Shard | None, model: AcousticModel) -> Moments:
-    leaves = alignment.leaves(model.tree)
+    leaves = alignment.pdfs(model.tree)
     kept = np.flatnonzero(alignment.aligned)
     kept = kept[np.argsort(leaves[kept], kind="stable")]  # leaf by leaf is kinder to the processor's cache
     others = None if observed is None else observed.frames()[kept]
     return Moments(gmm.accumulate(model.mixtures.native, model.hmms, shard.frames()[kept], leaves[kept], others))
 
 
-def single_gaussians(by_leaf: Moments, variance_smoothing: float) -> Mixtures:
+def single_gaussians(by_pdf: Moments, variance_smoothing: float) -> Mixtures:
     """A leaf with no frames gets the Gaussian of all frames."""
-    overall = by_leaf.rows.sum(0) / by_leaf.occupancy.sum()
-    filled = Moments(np.where(by_leaf.rows[:, :1] > 0, by_leaf.rows, overall * 1000))
-    variances = filled.variances(by_leaf.pooled_variance, variance_smoothing)
+    overall = by_pdf.rows.sum(0) / by_pdf.occupancy.sum()
+    filled = Moments(np.where(by_pdf.rows[:, :1] > 0, by_pdf.rows, overall * 1000))
+    variances = filled.variances(by_pdf.pooled_variance, variance_smoothing)
     return Mixtures(np.ones(len(variances), int), np.ones(len(variances)), filled.means, variances)
 
 
@@ -52,15 +52,15 @@ def maximum_likelihood(mixtures: Mixtures, moments: Moments, variance_smoothing:
 
     A Gaussian with too few frames goes if `prune` is set and its leaf has a better one; else it stays as it is.
     """
-    occupancy, leaf_of = moments.occupancy, mixtures.leaf_of
+    occupancy, pdf_of = moments.occupancy, mixtures.pdf_of
     trainable = occupancy >= FEWEST_FRAMES_TO_KEEP
-    kept = trainable | (mixtures.sum_by_leaf(trainable.astype(int)) == 0)[leaf_of] | (not prune)
+    kept = trainable | (mixtures.sum_by_pdf(trainable.astype(int)) == 0)[pdf_of] | (not prune)
     weights = np.where(trainable, occupancy, mixtures.weights) * kept
     means = np.where(trainable[:, None], moments.means, mixtures.means)
     smoothed = moments.variances(moments.pooled_variance, variance_smoothing)
     variances = np.where(trainable[:, None], smoothed, mixtures.variances)
-    weights /= mixtures.sum_by_leaf(weights)[leaf_of]
-    return Mixtures(mixtures.sum_by_leaf(kept.astype(int)), weights[kept], means[kept], variances[kept])
+    weights /= mixtures.sum_by_pdf(weights)[pdf_of]
+    return Mixtures(mixtures.sum_by_pdf(kept.astype(int)), weights[kept], means[kept], variances[kept])
 
 
 def split_gaussians(mixtures: Mixtures, occupancy: np.ndarray, total: int, random: np.random.Generator) -> Mixtures:
@@ -74,9 +74,9 @@ def split_gaussians(mixtures: Mixtures, occupancy: np.ndarray, total: int, rando
             sizes[leaf := heapq.heappop(queue)[1]] += 1
             if sizes[leaf] < room[leaf]:
                 heapq.heappush(queue, (-claims[leaf] / sizes[leaf], leaf))
-    leaf_of = mixtures.leaf_of
-    rank = np.argsort(np.lexsort((-mixtures.weights, leaf_of))) - mixtures.starts[leaf_of]
-    copies = 1 + (rank < (sizes - mixtures.sizes)[leaf_of])
+    pdf_of = mixtures.pdf_of
+    rank = np.argsort(np.lexsort((-mixtures.weights, pdf_of))) - mixtures.starts[pdf_of]
+    copies = 1 + (rank < (sizes - mixtures.sizes)[pdf_of])
     parents = np.repeat(np.arange(len(copies)), copies)
     side = np.where(np.diff(parents, prepend=-1) > 0, 1, -1) * (copies[parents] - 1)
     steps = SPLIT_DISTANCE * np.sqrt(mixtures.variances) * random.standard_normal(mixtures.means.shape)
@@ -98,8 +98,8 @@ def merged(mixtures: Mixtures, occupancy: sparse.csr_array, size: int) -> Mixtur
     parts = []
     for leaf in range(occupancy.shape[0]):
         row = slice(*occupancy.indptr[leaf : leaf + 2])
-        pool = mixtures.of_leaves(occupancy.indices[row])
-        weights = pool.weights * (occupancy.data[row] / occupancy.data[row].sum())[pool.leaf_of]
+        pool = mixtures.of_pdfs(occupancy.indices[row])
+        weights = pool.weights * (occupancy.data[row] / occupancy.data[row].sum())[pool.pdf_of]
         parts.append(_reduced(Moments.of_gaussians(weights, pool.means, pool.variances), size))
     return joined(*parts)
 

@@ -32,17 +32,17 @@ class Mixtures(Portable):
         return np.cumsum(self.sizes) - self.sizes
 
     @cached_property
-    def leaf_of(self) -> np.ndarray:
+    def pdf_of(self) -> np.ndarray:
         """Each Gaussian's leaf."""
         return np.repeat(np.arange(len(self.sizes)), self.sizes)
 
-    def sum_by_leaf(self, by_gaussian: np.ndarray) -> np.ndarray:
+    def sum_by_pdf(self, by_gaussian: np.ndarray) -> np.ndarray:
         return np.add.reduceat(by_gaussian, self.starts)
 
     def gaussians_of(self, leaves: np.ndarray) -> np.ndarray:
         return np.concatenate([np.arange(self.sizes[leaf]) + self.starts[leaf] for leaf in leaves])
 
-    def of_leaves(self, leaves: np.ndarray) -> "Mixtures":
+    def of_pdfs(self, leaves: np.ndarray) -> "Mixtures":
         """Copies of the mixtures of `leaves`, in that order."""
         rows = self.gaussians_of(leaves)
         return Mixtures(self.sizes[leaves], self.weights[rows], self.means[rows], self.variances[rows])
@@ -68,7 +68,7 @@ class Mixtures(Portable):
         return self.log_likelihoods(frames.transformed)
 
     def log_likelihoods(self, frames: np.ndarray) -> np.ndarray:
-        """(frames, leaves)."""
+        """(frames, pdfs)."""
         result = np.empty((len(self.sizes), len(frames)), np.float32)
         powers = _powers(frames)
         for start in range(0, len(frames), BLOCK_FRAMES):

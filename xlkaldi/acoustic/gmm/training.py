@@ -54,7 +54,7 @@ class TrainingSettings:
         if compact:
             minutes = min(minutes, MOST_COMPACT_MINUTES)
         profile = front_end.profile
-        leaves, gaussians = profile.leaves(minutes, compact), profile.gaussians(minutes, compact)
+        leaves, gaussians = profile.pdfs(minutes, compact), profile.gaussians(minutes, compact)
         return cls(
             leaves=round(leaves),
             gaussians=round(gaussians),
@@ -105,13 +105,13 @@ def iterate(
         if done:
             moments = gather(model, speech, alignments)
             mixtures = update(model.mixtures, moments, done / schedule.iterations)
-            model = replace(model, mixtures=mixtures, occupancy=model.mixtures.sum_by_leaf(moments.occupancy))
+            model = replace(model, mixtures=mixtures, occupancy=model.mixtures.sum_by_pdf(moments.occupancy))
         if done in schedule.realign_after:
             alignments = align(model, lang, speech)
         if done in schedule.transform_after and refit:
             model, speech = refit(model, speech, alignments)
     paths = (alignment.to_transitions(model.tree, model.hmms) for alignment in alignments)
-    counts = np.zeros(len(model.hmms.table.leaf), int)
+    counts = np.zeros(len(model.hmms.table.pdf), int)
     for path in paths:
         counts += np.bincount(path, minlength=len(counts))
     return Trained(replace(model, hmms=model.hmms.reestimated(counts, transition_prior)), speech, alignments)
@@ -125,7 +125,7 @@ def grown(
     questions: Asking = all_questions,
 ) -> Tree:
     """`tree` with its spoken leaves split, up to `settings.leaves`."""
-    if settings.leaves <= tree.leaf_count:
+    if settings.leaves <= tree.pdf_count:
         return tree
     return grow_tree(
         tree,
@@ -143,9 +143,9 @@ def single_gaussian_model(
 ) -> AcousticModel:
     """`statistics` are those of `speech`."""
     assert speech.space
-    by_leaf = statistics.moments.grouped(tree.leaves_of(statistics.events), tree.leaf_count)
-    mixtures = single_gaussians(by_leaf, settings.variance_smoothing)
-    return AcousticModel.assemble(speech.space, inventory, tree, mixtures, by_leaf.occupancy)
+    by_pdf = statistics.moments.grouped(tree.pdfs_of(statistics.events), tree.pdf_count)
+    mixtures = single_gaussians(by_pdf, settings.variance_smoothing)
+    return AcousticModel.assemble(speech.space, inventory, tree, mixtures, by_pdf.occupancy)
 
 
 def growing(gaussians: int, settings: TrainingSettings) -> Update:
@@ -153,7 +153,7 @@ def growing(gaussians: int, settings: TrainingSettings) -> Update:
     random = np.random.default_rng(settings.seed)
 
     def update(mixtures: Mixtures, moments: Moments, progress: float) -> Mixtures:
-        occupancy, leaves = mixtures.sum_by_leaf(moments.occupancy), len(mixtures.sizes)
+        occupancy, leaves = mixtures.sum_by_pdf(moments.occupancy), len(mixtures.sizes)
         mixtures = maximum_likelihood(mixtures, moments, settings.variance_smoothing)
         if progress > GROWTH_ENDS_AT + 0.15:
             return mixtures

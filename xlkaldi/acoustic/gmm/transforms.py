@@ -74,11 +74,11 @@ def class_scatter(
 
 def _sum(shard: Shard, alignment: Alignment, tree: Tree, unit_weights: np.ndarray, context: int) -> _Sums:
     frames = np.concatenate([splice(utterance, context) for utterance in shard.utterances()])
-    weights, leaves = unit_weights[alignment.units].astype(np.float32), alignment.leaves(tree)
+    weights, leaves = unit_weights[alignment.units].astype(np.float32), alignment.pdfs(tree)
     roots = np.sqrt(weights)[:, None]
     frames *= roots
-    by_class = sum_by(leaves, frames * roots, tree.leaf_count).astype(float)
-    return _Sums(np.bincount(leaves, weights, tree.leaf_count), by_class, (frames.T @ frames).astype(float))
+    by_class = sum_by(leaves, frames * roots, tree.pdf_count).astype(float)
+    return _Sums(np.bincount(leaves, weights, tree.pdf_count), by_class, (frames.T @ frames).astype(float))
 
 
 @dataclass(frozen=True, eq=False)
@@ -145,7 +145,7 @@ def refit_mllt(model: AcousticModel, speech: Speech, alignments: Sequence[Alignm
 def _statistics(shard: Shard, alignment: Alignment, model: AcousticModel) -> RowStatistics:
     spoken, mixtures = model.inventory.is_speech[alignment.units], model.mixtures
     frames = shard.frames()[spoken]
-    shares = mixtures.posteriors(frames, alignment.leaves(model.tree)[spoken]).tocoo()
+    shares = mixtures.posteriors(frames, alignment.pdfs(model.tree)[spoken]).tocoo()
     residuals = frames[shares.row] - mixtures.means.astype(np.float32)[shares.col]
     precisions = shares.data[:, None] / mixtures.variances.astype(np.float32)[shares.col]
     return RowStatistics.of_vectors(len(frames), residuals, precisions, np.zeros_like(precisions))
@@ -191,7 +191,7 @@ def _estimate(
 ) -> tuple[Transforms, dict[str, RowStatistics]]:
     """Transforms of the speakers who are wholly in this shard, and statistics of the others."""
     spoken, mixtures = np.flatnonzero(model.inventory.is_speech[alignment.units]), model.mixtures
-    shares = mixtures.posteriors(shard.frames()[spoken], alignment.leaves(model.tree)[spoken])
+    shares = mixtures.posteriors(shard.frames()[spoken], alignment.pdfs(model.tree)[spoken])
     precisions = shares @ (1 / mixtures.variances).astype(np.float32)
     pulls = shares @ (mixtures.means / mixtures.variances).astype(np.float32)
     extended = np.pad(shard.frames(adapted=False)[spoken], ((0, 0), (0, 1)), constant_values=1)
@@ -215,9 +215,9 @@ def _prior(model: AcousticModel, frames: float) -> RowStatistics:
     """The expected statistics of speech that the model itself generates."""
     mixtures, table = model.mixtures, model.hmms.table
     occupancy = np.zeros(len(mixtures.sizes))
-    spoken = table.leaf[model.inventory.is_speech[table.unit]]
+    spoken = table.pdf[model.inventory.is_speech[table.unit]]
     occupancy[spoken] = model.occupancy[spoken] + 1
-    weights = (frames * occupancy / occupancy.sum())[mixtures.leaf_of] * mixtures.weights
+    weights = (frames * occupancy / occupancy.sum())[mixtures.pdf_of] * mixtures.weights
     precisions, dimension = weights[:, None] / mixtures.variances, mixtures.means.shape[1]
     extended = np.pad(mixtures.means, ((0, 0), (0, 1)), constant_values=1)
     statistics = RowStatistics.of_vectors(frames, extended, precisions, precisions * mixtures.means)

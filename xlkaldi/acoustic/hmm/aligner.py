@@ -117,7 +117,7 @@ def align_utterance(
     if isinstance(scorer, Mixtures):
         # Kaldi then computes only the few pdfs that the path may take.
         return force_align(scorer.native, hmms, graph, frames.transformed, beams)
-    return path_by_scores(graph, hmms, scorer.scores(frames), hmms.table.leaf, beams[1])
+    return path_by_scores(graph, hmms, scorer.scores(frames), hmms.table.pdf, beams[1])
 
 
 def _path_with_wildcards(scores: np.ndarray, active: np.ndarray, graph: bytes, hmms: Hmms, lang: Lang) -> np.ndarray:
@@ -133,9 +133,9 @@ def _path_with_wildcards(scores: np.ndarray, active: np.ndarray, graph: bytes, h
     scores = np.maximum(scores, best[:, None] - LARGEST_PENALTY * spread)
     # The order of a pause's states counts for little. Else the word would move into it, to make it two pauses.
     table = hmms.table
-    pause = np.unique(table.leaf[table.unit == lang.inventory.silence])
+    pause = np.unique(table.pdf[table.unit == lang.inventory.silence])
     scores[:, pause] += PAUSE_FREEDOM * (scores[:, pause].max(axis=1, keepdims=True) - scores[:, pause])
-    columns = np.where(np.isin(table.unit, lang.pronunciations[lang.unknown]), scores.shape[1], table.leaf)
+    columns = np.where(np.isin(table.unit, lang.pronunciations[lang.unknown]), scores.shape[1], table.pdf)
     return path_by_scores(graph, hmms, np.column_stack([scores, best - WILDCARD_PENALTY * spread]), columns, BEAMS[1])
 
 

@@ -41,7 +41,7 @@ class Alignment:
         def code(unit: np.ndarray, state: np.ndarray, leaf: np.ndarray, destination: np.ndarray) -> np.ndarray:
             return unit.astype(np.int64) << 40 | leaf.astype(np.int64) << 16 | state << 8 | destination - EXIT
 
-        known, wanted = code(*hmms.table), code(self.units, states, self.leaves(tree), destinations)
+        known, wanted = code(*hmms.table), code(self.units, states, self.pdfs(tree), destinations)
         order = np.argsort(known)
         found = order[np.searchsorted(known, wanted, sorter=order).clip(max=len(known) - 1)]
         return np.where(known[found] == wanted, found, 0)
@@ -92,7 +92,7 @@ class Alignment:
         columns = [distinct >> 40, distinct >> 24 & 0xFFFF, distinct >> 8 & 0xFFFF, distinct & 0xFF]
         return np.column_stack(columns).astype(np.int16), rows.astype(np.int32)
 
-    def leaves(self, tree: Tree) -> np.ndarray:
+    def pdfs(self, tree: Tree) -> np.ndarray:
         """Each frame's leaf, which means nothing where the frame is not `aligned`."""
         events, rows = self.events
-        return tree.leaves_of(events)[rows]
+        return tree.pdfs_of(events)[rows]

@@ -54,7 +54,7 @@ class Tree:
     root: Node
 
     @cached_property
-    def leaf_count(self) -> int:
+    def pdf_count(self) -> int:
         return 1 + max(node for node in self.nodes() if isinstance(node, int))
 
     def nodes(self) -> Iterator[Node]:
@@ -64,7 +64,7 @@ class Tree:
             if isinstance(node, Split):
                 pending += [node.no, node.yes]
 
-    def leaves_of(self, events: np.ndarray) -> np.ndarray:
+    def pdfs_of(self, events: np.ndarray) -> np.ndarray:
         """The leaf of each row of `events`."""
         if not len(events):
             return np.zeros(0, np.int32)

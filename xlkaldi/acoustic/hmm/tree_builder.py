@@ -148,8 +148,8 @@ def grow_tree(
     Each leaf is judged as one Gaussian. Events whose centre is in `fixed_units` take no part.
     """
     events, moments = statistics.events, statistics.moments
-    leaves = tree.leaves_of(events)
-    pooled = moments.grouped(leaves, tree.leaf_count).pooled_variance
+    leaves = tree.pdfs_of(events)
+    pooled = moments.grouped(leaves, tree.pdf_count).pooled_variance
     answers = {key: _answer_matrix(sets, int(events.max()) + 1) for key, sets in questions.items()}
 
     def log_likelihood(rows: np.ndarray) -> np.ndarray:
@@ -182,11 +182,11 @@ def grow_tree(
                 heapq.heappush(heap, _Candidate(-gain, node, key, questions[key][question], rows))
 
     free = ~np.isin(events[:, CENTRE], list(fixed_units))
-    for leaf in range(tree.leaf_count):
+    for leaf in range(tree.pdf_count):
         propose(leaf, np.flatnonzero(free & (leaves == leaf)))
     splits: dict[int, tuple[int, frozenset[int], int, int]] = {}
-    nodes = count(tree.leaf_count)
-    while heap and tree.leaf_count + len(splits) < max_leaves:
+    nodes = count(tree.pdf_count)
+    while heap and tree.pdf_count + len(splits) < max_leaves:
         _, node, key, values, rows = heapq.heappop(heap)
         splits[node] = key, values, (yes := next(nodes)), (no := next(nodes))
         said_yes = np.isin(events[rows, key], list(values))

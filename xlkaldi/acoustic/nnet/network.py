@@ -25,7 +25,7 @@ class Network:
         return self.log_likelihoods(frames.read_front_end() if self.reads_front_end else frames.transformed)
 
     def log_likelihoods(self, frames: np.ndarray) -> np.ndarray:
-        """(frames, leaves): an utterance's log likelihoods, but for a constant in each frame, which no search needs."""
+        """(frames, pdfs): an utterance's log likelihoods, but for a constant in each frame, which no search needs."""
         hidden = np.tile(self.hidden_bias, (len(frames), 1))
         for rows, weights in zip(neighbours(len(frames), self.offsets).T, self.hidden_weights, strict=True):
             hidden += (frames @ weights)[rows]

@@ -86,7 +86,7 @@ def with_network(trained: Trained, speech: Speech, seed: int) -> Trained:
     model, settings = trained.model, network_settings(speech)
     random = np.random.default_rng(seed)
     examples = _Examples.store(trained, speech if model.network_reads_front_end else trained.speech, settings, random)
-    counts = np.bincount(examples.leaves, minlength=model.tree.leaf_count) + 1
+    counts = np.bincount(examples.leaves, minlength=model.tree.pdf_count) + 1
     classes = Classes((counts / counts.sum()).astype(np.float32), model.phone_states)
     steps = max(math.ceil(settings.epochs * len(examples.leaves) / BATCH_FRAMES), FEWEST_STEPS)
     inputs = len(settings.offsets) * len(examples.scale)
@@ -125,7 +125,7 @@ class _Examples:
             kept = alignment.aligned & (spoken | (random.random(len(frames)) < SILENCE_KEPT))
             seen = [first + span.start + neighbours(span.stop - span.start, offsets) for span in shard.spans]
             rows.append(np.concatenate(seen, dtype=np.int32)[kept])
-            leaves.append(alignment.leaves(model.tree)[kept])
+            leaves.append(alignment.pdfs(model.tree)[kept])
         return cls(path, scale, np.concatenate(rows), np.concatenate(leaves))
 
 

@@ -8,15 +8,13 @@ from pathlib import Path
 import numpy as np
 
 from xlkaldi.phonology import Phone, distance, nearest
-from xlkaldi.runtime.errors import InputError
+from xlkaldi.runtime.errors import InputError, parameter
 from xlkaldi.runtime.progress import log, some_of
-from xlkaldi.transfer.map_table import read_table, spelt_as_in
 from xlkaldi.transfer.maps import phone_models
 from xlkaldi.transfer.maps.confusion import Confusions, normalised
 from xlkaldi.transfer.maps.evidence import Evidence
 from xlkaldi.transfer.maps.knowledge import articulatory_costs, map_by_knowledge
-from xlkaldi.transfer.phone_map import PhoneMap, StandIn, corresponding_state
-from xlkaldi.transfer.phone_matrix import PhoneMatrix
+from xlkaldi.transfer.phone_map import PhoneMap, PhoneMatrix, StandIn, corresponding_state, read_table, spelt_as_in
 from xlkaldi.transfer.source import Source
 
 DEFAULT_METHOD = "combined"
@@ -172,7 +170,7 @@ class MapRequest:
     ) -> "MapRequest":
         """`choice` is a method's name, a table's path or a map."""
         if not 0 <= mean_weight <= 1:
-            raise InputError("--mean-weight", f"{mean_weight} is not a share", "Give a number from 0 to 1")
+            raise InputError(parameter("mean_weight"), f"{mean_weight} is not a share", "Give a number from 0 to 1")
         if isinstance(choice, PhoneMap):
             return cls(given=choice)
         if choice is None or (isinstance(choice, str) and choice in all_methods()):
@@ -187,7 +185,7 @@ class MapRequest:
         if not has_speech and self.method not in (None, "knowledge"):
             raise InputError(self.method, "this map is found from speech", "Give a corpus, or use knowledge")
         if self.method == "knowledge" or not has_speech:
-            fix = "Give --alphabet if they are ARPAbet or X-SAMPA; else map them from transcribed speech"
+            fix = f"Give {parameter('alphabet')} if they are ARPAbet or X-SAMPA; else map them from transcribed speech"
             left = request._unmapped(phones)
             if others := [phone for phone in left if not Phone(phone).is_ipa]:
                 raise InputError("the lexicon", f"these phones are not IPA: {some_of(others)}", fix)

@@ -62,13 +62,13 @@ class Triphones:
     def terms(self, events: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         codes = np.ascontiguousarray(events, np.int16).view(np.int64).ravel()
         _, first, rows = np.unique(codes, return_index=True, return_inverse=True)
-        return self.model.tree.leaves_of(events[first])[rows][None], np.zeros(len(events), np.float32)
+        return self.model.tree.pdfs_of(events[first])[rows][None], np.zeros(len(events), np.float32)
 
     def monophones(self, frames: np.ndarray) -> np.ndarray:
         """A state scores as the best of its leaves."""
         table, inventory = self.model.hmms.table, self.inventory
         spoken = inventory.is_speech[table.unit]
-        rows = np.column_stack([inventory.phone_numbers[table.unit], table.state, table.leaf])
+        rows = np.column_stack([inventory.phone_numbers[table.unit], table.state, table.pdf])
         rows = np.unique(rows[spoken], axis=0)
         firsts = np.unique(rows[:, :2], axis=0, return_index=True)[1]
         return np.maximum.reduceat(self.table(frames)[:, rows[:, 2]], firsts, axis=1)

@@ -1,15 +1,46 @@
-"""Calibrated probabilities from the scores of one or more systems, by multiclass logistic regression."""
+"""The Gaussian back end, and the fusion and calibration of scores by multiclass logistic regression."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+import scipy.linalg
 from scipy.optimize import minimize
 from scipy.special import log_softmax
+
+SHRINKAGE = 0.5  # towards the diagonal, as there are fewer speakers than dimensions
 
 USUAL_HALF_SECONDS = 4.0
 # Deviations of the priors, which decide what a few held-out clips can't.
 WEIGHT_DEVIATION, OFFSET_DEVIATION, LOG_HALF_DEVIATION = 30.0, 0.5, 0.7
+
+
+@dataclass(frozen=True, eq=False)
+class Gaussians:
+    """A Gaussian for each language, all with one covariance."""
+
+    means: np.ndarray  # (languages, dimensions)
+    root: np.ndarray  # the covariance's lower Cholesky factor
+
+    @classmethod
+    def fit(cls, vectors: np.ndarray, labels: np.ndarray) -> "Gaussians":
+        """A mean for each label that occurs. All count alike in the covariance, however many vectors they have."""
+        present, labels = np.unique(labels, return_inverse=True)
+        means = np.array([vectors[labels == label].mean(axis=0) for label in range(len(present))])
+        residuals = (vectors - means[labels]) * np.sqrt(balanced_weights(labels) / len(labels))[:, None]
+        covariance = residuals.T @ residuals
+        variances = covariance.diagonal() + 1e-4 * vectors.var(axis=0).mean() + 1e-12
+        return cls(means, np.linalg.cholesky((1 - SHRINKAGE) * covariance + SHRINKAGE * np.diag(variances)))
+
+    def whitened(self, vectors: np.ndarray) -> np.ndarray:
+        """Measured from the centre of the means, with a covariance of 1."""
+        return scipy.linalg.solve_triangular(self.root, (vectors - self.means.mean(axis=0)).T, lower=True).T
+
+    def discriminants(self) -> tuple[np.ndarray, np.ndarray]:
+        """The weights and offsets that give log likelihoods, but for a constant for each vector."""
+        centre = self.means.mean(axis=0)
+        weights = scipy.linalg.cho_solve((self.root, True), (self.means - centre).T)
+        return weights, -np.einsum("ld,dl->l", self.means + centre, weights) / 2
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,7 +71,7 @@ class Fusion:
 
         def cost(values: np.ndarray) -> tuple[float, np.ndarray]:
             fusion = unpacked(values)
-            logits, trust = fusion.evidence(scores, seconds), fusion._trust(seconds)
+            logits, trust = fusion.log_likelihoods(scores, seconds), fusion._trust(seconds)
             logs = log_softmax(logits, axis=1)
             errors = shares * (np.exp(logs) - targets)
             by_weight, by_offset = np.tensordot(inputs, errors * trust), (errors * trust).sum(axis=0)
@@ -52,13 +83,13 @@ class Fusion:
         bounds = [(0, None)] * systems + [(None, None)] * languages + [(-4, 4)]
         return unpacked(minimize(cost, np.zeros(len(deviations)), jac=True, method="L-BFGS-B", bounds=bounds).x)
 
-    def evidence(self, scores: Sequence[np.ndarray], seconds: np.ndarray) -> np.ndarray:
+    def log_likelihoods(self, scores: Sequence[np.ndarray], seconds: np.ndarray) -> np.ndarray:
         """(clips, languages): log likelihoods, but for a constant in each clip."""
         return self._trust(seconds) * (np.tensordot(self.weights, _centred(scores), 1) + self.offsets)
 
     def log_probabilities(self, scores: Sequence[np.ndarray], seconds: np.ndarray) -> np.ndarray:
         """(clips, languages), given that each clip is in one of the languages."""
-        return log_softmax(self.evidence(scores, seconds), axis=1)
+        return log_softmax(self.log_likelihoods(scores, seconds), axis=1)
 
     def _trust(self, seconds: np.ndarray) -> np.ndarray:
         column = np.asarray(seconds, float)[:, None]
