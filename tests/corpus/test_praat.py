@@ -61,7 +61,7 @@ def test_all_forms_give_the_same(tmp_path, sound, said, text, encoding):
         (LONG[:-20].encode(), "cut short"),
         (LONG.replace("size = 3", "size = 2").encode(), ":34: there is more here"),
         (LONG.replace("xmax = 2", "xmax = two").encode(), ":31: a TextGrid has a number here"),
-        (LONG.replace("ŋ", "é").encode("cp1252"), ":31: .*--encoding"),
+        (LONG.replace("ŋ", "é").encode("cp1252"), ":31: .*`encoding`"),
         (b"ooBinaryFile\x08TextGrid\0\0", "binary"),
         (b"ooBinaryFile\x08TextGrid\x3f\xf8\0", "binary"),
         (LONG.replace('"TextGrid"', '"Pitch"').encode(), "not a TextGrid"),

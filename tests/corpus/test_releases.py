@@ -56,7 +56,7 @@ def with_source(kind):
 @pytest.mark.parametrize(
     ("files", "message"),
     [
-        ({"cuts.jsonl": [CUT, with_source("command")]}, ":2: .*--allow-commands"),
+        ({"cuts.jsonl": [CUT, with_source("command")]}, ":2: .*`allow_commands`"),
         ({"cuts.jsonl": [with_source("memory")]}, "not a file"),
         ({"cuts.jsonl": [CUT | {"recording": RECORDING | {"transforms": [{"name": "Speed"}]}}]}, "transformed"),
         ({"cuts.jsonl": [{"id": "mixed", "tracks": []}]}, "cut of one recording"),

@@ -147,7 +147,7 @@ def test_a_word_that_was_taken_from_the_unigrams_takes_its_ngrams_along(read, ca
 def test_a_binary_file_is_not_blamed_on_its_encoding(read, content, pack):
     with pytest.raises(InputError, match="not an ARPA file") as caught:
         read(pack(content))
-    assert "--encoding" not in str(caught.value)
+    assert "`encoding`" not in str(caught.value)
 
 
 @pytest.mark.parametrize("encoding", ["utf-16", "utf-16-be", "utf-32", "cp1252"])

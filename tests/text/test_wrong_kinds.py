@@ -34,7 +34,7 @@ def test_a_binary_file_is_not_blamed_on_its_encoding(tmp_path, kind):
     (path := tmp_path / "file").write_bytes(BINARIES[kind])
     with pytest.raises(InputError, match="not a text file") as caught:
         read_lines(path)
-    assert "--encoding" not in str(caught.value)
+    assert "`encoding`" not in str(caught.value)
 
 
 @pytest.mark.parametrize("encoding", ["utf-16", "utf-16-be", "utf-32", "cp1251", "shift_jis"])

@@ -54,7 +54,7 @@ class TrainingSettings:
         if compact:
             minutes = min(minutes, MOST_COMPACT_MINUTES)
         profile = front_end.profile
-        leaves, gaussians = profile.pdfs(minutes, compact), profile.gaussians(minutes, compact)
+        leaves, gaussians = profile.leaves(minutes, compact), profile.gaussians(minutes, compact)
         return cls(
             leaves=round(leaves),
             gaussians=round(gaussians),
