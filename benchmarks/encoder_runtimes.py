@@ -22,8 +22,8 @@ from benchmarks.markdown import table
 from xlkaldi.features.encoders import whisper
 from xlkaldi.features.encoders.checkpoint import Checkpoint
 from xlkaldi.features.encoders.encoder import WINDOW_SECONDS, Encoder
-from xlkaldi.features.encoders.log_mel import SAMPLE_RATE, log_mel
-from xlkaldi.features.encoders.whisper_graph import build_graph
+from xlkaldi.features.encoders.graph import SAMPLE_RATE, open_session
+from xlkaldi.features.encoders.whisper import build_graph, log_mel
 from xlkaldi.runtime.progress import log
 from xlkaldi.runtime.running import run
 
@@ -69,7 +69,7 @@ def with_numpy(weights: Weights, layers: int, heads: int) -> Forward:
 
 
 def with_onnx_runtime(weights: Weights, layers: int, heads: int, quantize: bool) -> Forward:
-    session = whisper.open_session(build_graph(weights, layers, heads, quantize))
+    session = open_session(build_graph(weights, layers, heads, quantize))
     return lambda mel: session.run(None, {"mel": mel[None]})[0][0]
 
 

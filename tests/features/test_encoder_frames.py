@@ -8,8 +8,7 @@ from tests.features.tiny_whisper import BINS, HEADS, LAYERS, WIDTH, random_weigh
 from xlkaldi.features.cache import compute_features
 from xlkaldi.features.encoders import store, whisper
 from xlkaldi.features.encoders.encoder import MARGIN_SECONDS, Encoder
-from xlkaldi.features.encoders.log_mel import log_mel
-from xlkaldi.features.encoders.whisper_graph import build_graph
+from xlkaldi.features.encoders.whisper import build_graph, log_mel
 
 
 @pytest.mark.parametrize("length", [16000, 15840])

@@ -10,9 +10,8 @@ from xlkaldi.features.encoders import whisper
 from xlkaldi.features.encoders.checkpoint import Checkpoint
 from xlkaldi.features.encoders.downloads import encoder_folder
 from xlkaldi.features.encoders.encoder import Encoder
-from xlkaldi.features.encoders.log_mel import log_mel
 from xlkaldi.features.encoders.other_models import model_folder
-from xlkaldi.features.encoders.whisper_graph import build_graph
+from xlkaldi.features.encoders.whisper import build_graph, log_mel
 from xlkaldi.runtime.errors import InputError
 
 pytestmark = [

@@ -15,6 +15,8 @@ import numpy as np
 from xlkaldi.features.encoders import downloads, hub
 from xlkaldi.runtime.errors import InputError, XlkaldiError
 
+Shapes = dict[str, tuple[int, ...]]
+
 CONFIG, WEIGHTS, SHARD_INDEX = "config.json", "model.safetensors", "model.safetensors.index.json"
 LONGEST_HEADER_BYTES = 1 << 24
 _TYPES = {"F32": "<f4", "F16": "<f2", "BF16": "<u2"}
@@ -102,6 +104,30 @@ class Checkpoint:
             pairs = zip(runs, contents, strict=True)
             return {each.name: _values(each, content.read(len(each.span))) for run, content in pairs for each in run}
 
+    def first_layers(self, pattern: re.Pattern[str], layers: int) -> dict[str, np.ndarray]:
+        """The tensors that `pattern` matches, by its group `name`, unless its group `layer` is `layers` or more."""
+
+        def wanted(name: str) -> bool:
+            return bool((match := pattern.fullmatch(name)) and int(match["layer"] or 0) < layers)
+
+        return {pattern.sub(r"\g<name>", name): tensor for name, tensor in self.tensors(wanted).items()}
+
+    def sizes(self, config: Mapping[str, Any], *keys: str) -> list[int]:
+        for key in keys:
+            if type(config.get(key)) is not int or config[key] < 1:
+                raise self.fault(CONFIG, f"{key} is not a positive whole number")
+        return [config[key] for key in keys]
+
+    def check(self, weights: Mapping[str, np.ndarray], shapes: Shapes) -> None:
+        """ONNX Runtime would find a wrong shape only in running, and report it in its own terms."""
+        for name in sorted(weights.keys() | shapes.keys()):
+            if name not in weights:
+                raise self.fault(WEIGHTS, f"this lacks {name}")
+            if weights[name].shape != shapes.get(name):
+                raise self.fault(WEIGHTS, f"{name}, of shape {weights[name].shape}, doesn't fit {CONFIG}")
+            if not np.isfinite(weights[name]).all():
+                raise self.fault(WEIGHTS, f"{name} has numbers that are not finite")
+
     def _contents(self, file: str, wanted: Callable[[str], bool]) -> list[_Tensor]:
         """The `wanted` tensors of a safetensors file, in the order of their bytes."""
         try:
@@ -157,6 +183,12 @@ def _values(tensor: _Tensor, content: bytes) -> np.ndarray:
     stored = np.frombuffer(content, _TYPES[tensor.kind])
     values = (stored.astype(np.uint32) << 16).view(np.float32) if tensor.kind == "BF16" else stored.astype(np.float32)
     return values.reshape(tensor.shape)
+
+
+def with_biases(modules: Shapes) -> Shapes:
+    """The shapes of each module's weight and bias, from that of its weight."""
+    weights = {f"{name}.weight": shape for name, shape in modules.items()}
+    return weights | {f"{name}.bias": shape[:1] for name, shape in modules.items()}
 
 
 def digest_of(tensors: Mapping[str, np.ndarray]) -> str:

@@ -8,7 +8,7 @@ import numpy as np
 
 from xlkaldi.features.encoders import hub, places, store
 from xlkaldi.features.encoders.checkpoint import Checkpoint, locate
-from xlkaldi.features.encoders.log_mel import SAMPLE_RATE
+from xlkaldi.features.encoders.graph import SAMPLE_RATE
 from xlkaldi.runtime.errors import InputError, SetupError
 
 WINDOW_SECONDS = 16

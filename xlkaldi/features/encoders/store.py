@@ -6,14 +6,15 @@ from contextlib import suppress
 from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
+from types import ModuleType
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from xlkaldi.features.encoders import downloads, hub, other_models, whisper
+from xlkaldi.features.encoders import downloads, hub, other_models, w2v_bert, whisper
 from xlkaldi.features.encoders.checkpoint import CONFIG, Checkpoint
+from xlkaldi.features.encoders.graph import SAMPLE_RATE
 from xlkaldi.features.encoders.hub import WAYS_ON
-from xlkaldi.features.encoders.log_mel import SAMPLE_RATE
 from xlkaldi.runtime.errors import InputError, SetupError
 
 # Later layers specialise in the languages that the encoder was trained on. On dev, 7 of 12 and 12 of 24 did best.
@@ -37,9 +38,8 @@ def load(name: str, layer: int | None) -> Loaded:
         raise SetupError(f"The encoder's folder, {name}, is missing. Put it back, or give its place {WHERE_TO_GIVE}.")
     with _loading:
         state = _state_on_disk(checkpoint)
-        depth = _depth(_config(checkpoint, state)[1])
-        share = SHALLOW_DEPTH if depth <= MOST_SHALLOW_LAYERS else DEEP_DEPTH
-        layer = max(round(share * depth), 1) if layer is None else layer
+        config = _config(checkpoint, state)[1]
+        depth, layer = _depth(config), _default_layer(config) if layer is None else layer
         if not 1 <= layer <= depth:
             raise InputError("--layer", f"{name} has no layer {layer}", f"Give one from 1 to {depth}")
         return _load(checkpoint, layer, state)
@@ -80,6 +80,13 @@ def _depth(config: dict[str, Any]) -> int:
     return max(depth, 0) if isinstance(depth, int) else 0
 
 
+def _default_layer(config: dict[str, Any]) -> int:
+    depth = _depth(config)
+    if w2v_bert.is_supported(config):
+        return min(w2v_bert.DEFAULT_LAYER, depth)
+    return max(round((SHALLOW_DEPTH if depth <= MOST_SHALLOW_LAYERS else DEEP_DEPTH) * depth), 1)
+
+
 @lru_cache(2)
 def _config(checkpoint: Checkpoint, _state: tuple) -> tuple[Checkpoint, dict[str, Any]]:
     """`checkpoint` at the commit to use, and its configuration."""
@@ -88,7 +95,7 @@ def _config(checkpoint: Checkpoint, _state: tuple) -> tuple[Checkpoint, dict[str
         return replace(checkpoint, commit=commit), config
     checkpoint, config = _settled(checkpoint)
     if not _depth(config):
-        fix = f"Give Whisper or a model like wav2vec 2.0, {WAYS_ON}"
+        fix = f"Give Whisper, w2v-BERT or a model like wav2vec 2.0, {WAYS_ON}"
         raise InputError(checkpoint.name, f"by its {CONFIG}, this is not a speech encoder", fix)
     return checkpoint, config
 
@@ -103,8 +110,8 @@ def _settled(checkpoint: Checkpoint) -> tuple[Checkpoint, dict[str, Any]]:
 @lru_cache(2)
 def _load(checkpoint: Checkpoint, layer: int, state: tuple) -> Loaded:
     checkpoint, config = _config(checkpoint, state)
-    if config.get("model_type") == "whisper":
-        loaded = _load_whisper(checkpoint, config, layer)
+    if family := next((each for each in (whisper, w2v_bert) if each.is_supported(config)), None):
+        loaded = _load_graph(family, checkpoint, config, layer)
     else:
         run, digest = other_models.load(checkpoint, layer)
         second = np.zeros(SAMPLE_RATE, np.float32)
@@ -114,11 +121,12 @@ def _load(checkpoint: Checkpoint, layer: int, state: tuple) -> Loaded:
     return loaded
 
 
-def _load_whisper(checkpoint: Checkpoint, config: dict[str, Any], layer: int) -> Loaded:
+def _load_graph(family: ModuleType, checkpoint: Checkpoint, config: dict[str, Any], layer: int) -> Loaded:
+    """`family` is the module that builds and runs this kind of encoder."""
     if checkpoint.is_local:
-        graph, digest = whisper.compile_encoder(checkpoint, config, layer)
+        graph, digest = family.compile_encoder(checkpoint, config, layer)
     else:
         graph, digest = downloads.kept_graph(
-            checkpoint.name, layer, lambda: whisper.compile_encoder(*_settled(checkpoint), layer)
+            checkpoint.name, layer, lambda: family.compile_encoder(*_settled(checkpoint), layer)
         )
-    return Loaded(whisper.runner(graph), layer, digest, whisper.FRAME_RATE, checkpoint.commit)
+    return Loaded(family.runner(graph), layer, digest, family.FRAME_RATE, checkpoint.commit)
