@@ -10,9 +10,8 @@ from tests.features.tiny_whisper import random_weights, write_whisper
 from xlkaldi.cli.doctor import doctor
 from xlkaldi.features import request
 from xlkaldi.features.encoders.checkpoint import Checkpoint
-from xlkaldi.features.encoders.downloads import encoder_folder, kept_files
 from xlkaldi.features.encoders.encoder import Encoder
-from xlkaldi.features.encoders.hub import FIXED_COMMITS
+from xlkaldi.features.encoders.hub import FIXED_COMMITS, encoder_folder, kept_files
 from xlkaldi.features.encoders.other_models import model_folder
 from xlkaldi.features.front_end import restore_front_end
 from xlkaldi.features.request import FeatureRequest

@@ -8,8 +8,8 @@ import pytest
 import xlkaldi as xk
 from xlkaldi.features.encoders import whisper
 from xlkaldi.features.encoders.checkpoint import Checkpoint
-from xlkaldi.features.encoders.downloads import encoder_folder
 from xlkaldi.features.encoders.encoder import Encoder
+from xlkaldi.features.encoders.hub import encoder_folder
 from xlkaldi.features.encoders.other_models import model_folder
 from xlkaldi.features.encoders.whisper import build_graph, log_mel
 from xlkaldi.runtime.errors import InputError

@@ -38,8 +38,13 @@ def random_weights(seed=0):
 
 def write_whisper(folder, weights=None, kind="F32", **config):
     tensors = {f"model.encoder.{name}": values for name, values in (weights or random_weights()).items()}
+    decoder = {"model.decoder.embed_tokens.weight": np.ones((2000, WIDTH), "<f4")}
+    return write_checkpoint(folder, decoder | tensors, CONFIG | config, kind)
+
+
+def write_checkpoint(folder, tensors, config, kind="F32"):
     header, data = {"__metadata__": {"format": "pt"}}, b""
-    for name, values in {"model.decoder.embed_tokens.weight": np.ones((2000, WIDTH), "<f4"), **tensors}.items():
+    for name, values in tensors.items():
         if kind == "BF16":
             content = values.view("<u2")[..., 1::2].tobytes()
         else:
@@ -49,5 +54,5 @@ def write_whisper(folder, weights=None, kind="F32", **config):
     folder.mkdir(parents=True, exist_ok=True)
     text = json.dumps(header).encode()
     (folder / "model.safetensors").write_bytes(struct.pack("<Q", len(text)) + text + data)
-    (folder / "config.json").write_text(json.dumps(CONFIG | config))
+    (folder / "config.json").write_text(json.dumps(config))
     return folder

@@ -8,7 +8,7 @@ def doctor() -> None:
     import sys
     from importlib.metadata import version
 
-    from xlkaldi.features.encoders.downloads import describe_downloads
+    from xlkaldi.features.encoders.hub import describe_downloads
     from xlkaldi.kaldi import loader
     from xlkaldi.kaldi.prefix import channel, conda_prefix, installed_versions, private_prefix
     from xlkaldi.runtime.files import cache_folder

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from xlkaldi.features.encoders import downloads, hub
+from xlkaldi.features.encoders import hub
 from xlkaldi.runtime.errors import InputError, XlkaldiError
 
 Shapes = dict[str, tuple[int, ...]]
@@ -100,7 +100,7 @@ class Checkpoint:
         parts = [(run[0].file, range(run[0].span.start, run[-1].span.stop)) for run in runs]
         if self.is_local:
             return {each.name: _values(each, self._read(each.file, each.span)) for run in runs for each in run}
-        with downloads.fetched(self.address, parts) as contents:
+        with hub.fetched(self.address, parts) as contents:
             pairs = zip(runs, contents, strict=True)
             return {each.name: _values(each, content.read(len(each.span))) for run, content in pairs for each in run}
 

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from xlkaldi.features.encoders import hub, places, store
+from xlkaldi.features.encoders import hub, store
 from xlkaldi.features.encoders.checkpoint import Checkpoint, locate
 from xlkaldi.features.encoders.graph import SAMPLE_RATE
 from xlkaldi.runtime.errors import InputError, SetupError
@@ -32,7 +32,7 @@ class Encoder:
 
     def __post_init__(self) -> None:
         if self.name == LOCAL:
-            object.__setattr__(self, "name", places.recall(self.digest) or LOCAL)
+            object.__setattr__(self, "name", store.recall_place(self.digest) or LOCAL)
         object.__setattr__(self, "revision", hub.as_commit(self.revision) or hub.FIXED_COMMITS.get(self.name))
 
     @classmethod
@@ -55,7 +55,7 @@ class Encoder:
         encoder = self if place == self.name else replace(self, name=place, revision=None)
         commit = encoder._load().commit
         if Checkpoint(place).is_local:
-            places.remember(self.digest, place)
+            store.remember_place(self.digest, place)
         return replace(encoder, revision=encoder.revision or commit)
 
     def _load(self) -> store.Loaded:

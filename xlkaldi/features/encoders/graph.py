@@ -8,7 +8,8 @@ import numpy as np
 
 SAMPLE_RATE = 16000  # of every encoder
 RUNTIME_OPS = "com.microsoft"
-LARGEST_WEIGHT = 63  # with 127, sums of products overflow on processors that lack VNNI
+# Processors that lack VNNI add each two neighbouring products in 16 bits, which larger weights would overflow.
+LARGEST_PAIR = 127
 INPUT = "mel"
 
 
@@ -35,12 +36,16 @@ class GraphBuilder:
         """`weight` is (outputs, inputs)."""
         if exact or not self.quantize:
             return self.op("Add", self.op("MatMul", x, weight.T), bias)
-        scales = np.maximum(np.abs(weight).max(1), 1e-12) / LARGEST_WEIGHT
+        scales = self.weight_scales(weight)
         integers = np.round(weight / scales[:, None]).astype(np.int8)
         # A few frames are far larger than the rest, and would leave them no precision on a shared scale.
         peaks = self.op("Add", self.op("ReduceMax", self.op("Abs", x), axes=[2]), np.array(1e-6, np.float32))
         product = self.op("DynamicQuantizeMatMul", self.op("Div", x, peaks), integers.T, scales, domain=RUNTIME_OPS)
         return self.op("Add", self.op("Mul", product, peaks), bias)
+
+    def weight_scales(self, weight: np.ndarray) -> np.ndarray:
+        """The step between each output's integer weights."""
+        return np.maximum(np.abs(weight).max(1), 1e-12) / (LARGEST_PAIR // 2)
 
     def parameters(self, name: str) -> tuple[np.ndarray, np.ndarray]:
         """A module's weight and its bias, which is zero if it has none."""

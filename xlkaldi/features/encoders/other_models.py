@@ -6,9 +6,8 @@ from pathlib import Path
 import numpy as np
 
 from xlkaldi.features.encoders.checkpoint import CONFIG, SHARD_INDEX, WEIGHTS, Checkpoint, digest_of
-from xlkaldi.features.encoders.downloads import kept_files
 from xlkaldi.features.encoders.graph import SAMPLE_RATE
-from xlkaldi.features.encoders.hub import WAYS_ON
+from xlkaldi.features.encoders.hub import WAYS_ON, kept_files
 from xlkaldi.runtime.errors import InputError, SetupError
 
 _SETTINGS = (CONFIG, "preprocessor_config.json")
@@ -41,7 +40,7 @@ def load(checkpoint: Checkpoint, layers: int) -> tuple[Callable[[np.ndarray], np
     folder = model_folder(checkpoint)
     transformers.logging.set_verbosity_error()
     transformers.logging.disable_progress_bar()
-    fix = f"Give Whisper, w2v-BERT or a model like wav2vec 2.0 with {', '.join(_SETTINGS)} and safetensors weights, {WAYS_ON}"
+    fix = f"Give Whisper, or a model like wav2vec 2.0 with {', '.join(_SETTINGS)} and safetensors weights, {WAYS_ON}"
     options = {"local_files_only": True, "trust_remote_code": False}
     try:
         extractor = transformers.AutoFeatureExtractor.from_pretrained(folder, **options)

@@ -1,5 +1,7 @@
-"""Encoders made ready to run, once in each process."""
+"""Encoders made ready to run, once in each process, and where this machine keeps its local ones."""
 
+import hashlib
+import os
 import threading
 from collections.abc import Callable
 from contextlib import suppress
@@ -11,11 +13,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from xlkaldi.features.encoders import downloads, hub, other_models, w2v_bert, whisper
+from xlkaldi.features.encoders import hub, other_models, w2v_bert, whisper
 from xlkaldi.features.encoders.checkpoint import CONFIG, Checkpoint
 from xlkaldi.features.encoders.graph import SAMPLE_RATE
 from xlkaldi.features.encoders.hub import WAYS_ON
 from xlkaldi.runtime.errors import InputError, SetupError
+from xlkaldi.runtime.files import atomic_file, cache_folder
 
 # Later layers specialise in the languages that the encoder was trained on. On dev, 7 of 12 and 12 of 24 did best.
 SHALLOW_DEPTH, MOST_SHALLOW_LAYERS, DEEP_DEPTH = 0.6, 12, 0.5
@@ -49,14 +52,14 @@ def find(name: str, commit: str | None, layer: int, digest: str) -> Loaded:
     """The weights with this `digest`, which `name` had at `commit`. Failing that, other weights of that name."""
     if Checkpoint(name).is_local or not commit:
         return load(name, layer)
-    return load(_name_with(name, commit, layer, digest, downloads.encoder_folder()), layer)
+    return load(_name_with(name, commit, layer, digest, hub.encoder_folder()), layer)
 
 
 @lru_cache(16)
 def _name_with(name: str, commit: str, layer: int, digest: str, _cache: Path) -> str:
     """Most commits leave the weights alone, so a copy that is here comes first, whatever its commit."""
     names = [hub.at_commit(name, commit), name]
-    names.sort(key=lambda each: (not downloads.is_kept(each, layer), hub.FIXED_COMMITS.get(each) != commit))
+    names.sort(key=lambda each: (not hub.is_kept(each, layer), hub.FIXED_COMMITS.get(each) != commit))
     for each in names:
         # A mirror may have only the newest commit, and a newer one may have fewer layers.
         with suppress(hub.NotOnHubError, InputError):
@@ -68,7 +71,7 @@ def _name_with(name: str, commit: str, layer: int, digest: str, _cache: Path) ->
 def _state_on_disk(checkpoint: Checkpoint) -> tuple:
     """It changes when what this process has loaded may be out of date."""
     if not checkpoint.is_local:
-        return (downloads.encoder_folder(),)
+        return (hub.encoder_folder(),)
     folder = Path(checkpoint.name)
     files = [path.stat() for path in (folder / CONFIG, *sorted(folder.glob("*.safetensors*"))) if path.exists()]
     return tuple((file.st_mtime_ns, file.st_ctime_ns, file.st_size) for file in files)
@@ -90,7 +93,7 @@ def _default_layer(config: dict[str, Any]) -> int:
 @lru_cache(2)
 def _config(checkpoint: Checkpoint, _state: tuple) -> tuple[Checkpoint, dict[str, Any]]:
     """`checkpoint` at the commit to use, and its configuration."""
-    config, commit = ({}, None) if checkpoint.is_local else downloads.kept_config(checkpoint.name)
+    config, commit = ({}, None) if checkpoint.is_local else hub.kept_config(checkpoint.name)
     if _depth(config):
         return replace(checkpoint, commit=commit), config
     checkpoint, config = _settled(checkpoint)
@@ -117,7 +120,7 @@ def _load(checkpoint: Checkpoint, layer: int, state: tuple) -> Loaded:
         second = np.zeros(SAMPLE_RATE, np.float32)
         loaded = Loaded(run, layer, digest, len(run(np.tile(second, 2))) - len(run(second)), checkpoint.commit)
     if not checkpoint.is_local:
-        downloads.keep_config(checkpoint.name, config, checkpoint.commit)  # only now is it known to be sound
+        hub.keep_config(checkpoint.name, config, checkpoint.commit)  # only now is it known to be sound
     return loaded
 
 
@@ -126,7 +129,29 @@ def _load_graph(family: ModuleType, checkpoint: Checkpoint, config: dict[str, An
     if checkpoint.is_local:
         graph, digest = family.compile_encoder(checkpoint, config, layer)
     else:
-        graph, digest = downloads.kept_graph(
+        graph, digest = hub.kept_graph(
             checkpoint.name, layer, lambda: family.compile_encoder(*_settled(checkpoint), layer)
         )
     return Loaded(family.runner(graph), layer, digest, family.FRAME_RATE, checkpoint.commit)
+
+
+def remember_place(digest: str, folder: str) -> None:
+    """The cache remembers a local encoder's folder, so that a shared model names no path."""
+    # With a cache that can't be written, the user gives the folder each time.
+    with suppress(OSError):
+        if recall_place(digest) != folder:
+            with atomic_file(_place_note(digest)) as partial:
+                partial.write_bytes(os.fsencode(folder))
+
+
+def recall_place(digest: str) -> str | None:
+    """The folder in which these weights were last seen."""
+    try:
+        return os.fsdecode(_place_note(digest).read_bytes()) or None
+    except OSError:
+        return None
+
+
+def _place_note(digest: str) -> Path:
+    # The digest comes from a model's file, so it may not be fit for a file's name.
+    return cache_folder() / "encoder-places" / hashlib.sha256(digest.encode()).hexdigest()[:32]

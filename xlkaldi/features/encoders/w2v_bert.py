@@ -1,5 +1,6 @@
 """w2v-BERT 2.0: its filterbank input and its conformer layers, cut to those used and run by ONNX Runtime."""
 
+import math
 import re
 from collections.abc import Callable, Mapping
 from functools import cache
@@ -7,14 +8,17 @@ from typing import Any
 
 import numpy as np
 import scipy.fft
+import scipy.linalg
 
 from xlkaldi.features.encoders.checkpoint import CONFIG, Checkpoint, Shapes, digest_of, with_biases
-from xlkaldi.features.encoders.graph import INPUT, RUNTIME_OPS, SAMPLE_RATE, GraphBuilder, open_session
+from xlkaldi.features.encoders.graph import INPUT, LARGEST_PAIR, RUNTIME_OPS, SAMPLE_RATE, GraphBuilder, open_session
 
 FRAME_RATE = 50
 DEFAULT_LAYER = 6
 WINDOW, HOP, FFT_LENGTH, BINS, STACKED = 400, 160, 512, 80, 2
 PREEMPHASIS, LOWEST_HERTZ = 0.97, 20
+RANGE_DECIBELS = 80  # further below the loudest frame is digital silence
+ROTATED_CHANNELS = 32  # at a time; more cost time and gain nothing
 USUAL_LEFT_REACH = 64
 _SIZES = "hidden_size", "num_attention_heads", "intermediate_size", "conv_depthwise_kernel_size"
 _REACH = "left_max_position_embeddings", "right_max_position_embeddings"
@@ -22,6 +26,7 @@ _DESIGN = {
     "position_embeddings_type": "relative_key",
     "hidden_act": "swish",
     "layer_norm_eps": 1e-5,
+    "add_adapter": False,
     "feature_projection_input_dim": STACKED * BINS,
 }
 _TENSOR = re.compile(r"(?:wav2vec2_bert\.)?(?P<name>(?:feature_projection|encoder\.layers\.(?P<layer>\d+))\..*)")
@@ -44,21 +49,32 @@ def _filters() -> np.ndarray:
     return np.array([np.interp(mels, corners[n : n + 3], [0, 1, 0]) for n in range(BINS)]).T
 
 
-def normalized(energies: np.ndarray) -> np.ndarray:
-    return (energies - energies.mean(0)) / np.sqrt(energies.var(0, ddof=1) + 1e-7)
+def model_input(samples: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """(frames, STACKED * BINS), and which of those frames stands for each fiftieth of a second.
 
-
-def model_input(samples: np.ndarray) -> np.ndarray:
-    """(frames, STACKED * BINS), with each frame centred on its fiftieth of a second."""
-    overhang = (WINDOW - HOP) // 2
+    Each band is normalised over all frames, and the layers attend to them all, so digital silence would change the
+    speech around it. It is left out, and the quietest other frame stands for it.
+    """
+    overhang = (WINDOW - HOP) // 2  # centres each frame on its time
     padded = np.pad(samples, (overhang, overhang + -len(samples) % (STACKED * HOP)), "reflect")
-    return normalized(filterbank(padded)).astype(np.float32).reshape(-1, STACKED * BINS)
+    energies = filterbank(padded).reshape(-1, STACKED, BINS)
+    levels = 10 * np.log10(np.exp(energies).sum(2)).min(1)
+    heard = levels > levels.max() - RANGE_DECIBELS
+    sound = energies[heard].reshape(-1, BINS)
+    normalized = (sound - sound.mean(0)) / np.sqrt(sound.var(0, ddof=1) + 1e-7)
+    order = np.where(heard, heard.cumsum() - 1, levels[heard].argmin())
+    return normalized.astype(np.float32).reshape(-1, STACKED * BINS), order
 
 
 def runner(graph: bytes) -> Callable[[np.ndarray], np.ndarray]:
     """From samples to (frames, width)."""
     session = open_session(graph)
-    return lambda samples: session.run(None, {INPUT: model_input(samples)[None]})[0][0]
+
+    def run(samples: np.ndarray) -> np.ndarray:
+        frames, order = model_input(samples)
+        return session.run(None, {INPUT: frames[None]})[0][0][order]
+
+    return run
 
 
 def is_supported(config: Mapping[str, Any]) -> bool:
@@ -99,20 +115,38 @@ def _shapes(layers: int, width: int, hidden: int, taps: int, distances: tuple[in
     return shapes | {f"encoder.layers.{n}.{name}": shape for n in range(layers) for name, shape in in_layer.items()}
 
 
-class _Builder(GraphBuilder):
-    def product(self, x, name, weight, bias):
-        return self.dense(x, weight, bias)
+def _rotation(size: int) -> np.ndarray:
+    """Hadamard's matrix, with Rudin and Shapiro's signs on its rows so that a constant input is spread out too."""
+    signs = [[(-1) ** (n & n >> 1).bit_count()] for n in range(size)]
+    return (scipy.linalg.hadamard(size) * signs / size**0.5).astype(np.float32)
 
-    def matrix(self, x, name, factor=1.0):
-        weight, bias = self.parameters(name)
-        return self.product(x, name, factor * weight.reshape(len(weight), -1), factor * bias)
+
+class _Builder(GraphBuilder):
+    def weight_scales(self, weight: np.ndarray) -> np.ndarray:
+        """Two neighbours are seldom both large, so limiting their sum allows finer steps than limiting each."""
+        pairs = np.add.reduceat(weight, np.arange(0, weight.shape[1], 2), axis=1)
+        return np.maximum(np.abs(weight).max(1), np.abs(pairs).max(1)).clip(1e-12) / LARGEST_PAIR
+
+    def product(self, x: str, *names: str, gain: float = 1) -> str:
+        """The outputs of the linear modules `names`, side by side."""
+        weight, bias = (gain * np.concatenate(each) for each in zip(*map(self.parameters, names), strict=True))
+        # A few channels are far larger than the rest, which would get little of the 8 bits. Rotating the input and
+        # the weights alike spreads them out, and leaves the product as it was.
+        inputs = weight.shape[1]
+        rotation = _rotation(math.gcd(inputs, ROTATED_CHANNELS))
+        blocks = self.op("MatMul", self.op("Reshape", x, [-1, len(rotation)]), rotation)
+        weight = (weight.reshape(-1, len(rotation)) @ rotation).reshape(-1, inputs)
+        return self.dense(self.op("Reshape", blocks, [1, -1, inputs]), weight, bias)
+
+    def parts(self, x: str, count: int, width: int) -> list[str]:
+        return [self.op("Slice", x, [n * width], [(n + 1) * width], [2]) for n in range(count)]
 
     def swish(self, x: str) -> str:
         return self.op("QuickGelu", x, alpha=1.0, domain=RUNTIME_OPS)
 
     def feed_forward(self, x: str, name: str) -> str:
-        hidden = self.swish(self.matrix(self.norm(x, f"{name}_layer_norm"), f"{name}.intermediate_dense"))
-        return self.matrix(hidden, f"{name}.output_dense", 0.5)
+        hidden = self.swish(self.product(self.norm(x, f"{name}_layer_norm"), f"{name}.intermediate_dense"))
+        return self.product(hidden, f"{name}.output_dense", gain=0.5)
 
     def distances(self, left: int, right: int, heads: int) -> str:
         """For each head, query and key, which distance embedding applies."""
@@ -124,24 +158,25 @@ class _Builder(GraphBuilder):
 
     def attention(self, x: str, name: str, distances: str, heads: int) -> str:
         normed, embeddings = self.norm(x, f"{name}_layer_norm"), self.weights[f"{name}.distance_embedding.weight"]
-        query, key, value = (self.matrix(normed, f"{name}.linear_{part}") for part in "qkv")
+        projections = self.product(normed, *(f"{name}.linear_{part}" for part in "qkv"))
+        query, key, value = self.parts(projections, 3, heads * embeddings.shape[1])
         by_head = self.op("Transpose", self.op("Reshape", query, [0, 0, heads, -1]), perm=[0, 2, 1, 3])
         by_distance = self.op("MatMul", by_head, embeddings.T * embeddings.shape[1] ** -0.5)
         bias = self.op("GatherElements", by_distance, distances, axis=3)
         attended = self.op("MultiHeadAttention", query, key, value, "", "", bias, num_heads=heads, domain=RUNTIME_OPS)
-        return self.matrix(attended, f"{name}.linear_out")
+        return self.product(attended, f"{name}.linear_out")
 
     def convolution(self, x: str, name: str) -> str:
-        both = self.matrix(self.norm(x, f"{name}.layer_norm"), f"{name}.pointwise_conv1")
+        both = self.product(self.norm(x, f"{name}.layer_norm"), f"{name}.pointwise_conv1")
         kernels = self.weights[f"{name}.depthwise_conv.weight"]
         width, _, taps = kernels.shape
-        signal, gate = (self.op("Slice", both, [start], [start + width], [2]) for start in (0, width))
+        signal, gate = self.parts(both, 2, width)
         gated = self.op("Mul", signal, self.op("Sigmoid", gate))
         # As an image of one row, for which the runtime has a fast kernel. It hears only the past.
         image = self.op("Transpose", self.op("Unsqueeze", gated, [1]), perm=[0, 3, 1, 2])
         image = self.op("Conv", image, kernels[:, :, None], group=width, pads=[0, taps - 1, 0, 0])
         mixed = self.op("Squeeze", self.op("Transpose", image, perm=[0, 2, 3, 1]), [1])
-        return self.matrix(self.swish(self.norm(mixed, f"{name}.depthwise_layer_norm")), f"{name}.pointwise_conv2")
+        return self.product(self.swish(self.norm(mixed, f"{name}.depthwise_layer_norm")), f"{name}.pointwise_conv2")
 
     def layer(self, x: str, name: str, distances: str, heads: int) -> str:
         x = self.op("Add", x, self.feed_forward(x, f"{name}.ffn1"))

@@ -13,6 +13,10 @@ from xlkaldi.features.encoders.graph import INPUT, RUNTIME_OPS, SAMPLE_RATE, Gra
 
 WINDOW, HOP = 400, 160
 RANGE_BELS = 8
+FRAME_RATE = 50
+POSITIONS = 30 * FRAME_RATE
+USUAL_HEAD_WIDTH = 64
+_TENSOR = re.compile(r"(?:model\.)?encoder\.(?P<name>(?:conv\d|embed_positions|layers\.(?P<layer>\d+))\..*)")
 
 
 def log_mel(samples: np.ndarray, bins: int) -> np.ndarray:
@@ -33,12 +37,6 @@ def _filters(bins: int) -> np.ndarray:
     hertz = np.fft.rfftfreq(WINDOW, 1 / SAMPLE_RATE)
     triangles = [np.interp(hertz, corners[n : n + 3], [0, 2 / (corners[n + 2] - corners[n]), 0]) for n in range(bins)]
     return np.array(triangles, np.float32).T
-
-
-FRAME_RATE = 50
-POSITIONS = 30 * FRAME_RATE
-USUAL_HEAD_WIDTH = 64
-_TENSOR = re.compile(r"(?:model\.)?encoder\.(?P<name>(?:conv\d|embed_positions|layers\.(?P<layer>\d+))\..*)")
 
 
 def is_supported(config: Mapping[str, Any]) -> bool:
