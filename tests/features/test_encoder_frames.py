@@ -30,7 +30,7 @@ def test_windows_are_bounded_and_keep_each_frame_at_its_time(monkeypatch, second
         numbers = samples[::320] // 320
         return np.c_[numbers // 1000, numbers % 1000, numbers - numbers[0], numbers[-1] - numbers]
 
-    monkeypatch.setattr(store, "load", lambda *_: store.Loaded(run, 1, "digest", 50))
+    monkeypatch.setattr(store, "load", lambda *_: store.Loaded(run, 1, "digest", 50, None))
     frames = Encoder("clock", 1, "digest", 50).compute(np.arange(round(seconds * 16000))).astype(int)
     numbers, margin = np.arange(round(seconds * 50)), MARGIN_SECONDS * 50
     assert np.array_equal(1000 * frames[:, 0] + frames[:, 1], numbers)

@@ -82,13 +82,15 @@ def test_a_layer_agrees_with_transformers(folder, sound, length, layer):
     assert relative_error(Encoder.open(str(folder), layer).compute(sound[:length]), expected) < 0.04
 
 
-def test_a_few_large_channels_leave_the_others_their_precision(sound):
+def test_a_few_large_channels_leave_the_others_their_precision(sound, monkeypatch):
     weights = random_weights()
     for name in ("encoder.layers.0.ffn1", "encoder.layers.0.ffn2"):
-        weights[f"{name}_layer_norm.weight"][5] *= 30
-        weights[f"{name}.intermediate_dense.weight"][:, 5] /= 30
-    exact, integer = (w2v_bert.runner(w2v_bert.build_graph(weights, 1, LEFT, each))(sound) for each in (False, True))
-    assert relative_error(integer, exact) < 0.03
+        weights[f"{name}_layer_norm.weight"][5] *= 100
+        weights[f"{name}.intermediate_dense.weight"][:, 5] /= 100
+    exact, rotated = (w2v_bert.runner(w2v_bert.build_graph(weights, 1, LEFT, each))(sound) for each in (False, True))
+    monkeypatch.setattr(w2v_bert, "ROTATED_CHANNELS", 1)
+    plain = w2v_bert.runner(w2v_bert.build_graph(weights, 1, LEFT))(sound)
+    assert relative_error(rotated, exact) < 0.7 * relative_error(plain, exact)
 
 
 def test_no_pair_of_products_overflows_without_vnni():

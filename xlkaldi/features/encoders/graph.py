@@ -28,6 +28,12 @@ class GraphBuilder:
         self.nodes.append(self.onnx.helper.make_node(kind, names, [f"value{len(self.nodes)}"], **attributes))
         return self.nodes[-1].output[0]
 
+    def split(self, x: str, count: int) -> list[str]:
+        """Into parts of equal width."""
+        parts = [f"value{len(self.nodes)}.{number}" for number in range(count)]
+        self.nodes.append(self.onnx.helper.make_node("Split", [x], parts, axis=2))
+        return parts
+
     def _constant(self, array: np.ndarray) -> str:
         self.constants.append(self.onnx.numpy_helper.from_array(array, f"constant{len(self.constants)}"))
         return self.constants[-1].name

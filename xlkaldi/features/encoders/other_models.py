@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -41,7 +42,7 @@ def load(checkpoint: Checkpoint, layers: int) -> tuple[Callable[[np.ndarray], np
     transformers.logging.set_verbosity_error()
     transformers.logging.disable_progress_bar()
     fix = f"Give Whisper, or a model like wav2vec 2.0 with {', '.join(_SETTINGS)} and safetensors weights, {WAYS_ON}"
-    options = {"local_files_only": True, "trust_remote_code": False}
+    options: dict[str, Any] = {"local_files_only": True, "trust_remote_code": False}
     try:
         extractor = transformers.AutoFeatureExtractor.from_pretrained(folder, **options)
         # Safetensors only: the other format is a pickle.

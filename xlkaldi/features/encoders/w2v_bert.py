@@ -138,9 +138,6 @@ class _Builder(GraphBuilder):
         weight = (weight.reshape(-1, len(rotation)) @ rotation).reshape(-1, inputs)
         return self.dense(self.op("Reshape", blocks, [1, -1, inputs]), weight, bias)
 
-    def parts(self, x: str, count: int, width: int) -> list[str]:
-        return [self.op("Slice", x, [n * width], [(n + 1) * width], [2]) for n in range(count)]
-
     def swish(self, x: str) -> str:
         return self.op("QuickGelu", x, alpha=1.0, domain=RUNTIME_OPS)
 
@@ -159,7 +156,7 @@ class _Builder(GraphBuilder):
     def attention(self, x: str, name: str, distances: str, heads: int) -> str:
         normed, embeddings = self.norm(x, f"{name}_layer_norm"), self.weights[f"{name}.distance_embedding.weight"]
         projections = self.product(normed, *(f"{name}.linear_{part}" for part in "qkv"))
-        query, key, value = self.parts(projections, 3, heads * embeddings.shape[1])
+        query, key, value = self.split(projections, 3)
         by_head = self.op("Transpose", self.op("Reshape", query, [0, 0, heads, -1]), perm=[0, 2, 1, 3])
         by_distance = self.op("MatMul", by_head, embeddings.T * embeddings.shape[1] ** -0.5)
         bias = self.op("GatherElements", by_distance, distances, axis=3)
@@ -170,7 +167,7 @@ class _Builder(GraphBuilder):
         both = self.product(self.norm(x, f"{name}.layer_norm"), f"{name}.pointwise_conv1")
         kernels = self.weights[f"{name}.depthwise_conv.weight"]
         width, _, taps = kernels.shape
-        signal, gate = self.parts(both, 2, width)
+        signal, gate = self.split(both, 2)
         gated = self.op("Mul", signal, self.op("Sigmoid", gate))
         # As an image of one row, for which the runtime has a fast kernel. It hears only the past.
         image = self.op("Transpose", self.op("Unsqueeze", gated, [1]), perm=[0, 3, 1, 2])
