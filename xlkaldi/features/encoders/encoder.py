@@ -6,10 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from xlkaldi.features.encoders import hub, places, store
+from xlkaldi.features.encoders import hub, store
 from xlkaldi.features.encoders.checkpoint import Checkpoint, locate
 from xlkaldi.features.encoders.log_mel import SAMPLE_RATE
 from xlkaldi.features.profile import ENCODER
+from xlkaldi.features.encoders.graph import SAMPLE_RATE
 from xlkaldi.runtime.errors import InputError, SetupError
 
 WINDOW_SECONDS = 16
@@ -34,7 +35,7 @@ class Encoder:
 
     def __post_init__(self) -> None:
         if self.name == LOCAL:
-            object.__setattr__(self, "name", places.recall(self.digest) or LOCAL)
+            object.__setattr__(self, "name", store.recall_place(self.digest) or LOCAL)
         object.__setattr__(self, "revision", hub.as_commit(self.revision) or hub.FIXED_COMMITS.get(self.name))
 
     @classmethod
@@ -57,7 +58,7 @@ class Encoder:
         encoder = self if place == self.name else replace(self, name=place, revision=None)
         commit = encoder._load().commit
         if Checkpoint(place).is_local:
-            places.remember(self.digest, place)
+            store.remember_place(self.digest, place)
         return replace(encoder, revision=encoder.revision or commit)
 
     def _load(self) -> store.Loaded:
