@@ -18,7 +18,7 @@ from xlkaldi.kaldi.loader import programs_folder
 from xlkaldi.runtime.files import cache_folder
 
 CHECKOUT = Path(__file__).parents[1]
-INSTALLED_IN_CACHE = ("kaldi", "encoders")
+INSTALLED_IN_CACHE = ("kaldi", "pytorch", "encoders")
 
 
 def _cache_sharing_installs(folder):

@@ -93,12 +93,13 @@ class Hub(ThreadingHTTPServer):
 
 @pytest.fixture
 def hub(whisper_folder, tmp_path, monkeypatch):
-    """A mock Hugging Face for this process and those it starts, and a cache with Kaldi but no encoders."""
+    """A mock Hugging Face for this process and those it starts, and a cache with Kaldi and PyTorch but no encoders."""
     from huggingface_hub import constants
     from huggingface_hub.utils import _http
 
     (cache := tmp_path / "cache").mkdir()
-    (cache / "kaldi").symlink_to((cache_folder() / "kaldi").resolve())
+    for installed in ("kaldi", "pytorch"):
+        (cache / installed).symlink_to((cache_folder() / installed).resolve())
     server = Hub(whisper_folder)
     address = f"http://127.0.0.1:{server.server_port}"
     variables = {"XLKALDI_CACHE": cache, "HF_ENDPOINT": address, "HF_HOME": tmp_path / "hf", "no_proxy": "127.0.0.1"}

@@ -14,13 +14,14 @@ import threading
 
 import pytest
 
-from xlkaldi.cli.doctor import doctor
 from xlkaldi.kaldi import loader
-from xlkaldi.kaldi.prefix import PYTHON_VERSION, conda_platform, installed_versions, private_prefix
+from xlkaldi.runtime import prefixes
 from xlkaldi.runtime.errors import SetupError
+from xlkaldi.runtime.prefixes import KALDI, PYTHON_VERSION, PYTORCH, PYTORCH_VERSION, conda_platform, installed_versions
 
 SITE = f"lib/python{PYTHON_VERSION}/site-packages"
 USE_KALDI = [sys.executable, "-c", "from xlkaldi.kaldi.native import *; print(kalpy.NAME, pywrapfst.NAME)"]
+USE_TORCH = [sys.executable, "-c", "from xlkaldi.runtime.pytorch import *; print(torch.NAME)"]
 
 
 def publish(channel, python=PYTHON_VERSION):
@@ -35,11 +36,23 @@ def publish(channel, python=PYTHON_VERSION):
         ("openfst", "1.8.4", "0", [], "lib/libfst.so"),
         ("librosa", "1", "0", ["numba"], "librosa"),
         ("numba", "1", "0", [], "numba"),
+        ("pytorch", PYTORCH_VERSION, "cpu_generic_0", ["sympy", "pybind11", "python"], f"{SITE}/torch/__init__.py"),
+        ("pytorch", PYTORCH_VERSION, "cuda_0", [], "lib/libcuda.so"),
+        ("libblas", "3", "0_openblas", [], "lib/libblas.so.3"),
+        ("libblas", "3", "1_blis", [], "lib/libblis.so"),
+        ("sympy", "1", "0", ["python"], "site-packages/sympy.py"),
+        ("pybind11", "1", "0", [], "pybind11"),
+        ("python", f"{python}.0", "0", [], "bin/python"),
         ("python_abi", python, f"0_cp{python.replace('.', '')}", [], "abi"),
     ]:
         index = {"name": name, "version": version, "build": build, "build_number": 0, "depends": depends}
+        index |= {"noarch": "python"} if path.startswith("site-packages") else {}
         paths = {"paths_version": 1, "paths": [{"_path": path, "path_type": "hardlink"}]}
-        files = {path: f"NAME = {name!r}", "info/index.json": json.dumps(index), "info/paths.json": json.dumps(paths)}
+        files = {
+            path: f"NAME = {name!r}; __version__ = {version!r}",
+            "info/index.json": json.dumps(index),
+            "info/paths.json": json.dumps(paths),
+        }
         archive = subdir / f"{name}-{version}-{build}.tar.bz2"
         with tarfile.open(archive, "w:bz2") as tar:
             for file, text in files.items():
@@ -56,7 +69,7 @@ def publish(channel, python=PYTHON_VERSION):
 @pytest.fixture
 def channel(tmp_path, monkeypatch):
     """An empty cache, and a channel to publish to."""
-    if loader.conda_prefix():
+    if prefixes.conda_prefix():
         pytest.skip("this conda environment has Kaldi, so nothing is installed")
     monkeypatch.setenv("XLKALDI_CACHE", str(tmp_path / "my cache"))
     monkeypatch.setenv("XLKALDI_CHANNEL", str(tmp_path / "channel"))
@@ -66,8 +79,8 @@ def channel(tmp_path, monkeypatch):
 def test_only_the_cpu_build_and_what_it_needs_are_installed(channel):
     publish(channel)
     assert [path.name for path in loader.programs_folder().iterdir()] == ["cpu-program"]
-    assert set(installed_versions(private_prefix())) == {"kaldi", "kalpy", "pynini", "openfst"}
-    assert not list(private_prefix().parent.glob("*.partial"))
+    assert set(installed_versions(KALDI.prefix)) == {"kaldi", "kalpy", "pynini", "openfst"}
+    assert not list(KALDI.prefix.parent.glob("*.partial"))
 
 
 def test_simultaneous_first_uses_install_once(channel):
@@ -100,7 +113,7 @@ def test_an_interrupted_installation_is_not_used_and_the_next_succeeds(channel, 
         os.killpg(user.pid, interruption)
         user.wait()
         interrupted.set()
-        assert not private_prefix().exists()
+        assert not KALDI.prefix.exists()
         assert subprocess.check_output(USE_KALDI, text=True) == "kalpy pynini\n"
     finally:
         interrupted.set()
@@ -127,7 +140,7 @@ def test_a_damaged_download_installs_nothing(channel):
     next(channel.glob("*/kalpy-*")).write_bytes(b"damaged")
     with pytest.raises(SetupError, match="Cannot fetch Kaldi"):
         loader.kaldi_prefix()
-    assert not private_prefix().exists()
+    assert not KALDI.prefix.exists()
 
 
 def test_a_python_without_bindings_is_told_which_to_use(channel):
@@ -143,7 +156,7 @@ def test_a_cache_that_cannot_be_written_is_named(channel, tmp_path):
 
 
 def test_a_broken_installation_says_how_to_replace_it(channel):
-    private_prefix().mkdir(parents=True)
+    KALDI.prefix.mkdir(parents=True)
     assert "Delete that folder" in subprocess.run(USE_KALDI, capture_output=True, text=True).stderr
 
 
@@ -176,7 +189,7 @@ def test_an_unsupported_system_is_told_what_to_use(channel, monkeypatch, system,
 )
 def test_where_kalpy_has_no_build_no_installation_is_tried(channel, monkeypatch, name, value, message):
     with monkeypatch.context() as patch, pytest.raises(SetupError, match=message):
-        patch.setattr(loader, "_run_installer", pytest.fail)
+        patch.setattr(prefixes, "_run_installer", pytest.fail)
         patch.setattr(name, value)
         loader.kaldi_prefix()
 
@@ -186,13 +199,51 @@ def test_a_conda_environment_is_used_only_with_the_right_bindings(channel, tmp_p
     (tmp_path / "conda-meta").mkdir()
     record = tmp_path / "conda-meta" / "kalpy-0.6.0-py_0.json"
     record.touch()
-    assert loader.conda_prefix() is None
+    assert prefixes.conda_prefix() is None
     record.rename(record.with_name("kalpy-0.9.0-py_0.json"))
     assert loader.programs_folder() == tmp_path / "bin"
 
 
-def test_doctor_installs_nothing(channel, tmp_path, capsys):
+def test_doctor_installs_nothing(channel, tmp_path, run_xlkaldi):
     publish(channel)
-    doctor()
-    assert "not installed" in capsys.readouterr().out
+    assert "Kaldi     not installed" in run_xlkaldi("doctor").stdout
     assert not (tmp_path / "my cache").exists()
+
+
+@pytest.fixture
+def torchless(channel):
+    if subprocess.run([sys.executable, "-c", "import torch"], capture_output=True).returncode == 0:
+        pytest.skip("this environment has PyTorch, so none is installed")
+    publish(channel)
+
+
+def test_pytorch_comes_with_no_cuda_and_no_python_and_then_needs_no_channel(torchless, channel, tmp_path):
+    (tmp_path / "torch").mkdir()  # a folder of that name is no PyTorch
+    assert subprocess.check_output(USE_TORCH, text=True, cwd=tmp_path) == "pytorch\n"
+    assert set(installed_versions(PYTORCH.prefix)) == {"pytorch", "libblas", "sympy"}
+    assert (PYTORCH.prefix / SITE / "sympy.py").exists() and (PYTORCH.prefix / "lib/libblas.so.3").exists()
+    assert not (PYTORCH.prefix / "bin/python").exists() and not KALDI.is_installed
+    channel.rename(tmp_path / "gone")
+    assert subprocess.check_output(USE_TORCH, text=True) == "pytorch\n"
+
+
+def test_the_users_packages_come_before_those_that_pytorch_brings(torchless, tmp_path):
+    (tmp_path / "sympy.py").write_text("NAME = 'mine'")
+    command = [sys.executable, "-c", "import xlkaldi.runtime.pytorch, sympy; print(sympy.NAME)"]
+    assert subprocess.check_output(command, text=True, cwd=tmp_path) == "mine\n"
+
+
+def test_the_users_pytorch_is_used_and_a_broken_one_is_named(channel, tmp_path):
+    (tmp_path / "torch").mkdir()
+    (tmp_path / "torch/__init__.py").write_text("NAME = 'mine'")
+    assert subprocess.check_output(USE_TORCH, text=True, cwd=tmp_path) == "mine\n"
+    (tmp_path / "torch/__init__.py").write_text("raise OSError('no libcudnn')")
+    failure = subprocess.run(USE_TORCH, capture_output=True, text=True, cwd=tmp_path).stderr
+    assert f"PyTorch in {tmp_path}/torch does not load: no libcudnn. Repair it" in failure
+    assert not PYTORCH.is_installed
+
+
+def test_doctor_installs_both_when_asked(torchless, run_xlkaldi):
+    result = run_xlkaldi("doctor", "--install")
+    assert "Kaldi loads" in result.stdout, result.stderr
+    assert f"{PYTORCH_VERSION} loads from {PYTORCH.prefix} (installed by xlkaldi)" in result.stdout
