@@ -16,7 +16,7 @@ has_packages() {
 
 # use_environment [test] makes xlkaldi available, with the test tools if asked.
 use_environment() {
-  local venv=$checkout/.venv needed=(xlkaldi ${1:+pytest pytest-timeout pytest-xdist hypothesis build ruff mypy distributed kaldialign pandas})
+  local venv=$checkout/.venv needed=(xlkaldi ${1:+pytest pytest-timeout pytest-xdist hypothesis build ruff mypy distributed kaldialign transformers})
   if has_packages "${needed[@]}"; then return; fi
   if [ ! -x "$venv/bin/python3" ]; then
     python3 -c 'import sys; sys.exit(sys.version_info < (3, 10))' || die "python3 must be Python 3.10 or newer."
@@ -32,5 +32,9 @@ use_environment() {
     python3 "$wheel/pip" install --quiet --no-index "$wheel"
   fi
   python3 -m pip install --quiet --editable "$checkout${1:+[$1]}" >&2 || die "pip cannot install xlkaldi; see above."
+  # KenLM is published only as source, and the other tests need no compiler.
+  if [ -n "${1:-}" ] && ! python3 -m pip install --quiet --editable "$checkout[kenlm]" &>"$venv/kenlm.log"; then
+    echo "KenLM cannot be built, which takes g++ and Python's headers; see $venv/kenlm.log." >&2
+  fi
   touch "$venv/installed"
 }

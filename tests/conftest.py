@@ -1,10 +1,12 @@
 """Toy languages, models of them, and Kaldi's own programs. Tests must not change what a session fixture made."""
 
+import importlib
 import os
 import re
 import subprocess
 import sys
 from dataclasses import dataclass, replace
+from importlib.util import find_spec
 from pathlib import Path
 
 import numpy as np
@@ -42,6 +44,32 @@ def empty_cache(tmp_path_factory, monkeypatch):
     """A cache that has Kaldi but no features, for one test."""
     monkeypatch.setenv("XLKALDI_CACHE", _cache_sharing_installs(tmp_path_factory.mktemp("cache")))
     return cache_folder()
+
+
+def _reference_library(name):
+    """These are the only independent checks of some parts, so CI must not pass without them."""
+    if not find_spec(name):
+        stop = pytest.fail if os.environ.get("CI") == "true" else pytest.skip
+        stop(f"{name} is not installed. Run `pip install '.[{name}]'`.")
+    return importlib.import_module(name)
+
+
+@pytest.fixture(scope="session")
+def kenlm():
+    return _reference_library("kenlm")
+
+
+@pytest.fixture(scope="session")
+def torch():
+    from xlkaldi.runtime.pytorch import torch
+
+    return torch
+
+
+@pytest.fixture(scope="session")
+def transformers(torch):
+    """It looks for PyTorch only when it is first imported."""
+    return _reference_library("transformers")
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,4 @@
-"""What needs the `transformers` extra. These download openai/whisper-tiny and facebook/wav2vec2-base-960h."""
-
-from importlib.util import find_spec
+"""What needs the `transformers` extra. One test downloads openai/whisper-tiny, and the slow one wav2vec 2.0."""
 
 import numpy as np
 import pytest
@@ -15,10 +13,7 @@ from xlkaldi.features.encoders.other_models import model_folder
 from xlkaldi.features.encoders.whisper_graph import build_graph
 from xlkaldi.runtime.errors import InputError
 
-pytestmark = [
-    pytest.mark.slow,
-    pytest.mark.skipif(not (find_spec("torch") and find_spec("transformers")), reason="needs the transformers extra"),
-]
+pytestmark = pytest.mark.usefixtures("transformers")
 WAV2VEC = "facebook/wav2vec2-base-960h"
 
 
@@ -53,6 +48,7 @@ def test_a_whisper_layer_agrees(speech):
     assert np.corrcoef((integer - integer.mean(0)).ravel(), (expected - expected.mean(0)).ravel())[0, 1] > 0.99
 
 
+@pytest.mark.slow
 def test_wav2vec_works_from_end_to_end_and_then_offline(toy, tmp_path, word_error_rate, run_xlkaldi, request):
     recognizer = xk.train(toy.corpus("train"), toy.lexicon, dev=toy.corpus("dev"), features=WAV2VEC, layer=3)
     assert recognizer.acoustic_model.space.front_end.frame_rate == 50

@@ -46,8 +46,7 @@ def test_words_of_any_length_are_written_whole(zipfian):
     assert [line[0] for line in lines] == [f"{value:.6f}" for value in expected]
 
 
-def test_kenlm_gives_our_scores(tmp_path, zipfian):
-    kenlm = pytest.importorskip("kenlm")
+def test_kenlm_gives_our_scores(tmp_path, zipfian, kenlm):
     text, probes = zipfian(300, 80), zipfian(50, 90, seed=1)
     models = [
         lm.train(text, smoothing=name, cutoffs=[1, 1, 2]) for name in ("kneser-ney", "witten-bell", "good-turing")
