@@ -86,7 +86,7 @@ def main() -> None:
     encoder = parser.parse_args().features
     with tempfile.TemporaryDirectory() as name:
         work = Path(name)
-        for installed in ("kaldi", "encoders"):
+        for installed in ("kaldi", "pytorch", "encoders"):
             with suppress(FileNotFoundError):
                 (work / installed).symlink_to((cache_folder() / installed).resolve(strict=True))
         os.environ["XLKALDI_CACHE"] = name

@@ -64,7 +64,7 @@ def run_logged(
 def cold_cache(parent: Path) -> Iterator[Path]:
     """A cache with Kaldi and the encoders, but no features."""
     with tempfile.TemporaryDirectory(prefix="cache-", dir=parent) as folder:
-        for name in ("kaldi", "encoders"):
+        for name in ("kaldi", "pytorch", "encoders"):
             (cache_folder() / name).mkdir(parents=True, exist_ok=True)
             Path(folder, name).symlink_to(cache_folder() / name)
         yield Path(folder).absolute()

@@ -62,7 +62,7 @@ def test_a_failed_download_names_the_way_on_and_keeps_no_encoder(hub, forget, fa
         "no weights": weights.unlink,
         "heads": lambda: write_whisper(hub.folder, encoder_attention_heads=5),
     }.get(fault, lambda: None)()
-    with pytest.raises(SetupError, match="--features mfcc"):
+    with pytest.raises(SetupError, match="`features` mfcc"):
         Encoder.open(hub.name)
     assert not list(encoder_folder().glob("*.json")) + list(encoder_folder().glob("*.onnx"))
 
@@ -111,7 +111,7 @@ def test_a_damaged_copy_with_no_network_names_the_way_on(hub, forget):
     next(encoder_folder().glob("*.onnx")).write_bytes(b"")
     hub.stop()
     forget()
-    with pytest.raises(SetupError, match="--features mfcc"):
+    with pytest.raises(SetupError, match="`features` mfcc"):
         encoder.verified()
 
 
@@ -227,7 +227,7 @@ def test_weights_on_another_revision_are_pointed_to_and_can_be_named(hub):
     with pytest.raises(SetupError, match=r"no safetensors.*@REVISION"):
         Encoder.open(hub.name)
     hub.references = {"refs/pr/1": "d" * 40, "refs/pr/2": "c" * 40}
-    with pytest.raises(SetupError, match=f"--features {hub.name}@refs/pr/2,"):
+    with pytest.raises(SetupError, match=f"`features` {hub.name}@refs/pr/2,"):
         Encoder.open(hub.name)
     encoder = FeatureRequest(f"{hub.name}@refs/pr/2").resolve([])
     assert (encoder, encoder.revision, str(encoder)) == (expected, "c" * 40, "whisper layer 2")

@@ -36,7 +36,7 @@ def test_only_the_layers_used_count_in_the_digest(whisper_folder):
 def test_the_same_weights_in_another_network_are_refused(whisper_folder, config, complaint):
     encoder = Encoder.open(str(whisper_folder))
     write_whisper(whisper_folder, **config)
-    with pytest.raises(SetupError, match=f"{complaint}.*--encoder"):
+    with pytest.raises(SetupError, match=f"{complaint}.*`encoder`"):
         encoder.verified()
 
 
@@ -47,9 +47,9 @@ def test_a_model_finds_a_moved_folder_and_refuses_other_weights(toy, whisper_fol
     audio = corpus.utterances[0].audio.path
     heard = recognizer.transcribe(audio).text
     shutil.move(whisper_folder, tmp_path / "moved")
-    with pytest.raises(SetupError, match=r"is missing.*--encoder"):
+    with pytest.raises(SetupError, match=r"is missing.*`encoder`"):
         xk.Recognizer.load(model)
-    with pytest.raises(InputError, match="--encoder: there is no folder"):
+    with pytest.raises(InputError, match="`encoder`: there is no folder"):
         xk.Recognizer.load(model, "./misspelt")
     with pytest.raises(SetupError, match="other weights"):
         xk.Recognizer.load(model, write_whisper(tmp_path / "other", random_weights(seed=1)))
@@ -107,8 +107,8 @@ def test_options_that_do_not_suit_the_encoder_are_named(whisper_folder, options)
 
 
 def test_another_kind_of_model_asks_for_the_extra(tmp_path, monkeypatch):
-    monkeypatch.setitem(sys.modules, "torch", None)
-    with pytest.raises(SetupError, match=r"`transformers` extra.*--features mfcc"):
+    monkeypatch.setitem(sys.modules, "transformers", None)
+    with pytest.raises(SetupError, match=r"`transformers` extra.*`features` mfcc"):
         Encoder.open(str(write_whisper(tmp_path, model_type="wav2vec2", num_hidden_layers=3)))
 
 

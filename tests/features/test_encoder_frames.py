@@ -7,10 +7,8 @@ from benchmarks.encoder_runtimes import with_numpy
 from tests.features.tiny_whisper import BINS, HEADS, LAYERS, WIDTH, random_weights
 from xlkaldi.features.encoders import store, whisper
 from xlkaldi.features.encoders.encoder import MARGIN_SECONDS, Encoder
-from xlkaldi.features.encoders.log_mel import log_mel
-from xlkaldi.features.encoders.whisper_graph import build_graph
-from xlkaldi.features.extraction import compute_features
 from xlkaldi.features.encoders.whisper import build_graph, log_mel
+from xlkaldi.features.extraction import compute_features
 
 
 @pytest.mark.parametrize("length", [16000, 15840])

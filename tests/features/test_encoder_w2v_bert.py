@@ -8,10 +8,10 @@ import pytest
 
 import xlkaldi as xk
 from tests.features.tiny_whisper import write_checkpoint
-from xlkaldi.features.cache import compute_features
 from xlkaldi.features.encoders import w2v_bert
 from xlkaldi.features.encoders.checkpoint import Checkpoint
 from xlkaldi.features.encoders.encoder import Encoder
+from xlkaldi.features.extraction import compute_features
 from xlkaldi.runtime.errors import InputError, SetupError
 
 LAYERS, WIDTH, HEADS, HIDDEN, TAPS, LEFT, RIGHT = 8, 64, 4, 96, 7, 11, 3
@@ -45,9 +45,8 @@ def relative_error(frames, expected):
     return np.linalg.norm(frames - expected) / np.linalg.norm(expected - expected.mean(0))
 
 
-def reference_input(samples):
+def reference_input(samples, transformers):
     """Padded as Kaldi pads when it doesn't snip edges, which centres the frames."""
-    transformers = pytest.importorskip("transformers")
     padded = np.pad(samples, (120, 120 + -len(samples) % 320), "reflect")
     return transformers.SeamlessM4TFeatureExtractor()(padded, sampling_rate=16000).input_features
 
@@ -70,8 +69,7 @@ def test_the_input_agrees_with_transformers(sound, length):
 
 @pytest.mark.parametrize("length", [1600, 16000])
 @pytest.mark.parametrize("layer", [1, 3])
-def test_a_layer_agrees_with_transformers(folder, sound, length, layer):
-    torch, transformers = pytest.importorskip("torch"), pytest.importorskip("transformers")
+def test_a_layer_agrees_with_transformers(folder, sound, length, layer, torch, transformers):
     model = transformers.Wav2Vec2BertModel(transformers.Wav2Vec2BertConfig(**CONFIG, mask_time_prob=0)).eval()
     model.load_state_dict({name: torch.tensor(values) for name, values in random_weights().items()})
     with torch.inference_mode():

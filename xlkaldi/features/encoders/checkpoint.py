@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from xlkaldi.features.encoders import hub
-from xlkaldi.runtime.errors import InputError, XlkaldiError
+from xlkaldi.runtime.errors import InputError, XlkaldiError, parameter
 
 Shapes = dict[str, tuple[int, ...]]
 
@@ -159,7 +159,7 @@ class Checkpoint:
         pickle = "pytorch_model.bin is not read, as it is a pickle"
         if self.is_local:
             return InputError(Path(self.name, WEIGHTS), f"this file is missing ({pickle})", _FOLDER_FIX)
-        option = f"--features {hub.repository(self.name)}"
+        option = f"{parameter('features')} {hub.repository(self.name)}"
         fix = f"If another revision has them, such as refs/pr/1, give {option}@REVISION"
         if revision := hub.revision_with(self.name, (WEIGHTS, SHARD_INDEX)):
             fix = f"Another revision has them: if you trust it, give {option}@{revision}"

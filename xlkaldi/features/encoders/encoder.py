@@ -8,10 +8,10 @@ import numpy as np
 
 from xlkaldi.features.encoders import hub, store
 from xlkaldi.features.encoders.checkpoint import Checkpoint, locate
-from xlkaldi.features.encoders.log_mel import SAMPLE_RATE
-from xlkaldi.features.profile import ENCODER
 from xlkaldi.features.encoders.graph import SAMPLE_RATE
-from xlkaldi.runtime.errors import InputError, SetupError
+from xlkaldi.features.encoders.whisper import SAMPLE_RATE
+from xlkaldi.features.profile import ENCODER
+from xlkaldi.runtime.errors import InputError, SetupError, parameter, shown
 
 WINDOW_SECONDS = 16
 MARGIN_SECONDS = 2  # heard on each side of a window, for context
@@ -54,7 +54,9 @@ class Encoder:
     def verified(self, name: str | Path | None = None) -> "Encoder":
         """This encoder, from `name` if given, once its weights are known to be there and the same."""
         if not (place := locate(name) if name else self.name):
-            raise InputError("--encoder", f"there is no folder called {str(name)!r}", "Give the encoder's folder")
+            raise InputError(
+                parameter("encoder"), f"there is no folder called {str(name)!r}", "Give the encoder's folder"
+            )
         encoder = self if place == self.name else replace(self, name=place, revision=None)
         commit = encoder._load().commit
         if Checkpoint(place).is_local:
@@ -69,7 +71,9 @@ class Encoder:
             loaded = store.find(self.name, self.revision, self.layer, self.digest)
         except InputError as error:
             # Not an InputError, which in extraction stands for one bad utterance.
-            raise SetupError(f"{error.problem}. {fix}." if error.place == "--layer" else str(error)) from None
+            raise SetupError(
+                f"{error.problem}. {fix}." if error.place == shown(parameter("layer")) else str(error)
+            ) from None
         if loaded.digest != self.digest:
             raise SetupError(
                 f"{self.name} has other weights (hash {loaded.digest[:12]}) than the model was trained on "

@@ -14,13 +14,13 @@ from tempfile import TemporaryDirectory
 from typing import Any, BinaryIO
 
 from xlkaldi.runtime.cache import scratch_root, warn_not_cached
-from xlkaldi.runtime.errors import SetupError
+from xlkaldi.runtime.errors import SetupError, parameter
 from xlkaldi.runtime.files import atomic_file, cache_folder
 from xlkaldi.runtime.folders import JSON_DAMAGE, checksum, read_json, read_sealed, write_json, write_sealed
 from xlkaldi.runtime.locks import lock_file
 from xlkaldi.runtime.progress import log, track
 
-WAYS_ON = "or use --features mfcc, which needs no download"
+WAYS_ON = f"or use {parameter('features')} mfcc, which needs no download"
 # What the default encoder's name means. The built-in source, and models that record no revision, have these weights.
 FIXED_COMMITS = {"openai/whisper-small": "973afd24965f72e36ca33b3055d56a652f456b4d"}
 MOST_FRUITLESS_TRIES = 3

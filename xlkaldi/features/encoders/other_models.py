@@ -1,6 +1,7 @@
 """Any other speech encoder (wav2vec 2.0, XLS-R, MMS, HuBERT), through the optional `transformers`."""
 
 from collections.abc import Callable
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
@@ -31,12 +32,11 @@ def model_folder(checkpoint: Checkpoint) -> Path:
 def load(checkpoint: Checkpoint, layers: int) -> tuple[Callable[[np.ndarray], np.ndarray], str]:
     """A function from samples to the output of layer `layers`, and the digest of the weights behind it."""
     name = checkpoint.name
-    try:
-        import torch
-        import transformers
-    except ImportError:
+    if not find_spec("transformers"):
         problem = f"{name} is neither Whisper nor w2v-BERT 2.0, so it needs PyTorch and transformers"
-        raise SetupError(f"{problem}. Install xlkaldi with its `transformers` extra, {WAYS_ON}.") from None
+        raise SetupError(f"{problem}. Install xlkaldi with its `transformers` extra, {WAYS_ON}.")
+    from xlkaldi.runtime.pytorch import torch  # noqa: I001  (transformers looks for it on import)
+    import transformers
 
     folder = model_folder(checkpoint)
     transformers.logging.set_verbosity_error()

@@ -17,12 +17,12 @@ from xlkaldi.features.encoders import hub, other_models, w2v_bert, whisper
 from xlkaldi.features.encoders.checkpoint import CONFIG, Checkpoint
 from xlkaldi.features.encoders.graph import SAMPLE_RATE
 from xlkaldi.features.encoders.hub import WAYS_ON
-from xlkaldi.runtime.errors import InputError, SetupError
+from xlkaldi.runtime.errors import InputError, SetupError, parameter
 from xlkaldi.runtime.files import atomic_file, cache_folder
 
 # Later layers specialise in the languages that the encoder was trained on. On dev, 7 of 12 and 12 of 24 did best.
 SHALLOW_DEPTH, MOST_SHALLOW_LAYERS, DEEP_DEPTH = 0.6, 12, 0.5
-WHERE_TO_GIVE = "with --encoder (--features, in training)"
+WHERE_TO_GIVE = f"with {parameter('encoder')} ({parameter('features')}, in training)"
 _loading = threading.Lock()
 
 
@@ -44,7 +44,7 @@ def load(name: str, layer: int | None) -> Loaded:
         config = _config(checkpoint, state)[1]
         depth, layer = _depth(config), _default_layer(config) if layer is None else layer
         if not 1 <= layer <= depth:
-            raise InputError("--layer", f"{name} has no layer {layer}", f"Give one from 1 to {depth}")
+            raise InputError(parameter("layer"), f"{name} has no layer {layer}", f"Give one from 1 to {depth}")
         return _load(checkpoint, layer, state)
 
 
