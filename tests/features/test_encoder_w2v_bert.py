@@ -62,9 +62,9 @@ def sound(noise):
 
 
 @pytest.mark.parametrize("length", [1600, 15841, 16000])
-def test_the_input_agrees_with_transformers(sound, length):
+def test_the_input_agrees_with_transformers(sound, length, transformers):
     frames, order = w2v_bert.model_input(sound[:length])
-    assert np.abs(frames[order] - reference_input(sound[:length])[0]).max() < 1e-4
+    assert np.abs(frames[order] - reference_input(sound[:length], transformers)[0]).max() < 1e-4
 
 
 @pytest.mark.parametrize("length", [1600, 16000])
@@ -73,7 +73,9 @@ def test_a_layer_agrees_with_transformers(folder, sound, length, layer, torch, t
     model = transformers.Wav2Vec2BertModel(transformers.Wav2Vec2BertConfig(**CONFIG, mask_time_prob=0)).eval()
     model.load_state_dict({name: torch.tensor(values) for name, values in random_weights().items()})
     with torch.inference_mode():
-        states = model(torch.tensor(reference_input(sound[:length])), output_hidden_states=True).hidden_states
+        states = model(
+            torch.tensor(reference_input(sound[:length], transformers)), output_hidden_states=True
+        ).hidden_states
     expected, weights = states[layer][0].numpy(), w2v_bert.read_weights(Checkpoint(str(folder)), layer)
     exact = w2v_bert.runner(w2v_bert.build_graph(weights, layer, LEFT, quantize=False))
     assert relative_error(exact(sound[:length]), expected) < 1e-4

@@ -9,7 +9,6 @@ import numpy as np
 from xlkaldi.features.encoders import hub, store
 from xlkaldi.features.encoders.checkpoint import Checkpoint, locate
 from xlkaldi.features.encoders.graph import SAMPLE_RATE
-from xlkaldi.features.encoders.whisper import SAMPLE_RATE
 from xlkaldi.features.profile import ENCODER
 from xlkaldi.runtime.errors import InputError, SetupError, parameter, shown
 
