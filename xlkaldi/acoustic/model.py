@@ -8,7 +8,7 @@ import numpy as np
 from xlkaldi.acoustic.gmm.mixtures import Mixtures
 from xlkaldi.acoustic.hmm.inventory import Inventory, symbol_table
 from xlkaldi.acoustic.hmm.tree import Tree
-from xlkaldi.acoustic.nnet.network import Network
+from xlkaldi.acoustic.nnet.network import Network, ShallowNetwork, read_network, write_network
 from xlkaldi.acoustic.scorer import Mix, Scorer
 from xlkaldi.features.front_end import FrontEnd, restore_front_end, store_front_end
 from xlkaldi.features.space import FeatureSpace
@@ -33,7 +33,7 @@ class AcousticModel:
     mixtures: Mixtures
     occupancy: np.ndarray  # training frames of each leaf
     unadapted: Mixtures | None = None
-    network: Network | None = None
+    network: Network | ShallowNetwork | None = None
 
     @classmethod
     def assemble(
@@ -106,7 +106,7 @@ class AcousticModel:
         write_json(folder / "features.json", {"front_end": store_front_end(front_end), "context": self.space.context})
         write_json(folder / "units.json", self.inventory.to_json())
         if self.network:
-            self.network.write(folder / "network.bin")
+            write_network(self.network, folder)
 
     @classmethod
     def read(cls, folder: Path) -> "AcousticModel":
@@ -114,7 +114,7 @@ class AcousticModel:
         features, tree = read_json(folder / "features.json"), (folder / "tree").read_bytes()
         projection = read_matrix(folder / "final.mat") if (folder / "final.mat").exists() else None
         transitions, arrays = parse_model_file((folder / "final.mdl").read_bytes())
-        first_pass, network = folder / "final.alimdl", folder / "network.bin"
+        first_pass = folder / "final.alimdl"
         front_end = restore_front_end(features["front_end"])
         return cls(
             FeatureSpace(front_end, projection, features["context"]),
@@ -124,5 +124,5 @@ class AcousticModel:
             Mixtures(*arrays),
             np.array((folder / "final.occs").read_text().split()[1:-1], float),
             Mixtures(*parse_model_file(first_pass.read_bytes())[1]) if first_pass.exists() else None,
-            Network.read(network, front_end.profile.network.reads_front_end) if network.exists() else None,
+            read_network(folder, front_end.profile.network.reads_front_end),
         )

@@ -13,6 +13,7 @@ from numpy.typing import ArrayLike
 
 from xlkaldi.acoustic.misfits import Suspect
 from xlkaldi.acoustic.model import AcousticModel
+from xlkaldi.acoustic.nnet.network import NETWORK_FILES
 from xlkaldi.corpus import Corpus, Utterance
 from xlkaldi.corpus.corpus import transcribed
 from xlkaldi.decoding import grammar as editing
@@ -38,7 +39,7 @@ from xlkaldi.runtime.folders import FolderFormat, read_json, write_json
 from xlkaldi.runtime.progress import log, report_left_out, some_of
 from xlkaldi.runtime.workspace import Workers, Workspace, open_workspace
 
-MODEL_FOLDER = FolderFormat("model", 2, "xlkaldi port", ("final.mat", "final.alimdl", "network.bin", "mean.mat"))
+MODEL_FOLDER = FolderFormat("model", 2, "xlkaldi port", ("final.mat", "final.alimdl", *NETWORK_FILES, "mean.mat"))
 LONGEST_LATTICE_SECONDS = 3 * 3600
 
 

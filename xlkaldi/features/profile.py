@@ -6,13 +6,11 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True)
 class NetworkProfile:
-    """The size and training of the network, for up to ten minutes of speech."""
+    """What the network reads, and how its scores count."""
 
     by_default: bool  # whether it helped every language that was tried
     reads_front_end: bool  # or else the frames that the GMMs read, after LDA and fMLLR
-    offsets: tuple[int, ...]  # of the frames that it sees
-    hidden: int
-    epochs: float
+    dilations: tuple[int, ...]  # in frames, of each convolution
     dropout: float  # of the inputs
     mix: tuple[float, float]  # the weights of its scores and the GMMs', which keep the best LM weight near theirs
 
@@ -25,6 +23,7 @@ class Profile:
     fmllr: bool  # whether speakers differ enough for speaker-adaptive training
     cmvn_prior: bool  # whether the mean of a brief speaker leans on the mean of all the training speech
     tone_roots: bool  # whether each tone of a phone has its own root in the tree
+    right_context: bool  # whether the tree asks about the next phone, which makes graphs many times larger
     leaves: Callable[[float, bool], float]  # by minutes of speech, and whether the model only lends or aligns
     gaussians: Callable[[float, bool], float]
     variance_smoothing: float  # frames of the pooled variance
@@ -47,11 +46,12 @@ CEPSTRA = Profile(
     fmllr=True,
     cmvn_prior=False,  # a cepstral mean is mostly the channel's
     tone_roots=False,
+    right_context=True,
     leaves=lambda minutes, compact: 130 * minutes**0.45 * _plenty(minutes, compact) ** 0.22,
     gaussians=lambda minutes, compact: 300 * minutes**0.75 * _plenty(minutes, compact) ** 0.34,
     variance_smoothing=50,
     lda_dimension=40,
-    network=NetworkProfile(False, False, (-6, -3, 0, 3, 6), hidden=256, epochs=8, dropout=0.3, mix=(1.8, 0.3)),
+    network=NetworkProfile(False, False, dilations=(3, 6), dropout=0.2, mix=(1.8, 0.3)),
     self_loop_scale=0.1,
     lm_weight=12,
     beam=11,
@@ -65,11 +65,12 @@ ENCODER = Profile(
     fmllr=False,
     cmvn_prior=True,
     tone_roots=True,  # tone shows faintly, so left to itself the tree would seldom ask about it
+    right_context=False,
     leaves=lambda minutes, compact: 170 * minutes**0.42,
     gaussians=lambda minutes, compact: 600 * minutes**0.6,
     variance_smoothing=25,
     lda_dimension=100,
-    network=NetworkProfile(True, True, (-1, 0, 1), hidden=128, epochs=6, dropout=0.6, mix=(4.5, 0.42)),
+    network=NetworkProfile(True, True, dilations=(1, 2), dropout=0.4, mix=(8, 0.4)),
     self_loop_scale=0.5,  # the frames blur where phones meet, so durations count for more
     lm_weight=27,
     beam=10,

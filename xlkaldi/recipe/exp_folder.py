@@ -11,6 +11,7 @@ import numpy as np
 from xlkaldi.acoustic.gmm.training import Trained
 from xlkaldi.acoustic.hmm.alignment import Alignment
 from xlkaldi.acoustic.hmm.inventory import Inventory
+from xlkaldi.acoustic.nnet.network import NETWORK_FILES
 from xlkaldi.features.speech import Speech
 from xlkaldi.kaldi.gmm import parse_model_file
 from xlkaldi.kaldi.hmm import Hmms
@@ -21,7 +22,7 @@ from xlkaldi.runtime.folders import FolderFormat
 from xlkaldi.runtime.progress import log, some_of
 from xlkaldi.text.files import ANY_TEXT
 
-EXP_FOLDER = FolderFormat("exp folder", 2, "steps_py/train.py", ("final.mat", "final.alimdl", "network.bin"))
+EXP_FOLDER = FolderFormat("exp folder", 2, "steps_py/train.py", ("final.mat", "final.alimdl", *NETWORK_FILES))
 _MAKER = "steps/align_si.sh"
 _REALIGN = f"Run {_MAKER} with this data and lang"
 

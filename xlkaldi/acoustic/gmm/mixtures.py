@@ -67,8 +67,19 @@ class Mixtures(Portable):
     def scores(self, frames: Frames) -> np.ndarray:
         return self.log_likelihoods(frames.transformed)
 
+    @cached_property
+    def _distinct(self) -> "tuple[Mixtures, np.ndarray] | None":
+        """If pdfs have copies of one mixture, as beside a network: one of each, and which of those each pdf has."""
+        numbers: dict[bytes, int] = {}
+        keys = (rows.tobytes() for rows in np.split(self.coefficients, self.starts[1:]))
+        own = np.array([numbers.setdefault(key, len(numbers)) for key in keys])
+        return (self.of_pdfs(np.unique(own, return_index=True)[1]), own) if len(numbers) < len(own) else None
+
     def log_likelihoods(self, frames: np.ndarray) -> np.ndarray:
         """(frames, pdfs)."""
+        if self._distinct:
+            distinct, own = self._distinct
+            return distinct.log_likelihoods(frames).take(own, axis=1)
         result = np.empty((len(self.sizes), len(frames)), np.float32)
         powers = _powers(frames)
         for start in range(0, len(frames), BLOCK_FRAMES):
