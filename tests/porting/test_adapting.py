@@ -1,3 +1,4 @@
+import re
 import shutil
 from dataclasses import replace
 
@@ -17,13 +18,16 @@ def test_adapting_to_noise_lowers_the_errors_that_it_reports(toy, toy_recognizer
     before, after = word_error_rate(toy_recognizer, dev), word_error_rate(adapted, dev)
     assert after < before / 2
     assert adapted.summary.compared == pytest.approx({"after": after, "before": before}, abs=0.01)
-    assert f"<strong>{after:.1f}%</strong>" in adapted.report and f"{before:.1f}%" in adapted.report
+    assert f"<strong>{after:.1f}%</strong>" in adapted.report and f"<strong>{before:.1f}%</strong>" in adapted.report
+    shown = re.findall(r"([\d.]+)% of (\w+) wrong", str(adapted.summary))
+    assert [unit for _, unit in shown] == ["characters", "words"] * 2
+    assert [rate for rate, _ in shown[1::2]] == [f"{before:.1f}", f"{after:.1f}"]
 
 
 def test_the_command_changes_only_the_gaussians(toy, toy_model_folder, run_xlkaldi, contents, tmp_path):
     old = contents(toy_model_folder)
     result = run_xlkaldi("adapt", toy_model_folder, toy.folder / "splits/test.txt", "--out", tmp_path / "new")
-    assert result.returncode == 0 and "held-out" in result.stdout and "before" in result.stdout, result.stderr
+    assert result.returncode == 0 and "held-out" in result.stdout and "Before" in result.stdout, result.stderr
     new = contents(tmp_path / "new")
     changed = {name for name in old | new if old.get(name) != new.get(name)}
     assert changed == {"final.mdl", "final.alimdl", "summary.json", "report.html", "manifest.json"}

@@ -1,9 +1,12 @@
 from dataclasses import replace
+from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
 import xlkaldi as xk
-from xlkaldi.porting.data import hold_out, prepare_data
+from xlkaldi.corpus import Utterance
+from xlkaldi.porting.data import hold_out, prepare_data, split_for_dev
 from xlkaldi.porting.settings import TrainSettings
 from xlkaldi.runtime.errors import InputError
 
@@ -30,6 +33,49 @@ def test_whole_speakers_are_held_out_as_the_seed_chooses(toy):
     assert ids(hold_out(corpus, 0)[1]) == ids(dev) != ids(hold_out(corpus, 1)[1])
 
 
+def made_up(count, speaker, file):
+    """Sentences of 3 s, all different. The audio is never opened."""
+
+    def utterance(n):
+        audio = SimpleNamespace(path=Path(file(n)), command=None, start=3.0 * n, seconds=3.0)
+        return Utterance(str(n), speaker(n), audio, (f"w{n}",), "")
+
+    return xk.Corpus(sorted(map(utterance, range(count)), key=lambda each: each.id), "toy", Path())
+
+
+def runs_in(corpus):
+    numbers = {int(each.id) for each in corpus}
+    return sum(n - 1 not in numbers for n in numbers)
+
+
+@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize(
+    ("speaker", "file"),
+    [
+        (lambda n: f"s{n // 100}", lambda n: f"{n}.wav"),
+        (lambda n: f"s{n % 2}", lambda n: "talk.wav"),
+        (lambda n: f"clip{n}", lambda n: f"clip{n}.wav"),
+    ],
+    ids=["three speakers", "a conversation", "clips with no labels"],
+)
+def test_long_runs_are_held_out_from_all_over(speaker, file, seed):
+    split = split_for_dev(made_up(300, speaker, file), None, seed)
+    assert split.dev.seconds == pytest.approx(180, abs=15)
+    assert runs_in(split.dev) == len(set(split.blocks.values())) == 6
+    assert {int(each.id) // 100 for each in split.dev} == {0, 1, 2}
+
+
+def test_a_few_speakers_many_recordings_are_held_out_whole():
+    training, dev = hold_out(made_up(300, lambda n: f"s{n % 2}", lambda n: f"{n // 20}.wav"), 0)
+    assert not {each.audio.path for each in training} & {each.audio.path for each in dev}
+    assert dev.seconds == 180
+
+
+def test_the_one_who_speaks_most_is_not_held_out_whole():
+    training, dev = hold_out(made_up(300, lambda n: f"s{max(n, 200) // 10}", lambda n: f"{n}.wav"), 0)
+    assert "s20" in training.speakers and "s20" in dev.speakers
+
+
 def test_with_one_speaker_a_sentence_is_held_out_with_its_repeats(toy):
     corpus = recast(toy.corpus(), 1, toy.corpus().sentences[:20])
     training, dev = hold_out(corpus, 0)
@@ -38,7 +84,7 @@ def test_with_one_speaker_a_sentence_is_held_out_with_its_repeats(toy):
 
 
 def test_speakers_who_all_read_one_script_still_leave_text_to_learn_from(toy):
-    corpus = recast(toy.corpus(), 5, toy.corpus().sentences[:12])
+    corpus = recast(toy.corpus(), 10, toy.corpus().sentences[:6])
     job = prepare_data(corpus, toy.lexicon, TrainSettings())
     assert not set(job.training.sentences) & set(job.dev.sentences)
     with_lm = prepare_data(corpus, toy.lexicon, TrainSettings(lm=xk.lm.train(toy.corpus().sentences)))

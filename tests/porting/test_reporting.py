@@ -4,6 +4,7 @@ import pytest
 
 import xlkaldi as xk
 from xlkaldi.porting.data import prepare_data
+from xlkaldi.porting.estimate import measured_rates
 from xlkaldi.porting.reporting import summarize, training_report
 from xlkaldi.porting.settings import TrainSettings
 
@@ -11,7 +12,8 @@ from xlkaldi.porting.settings import TrainSettings
 def report_of(job, hear, **options):
     references = {each.id: each.words for each in job.dev}
     hypotheses = {key: hear(words) for key, words in references.items()}
-    summary = summarize("target-only", "mfcc", job, xk.score(references, hypotheses), job.known_words(job.dev_lm))
+    rates = measured_rates(references, hypotheses, job.blocks)
+    summary = summarize("target-only", "mfcc", job, rates, job.known_words(job.dev_lm))
     return training_report(summary, job, references, hypotheses, **options)
 
 

@@ -79,11 +79,12 @@ def page(facts_of):
     scores = PhoneMatrix(tuple(words), tuple(words), 1 - np.eye(len(words)), HOSTILE[0])
     stand_ins = PhoneMap.of_phones(dict(zip(words, words, strict=True))).stand_ins
     compared = {"sce": 41.5, HOSTILE[1]: 130}
+    characters = {"cer": 12, "cer_interval": [10, 15]}
     facts = facts_of(
         [(word, "ba") for word in words] * 2,
         {"ba": "b a"},
         {word: f"{word} a" for word in words},
-        summary=Summary("sce", HOSTILE[0], 5, HOSTILE[1], 40, [35, 45], notes=HOSTILE, compared=compared),
+        summary=Summary("sce", HOSTILE[0], 5, HOSTILE[1], 40, [35, 45], notes=HOSTILE, compared=compared, **characters),
         phone_map=PhoneMap(stand_ins, scores=scores, counts=dict.fromkeys(words, 1200)),
     )
     return report_page(facts)
@@ -120,7 +121,8 @@ def test_only_hebrew_runs_from_the_right(seen):
 def test_the_figures_are_visible(seen):
     sections = seen["narrow"]["sections"]
     assert "40.0%" in sections["accuracy"] and "35.0% to 45.0%" in sections["accuracy"]
-    assert "sce (chosen)" in sections["methods"] and "41.5%" in sections["methods"]
+    assert "sce (chosen)" in sections["methods"] and "41.5%" not in sections["methods"]
+    assert sections["accuracy"].index("12.0%") < sections["accuracy"].index("40.0%")
     assert "Bears on 12 errors" in sections["advice"]
 
 

@@ -11,7 +11,7 @@ from scipy.stats import binom
 from xlkaldi.corpus.utterance import line_id, transcript_line
 from xlkaldi.runtime.errors import InputError
 from xlkaldi.scoring import paired_interval, score, word_errors
-from xlkaldi.scoring.scores import bootstrap_interval
+from xlkaldi.scoring.scores import block_interval, bootstrap_interval
 
 WORDS = st.lists(st.sampled_from(["a", "b", "ab", "ŋé"]), max_size=7).map(tuple)
 
@@ -107,3 +107,24 @@ def test_lines():
     assert line_id("day 1/a\tb\u00a0c") == "day%201/a%20b%20c"
     assert transcript_line("my file", ["a", "b"]) == "my%20file a b"
     assert transcript_line("silent", []) == "silent"
+
+
+@pytest.mark.parametrize("count", [3, 5, 20])
+def test_the_interval_of_blocks_covers_the_truth_where_neighbours_are_alike(count):
+    random, blocks = np.random.default_rng(count), np.repeat(np.arange(count), 12)
+    sizes, covered, by_utterance = [30] * len(blocks), 0, 0
+    for _ in range(300):
+        errors = random.binomial(sizes, random.beta(6, 18, count)[blocks]).tolist()
+        low, high = block_interval(errors, sizes, blocks)
+        covered += low <= 25 <= high
+        low, high = block_interval(errors, sizes, range(len(blocks)))
+        by_utterance += low <= 25 <= high
+    assert by_utterance / 300 < 0.85 and 0.91 < covered / 300 < 0.995
+
+
+def test_the_interval_of_blocks_is_never_a_point():
+    assert block_interval([0, 0], [50, 50], [0, 1]) == pytest.approx((0, 3.84), abs=0.01)  # 1.96² errors in 100
+    assert block_interval([3], [10], [0]) == (0, 100)
+    for errors in (5, 10, 13):
+        low, high = block_interval([errors] * 4, [10] * 4, [0, 0, 1, 1])
+        assert low < 10 * errors <= high

@@ -13,10 +13,10 @@ from xlkaldi.features.extraction import extract
 from xlkaldi.lexicon import Lexicon
 from xlkaldi.porting import checks
 from xlkaldi.porting.data import split_for_dev
+from xlkaldi.porting.estimate import measured_rates
 from xlkaldi.porting.reporting import adaptation_report, summarize
 from xlkaldi.runtime.progress import log
 from xlkaldi.runtime.workspace import Workers, open_workspace
-from xlkaldi.scoring import score
 from xlkaldi.scoring.scores import Transcripts
 from xlkaldi.spelling.guesser import with_guesses
 
@@ -47,8 +47,9 @@ def adapt_recognizer(
 
     adapted = _adapted(recognizer, split.training, lang, adaptation, workers)
     references, hypotheses = _tested(adapted, split.dev, workers)
-    before, after = score(*_tested(recognizer, split.dev, workers)), score(references, hypotheses)
-    if after.wer > before.wer:
+    before = measured_rates(*_tested(recognizer, split.dev, workers), split.blocks)
+    after = measured_rates(references, hypotheses, split.blocks)
+    if (after["cer"], after["wer"]) > (before["cer"], before["wer"]):
         kind = "held-out" if split.dev_is_held_out else "dev"
         log.warning("The adapted model makes more errors on the %s speech than the one you gave.", kind)
     if split.dev_is_held_out:
@@ -60,7 +61,8 @@ def adapt_recognizer(
         summarize(f"{earlier.method} then {method}", earlier.features, split, after, known),
         training_minutes=round(earlier.training_minutes + split.corpus.seconds / 60, 2),
         pieces=earlier.pieces,
-        compared={"before": round(before.wer, 2), "after": round(after.wer, 2)},
+        compared={"before": before["wer"], "after": after["wer"]},
+        before=before,
     )
     report = adaptation_report(summary, recognizer.lexicon, known, split.corpus, references, hypotheses)
     return replace(adapted, summary=summary, report=report, adapts_itself=False)

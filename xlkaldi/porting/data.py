@@ -1,7 +1,10 @@
 """The data of a training run: the checked corpus, the speech held out from it, the lexicon and the language models."""
 
-from collections.abc import Callable, Collection, Hashable, Sequence
+import re
+from collections import Counter, defaultdict
+from collections.abc import Callable, Collection, Hashable, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import compress
 
 import numpy as np
 
@@ -12,23 +15,30 @@ from xlkaldi.lexicon import Lexicon
 from xlkaldi.lm import LanguageModel
 from xlkaldi.porting import checks
 from xlkaldi.porting.settings import TrainSettings
-from xlkaldi.porting.text_model import Sentence, words_in
+from xlkaldi.porting.text_model import Sentence, words_in, words_in_pairs
 from xlkaldi.porting.vocabulary import Vocabulary
 from xlkaldi.porting.word_pieces import piece_grammar
 from xlkaldi.runtime.errors import InputError, parameter
+from xlkaldi.text.garbage import is_no_word
 
 SHARE, MOST_SECONDS = 0.2, 600  # of the corpus, to hold out
-TOLERANCE = 0.5  # whole speakers are held out if they come this near to the wanted amount
-FEWEST_SPEAKERS = 3
+LARGEST_SHARE, ENOUGH_SECONDS = 1 / 3, 120  # a fifth of a few minutes is too few sentences to count errors on
+TRIES, TOLERANCE = 50, 0.15  # the first choice that comes this near to the wanted amount is held out
+FEWEST_RUNS, RUN_SECONDS = 5, 30
+MANY = 6  # speakers or recordings, if all are as long; unequal ones count for less
 
 
 @dataclass(frozen=True, eq=False)
 class Split:
-    """A model of `training` is judged on `dev`. If `dev` is held out from `corpus`, a final model trains on both."""
+    """A model of `training` is judged on `dev`. If `dev` is held out from `corpus`, a final model trains on both.
+
+    `blocks` numbers dev's utterances by id. Those of one number are neighbours, so their errors go together.
+    """
 
     corpus: Corpus
     training: Corpus
     dev: Corpus
+    blocks: Mapping[str, int]
 
     @property
     def dev_is_held_out(self) -> bool:
@@ -48,7 +58,11 @@ class TrainingData(Split):
     def lm_with_dictionary(self) -> LanguageModel:
         """`dev_lm` with the words that it withholds, if the lexicon seems a dictionary that would have had them."""
         spoken = words_in([self.corpus.sentences, self.dev.sentences])
-        given = [word for word in self.lm.vocabulary if word in self.lexicon and not self.lexicon[word][0].guessed]
+        given = [word for word in self.lm.vocabulary if word in self.lexicon]
+        if self.lm_is_given:
+            spoken |= words_in_pairs(self.lm)  # the rest of its vocabulary is its dictionary
+        else:
+            given = [word for word in given if not self.lexicon[word][0].guessed]
         withheld = set(given).difference(self.dev_lm.vocabulary)
         is_dictionary = len(set(given) - spoken) > len(withheld)
         return self.dev_lm.with_words(sorted(withheld)) if withheld and is_dictionary else self.dev_lm
@@ -84,41 +98,94 @@ def prepare_data(corpus: Corpus, lexicon: Lexicon | None, settings: TrainSetting
 def split_for_dev(corpus: Corpus, dev: Corpus | None, seed: int, text_needed: bool = False) -> Split:
     """With no `dev`, some of `corpus` is held out. Otherwise `corpus` loses the speech that `dev` has too."""
     if dev is None:
-        return Split(corpus, *hold_out(corpus, seed, text_needed))
+        blocks = _blocks(_groups(corpus, text_needed), _wanted_seconds(corpus))
+        training, dev = hold_out(corpus, seed, text_needed)
+        return Split(corpus, training, dev, {each.id: blocks[each.id] for each in dev})
     corpus = checks.without_dev(corpus, dev)
-    return Split(corpus, corpus, dev)
+    return Split(corpus, corpus, dev, _blocks(_groups(dev), dev.seconds))
 
 
 def unknown_share(corpus: Corpus, known: Collection[str]) -> float:
     """The share of the running words that are not `known`."""
-    return float(np.mean([word not in known for sentence in corpus.sentences for word in sentence]))
+    return float(
+        np.mean([word not in known for words in corpus.sentences for word in words if not is_no_word(word)] or 0)
+    )
 
 
 def hold_out(corpus: Corpus, seed: int, text_needed: bool = True) -> tuple[Corpus, Corpus]:
-    """Training and dev speech that share no speaker or, where that can't be, no sentence.
+    """Training and dev speech. Dev is one run of `_groups` from each part of the corpus, so it has all kinds of speech.
 
     With `text_needed`, the sentences that dev lacks must give a language model, so speakers who read one script stay.
     """
-    wanted = min(SHARE * corpus.seconds, MOST_SECONDS)
-    dev = _whole_groups(corpus, lambda each: each.speaker, wanted, seed)
-    one_script = text_needed and 2 * len(set(dev.sentences)) > len(set(corpus.sentences))
-    if one_script or len(corpus.speakers) < FEWEST_SPEAKERS or abs(dev.seconds / wanted - 1) > TOLERANCE:
-        dev = _whole_groups(corpus, lambda each: each.words, wanted, seed)
-    if len(dev) == len(corpus):
+    wanted, groups = _wanted_seconds(corpus), _groups(corpus, text_needed)
+    if len(groups) == 1:
         fix = f"Cut the speech into several sentences, or give {parameter('dev')}"
         raise InputError(corpus.origin, "with only one sentence, none can be held out", fix)
-    held = {each.id for each in dev}
-    return corpus.subset(each.id for each in corpus if each.id not in held), dev
+    seconds, share = _seconds(groups), wanted / corpus.seconds
+    places = _places(groups, wanted) % 1
+    starts = np.random.default_rng(seed).uniform(0, 1 - share, TRIES)
+    choices = [(start <= places) & (places < start + share) for start in starts]
+    choices = [each for each in choices if each.any() and not each.all()] or [
+        np.arange(len(groups)) == seconds.argmin()
+    ]
+    chosen = min(choices, key=lambda each: max(abs(seconds[each].sum() / wanted - 1), TOLERANCE))
+    held = {each.id for group in compress(groups, chosen) for each in group}
+    return corpus.subset(each.id for each in corpus if each.id not in held), corpus.subset(held)
 
 
-def _whole_groups(corpus: Corpus, group_of: Callable[[Utterance], Hashable], wanted: float, seed: int) -> Corpus:
-    seconds: dict[Hashable, float] = {}
-    for each in corpus:
-        seconds[group_of(each)] = seconds.get(group_of(each), 0) + each.audio.seconds
-    groups, chosen, total = list(seconds), set(), 0.0
-    for n in np.random.default_rng(seed).permutation(len(groups)):
-        if total < wanted and total + seconds[groups[n]] <= wanted * (1 + TOLERANCE / 2):
-            chosen.add(groups[n])
-            total += seconds[groups[n]]
-    chosen = chosen or {min(groups, key=seconds.__getitem__)}
-    return corpus.subset(each.id for each in corpus if group_of(each) in chosen)
+def _wanted_seconds(corpus: Corpus) -> float:
+    return min(max(SHARE * corpus.seconds, min(LARGEST_SHARE * corpus.seconds, ENOUGH_SECONDS)), MOST_SECONDS)
+
+
+def _groups(corpus: Corpus, text_needed: bool = False) -> list[list[Utterance]]:
+    """What stays together, with neighbours side by side. It differs from the rest as further speech is likely to.
+
+    Further speech is from new speakers if there are many already, or else from new recordings if there are many of
+    those. Otherwise it is new sentences in the same voices.
+    """
+    in_file = Counter(map(recording_of, corpus))
+
+    def order(each: Utterance) -> tuple[str, str, float]:
+        # Clips go by speaker, but the turns of a conversation stay in their order.
+        voice = each.speaker if in_file[recording_of(each)] == 1 else ""
+        return _by_number(voice), _by_number(recording_of(each)), each.audio.start
+
+    def grouped(key: Callable[[Utterance], Hashable]) -> list[list[Utterance]]:
+        found = defaultdict(list)
+        for each in utterances:
+            found[key(each)].append(each)
+        return list(found.values())
+
+    utterances = sorted(corpus, key=order)
+    for groups in (grouped(lambda each: each.speaker), grouped(recording_of)):
+        shares = _seconds(groups) / corpus.seconds
+        are_clips = 2 * len(groups) > len(corpus)
+        sentences = sum(len({each.words for each in group}) for group in groups)
+        one_script = text_needed and sentences > 2 * len(set(corpus.sentences))
+        if 1 / (shares @ shares) >= MANY and not are_clips and not one_script:
+            return groups
+    return grouped(lambda each: each.words)
+
+
+def recording_of(utterance: Utterance) -> str:
+    return utterance.audio.command or str(utterance.audio.path)
+
+
+def _by_number(name: str) -> str:
+    """A key that puts clip9 before clip10."""
+    return re.sub(r"\d+", lambda number: number[0].zfill(20), name)
+
+
+def _seconds(groups: Sequence[Sequence[Utterance]]) -> np.ndarray:
+    return np.array([sum(each.audio.seconds for each in group) for group in groups])
+
+
+def _places(groups: Sequence[Sequence[Utterance]], dev_seconds: float) -> np.ndarray:
+    """Where each group's middle lies, in a corpus of equal parts that are each 1 long and give dev one run."""
+    seconds, parts = _seconds(groups), max(FEWEST_RUNS, round(dev_seconds / RUN_SECONDS))
+    return (seconds.cumsum() - seconds / 2) * parts / seconds.sum()
+
+
+def _blocks(groups: Sequence[Sequence[Utterance]], dev_seconds: float) -> dict[str, int]:
+    places = _places(groups, dev_seconds)
+    return {each.id: int(place) for group, place in zip(groups, places, strict=True) for each in group}

@@ -6,24 +6,24 @@ from dataclasses import replace
 from itertools import chain
 
 from xlkaldi.corpus import Corpus
-from xlkaldi.decoding.recognizer import Summary
+from xlkaldi.decoding.recognizer import Rates, Summary
 from xlkaldi.lexicon import Lexicon
 from xlkaldi.porting.data import Split, TrainingData, unknown_share
+from xlkaldi.porting.estimate import expected_rates, words_only
 from xlkaldi.porting.selection import TARGET_ONLY, Choice
 from xlkaldi.porting.text_model import Sentence
 from xlkaldi.porting.tuning import TunedSearch
 from xlkaldi.porting.vocabulary import Vocabulary
 from xlkaldi.report.advice import DevErrors, Facts
 from xlkaldi.report.page import report_page
-from xlkaldi.scoring import Score, score
 from xlkaldi.scoring.scores import Transcripts
 from xlkaldi.transfer.phone_map import PhoneMap
 from xlkaldi.transfer.shared_work import Transfer
 from xlkaldi.transfer.source import Source
 
 
-def summarize(method: str, features: str, split: Split, result: Score, known: Collection[str]) -> Summary:
-    """`result` is on dev, by a graph that can give the `known` words."""
+def summarize(method: str, features: str, split: Split, rates: Rates, known: Collection[str]) -> Summary:
+    """`rates` come from dev, by a graph that can give the `known` words."""
     dev, is_shared = split.dev, set(split.dev.speakers) & set(split.training.speakers)
     voices = " from the same speakers" if is_shared else " from other speakers"
     # With no labels each recording counts as a speaker, which says nothing of the voices.
@@ -34,16 +34,21 @@ def summarize(method: str, features: str, split: Split, result: Score, known: Co
         features,
         round(split.corpus.seconds / 60, 2),
         f"{dev.seconds / 60:.1f} min of {'held-out' if split.dev_is_held_out else 'dev'} speech{voices}",
-        round(result.wer, 2),
-        [round(edge, 2) for edge in result.interval],
-        round(100 * unknown_share(dev, known), 2),
+        unknown_words=round(100 * unknown_share(dev, known), 2),
+        **rates,
     )
 
 
-def summarize_training(data: TrainingData, choice: Choice, search: TunedSearch) -> Summary:
-    result = score(choice.dev.transcripts, search.hypotheses)
+def summarize_training(
+    data: TrainingData, choice: Choice, search: TunedSearch, with_dictionary: Transcripts | None = None
+) -> Summary:
+    """`with_dictionary` is what `heard_with_dictionary` gave."""
+    references = choice.dev.transcripts
+    rates = expected_rates(references, search.hypotheses, data)
     return replace(
-        summarize(choice.method, str(choice.dev.front_end), data, result, data.known_words(data.dev_lm)),
+        summarize(choice.method, str(choice.dev.front_end), data, rates, data.known_words(data.dev_lm)),
+        is_forecast=data.dev_is_held_out,
+        with_dictionary=expected_rates(references, with_dictionary, data) if with_dictionary else None,
         pieces=search.pieces,
         notes=["The lexicon was revised:", *choice.revisions] if choice.revisions else [],
         compared={name: round(wer, 2) for name, wer in (choice.compared or {}).items()},
@@ -64,7 +69,7 @@ def training_report(
         summary,
         data.lexicon,
         "train" if summary.method == TARGET_ONLY else "port",
-        DevErrors.of(references, hypotheses, data.lexicon, known, with_dictionary - known),
+        DevErrors.of(words_only(references), words_only(hypotheses), data.lexicon, known, with_dictionary - known),
         spoken=_uses(data.corpus.sentences),
         written=_uses(chain(*data.texts)),
         own_lm=data.lm_is_given,
@@ -99,7 +104,7 @@ def adaptation_report(
     hypotheses: Transcripts,
 ) -> str:
     """`lexicon` is the recogniser's, and its graph can give the `known` words. A model folder keeps no phone map."""
-    errors = DevErrors.of(references, hypotheses, lexicon, lexicon.keys() & known)
+    errors = DevErrors.of(words_only(references), words_only(hypotheses), lexicon, lexicon.keys() & known)
     return report_page(Facts(summary, lexicon, "adapt", errors, spoken=_uses(corpus.sentences)))
 
 

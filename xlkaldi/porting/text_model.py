@@ -2,12 +2,14 @@
 
 import os
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import filterfalse
 
 from xlkaldi import lm
 from xlkaldi.corpus import Corpus
 from xlkaldi.lexicon import Lexicon
+from xlkaldi.lm.ngrams import all_symbol_ids
+from xlkaldi.lm.unlearning import learnt_sentences, unlearnt
 from xlkaldi.porting.checks import spelt_as
 from xlkaldi.runtime.errors import InputError, parameter
 from xlkaldi.runtime.progress import log
@@ -80,11 +82,12 @@ class TextModels:
 
         Lexicons are often made from the transcripts, so the first lacks the words that only dev sentences have.
         """
+        judged, everything = set(dev.sentences), (corpus.sentences, *self.texts)
+        unaware = self._unaware_of([*dev.sentences, *(each for each in training.sentences if each in judged)])
         if self.given and not self.texts:
             only_in_dev = words_in([dev.sentences]) - words_in([training.sentences])
             fair = [word for word in self.listed if word not in only_in_dev]
-            return _with_words(self.given, fair), _with_words(self.given, self.listed)
-        judged, everything = set(dev.sentences), (corpus.sentences, *self.texts)
+            return _with_words(unaware.given or self.given, fair), _with_words(self.given, self.listed)
         rest = [[each for each in text if each not in judged] for text in (training.sentences, *self.texts)]
         used = [n for n, text in enumerate(rest) if any(word in self.lexicon for word in words_in([text]))]
         if 0 not in used:
@@ -92,9 +95,10 @@ class TextModels:
             raise InputError(
                 dev.origin, problem, f"Give a language model with {parameter('lm')}, or dev speech with other sentences"
             )
-        only_in_dev = words_in([dev.sentences]).difference(words_in(rest), self.given.vocabulary if self.given else ())
+        modelled = unaware.given.vocabulary if unaware.given else ()
+        only_in_dev = words_in([dev.sentences]).difference(words_in(rest), modelled)
         vocabulary = self._vocabulary([rest[n] for n in used], dev.sentences)
-        parts = self._parts((rest[n] for n in used), [word for word in vocabulary if word not in only_in_dev])
+        parts = unaware._parts((rest[n] for n in used), [word for word in vocabulary if word not in only_in_dev])
         weights = lm.mixture_weights(parts, dev.sentences) if len(parts) > 1 else [1.0]
         vocabulary += sorted(word for word in words_in(everything[:1]) - set(vocabulary) if word in self.lexicon)
         return _mixed(parts, weights), _mixed(self._parts((everything[n] for n in used), vocabulary), weights)
@@ -106,6 +110,13 @@ class TextModels:
         pooled = [sentence for text in self.texts for sentence in text]
         parts = self._parts([pooled], self._vocabulary([pooled], pooled))
         return _mixed(parts, [1 / len(parts)] * len(parts))
+
+    def _unaware_of(self, sentences: Sequence[Sentence]) -> "TextModels":
+        spoken = [tuple(filterfalse(is_no_word, sentence)) for sentence in sentences]
+        if not self.given or not (learnt := learnt_sentences(self.given, spoken)):
+            return self
+        log.info("Your language model has seen the sentences that test the recogniser, so a copy will unlearn them")
+        return replace(self, given=unlearnt(self.given, learnt))
 
     def _vocabulary(self, texts: Sequence[Sequence[Sentence]], like: Sequence[Sentence]) -> list[str]:
         """All the lexicon, unless it is huge and there is other text to tell which words matter."""
@@ -120,6 +131,12 @@ class TextModels:
 
 def words_in(texts: Iterable[Iterable[Sequence[str]]]) -> set[str]:
     return {word for text in texts for sentence in text for word in sentence}
+
+
+def words_in_pairs(model: lm.LanguageModel) -> set[str]:
+    """The words that `model` has from its text. Any others came from a list."""
+    ids = all_symbol_ids(model.tables, min(model.order, 2))
+    return {model.symbols[each] for each in set(ids.ravel().tolist())}
 
 
 def _with_words(model: lm.LanguageModel, words: Sequence[str]) -> lm.LanguageModel:

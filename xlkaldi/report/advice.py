@@ -27,7 +27,7 @@ class Cause(Enum):
     HOMOPHONE = "A word written as another that sounds the same"
     GUESSED = "A guessed pronunciation"
     MISHEARD = "A known word misheard, missed or added"
-    MARK = "A mark for noise or unclear speech"
+    MARK = "A mark for unclear or foreign speech"
 
 
 @dataclass(frozen=True)

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from xml.etree.ElementTree import Element
 
+from xlkaldi.decoding.recognizer import figures_of
 from xlkaldi.report.advice import Advice, Facts, ranked_advice
 from xlkaldi.report.markup import Content, bar, counted, document, table, tag, word
 from xlkaldi.report.plots import heat_map_picture
@@ -18,8 +19,6 @@ GLOSSES = {
     "ts-ctm": "takes the contexts from your language, and their sounds from others",
     "target-only": "learns from your speech alone",
     "revised-lexicon": "the winner, with pronunciations corrected from the speech",
-    "before": "the model that you gave",
-    "after": "this model",
 }
 
 FIRST_ROWS, MOST_GUESSES, RUNNERS_UP = 12, 200, 3
@@ -47,26 +46,26 @@ def _accuracy(facts: Facts) -> Iterator[Element]:
     if not facts.errors:
         yield tag("p", "That is not known: it was made with no speech in your language, so nothing could test it.")
         return
-    counts, (low, high) = facts.errors.counts, summary.interval
-    yield tag("p", tag("strong", f"{summary.wer:.1f}%"), " word error rate", kind="headline")
-    if counts.utterances > 1:
-        yield bar(high, low)
-        yield tag("p", tag("span", "0%"), tag("span", "100%"), kind="note scale")
-        yield tag("p", f"For speech like this, the true rate is likely {low:.1f}% to {high:.1f}% (the 95% interval).")
-    yield tag(
-        "p",
-        f"It was tested on {summary.dev}. Of {counted(counts.words, 'word')}, it replaced {counts.substitutions:,} "
-        f"and missed {counts.deletions:,}, and it added {counts.insertions:,}. One wrong letter or accent makes a "
-        f"word wrong; counted by characters, the error rate is {counts.cer:.1f}%.",
-    )
+    yield tag("p", f"{summary.basis}:")
+    for case, rates in summary.cases.items():
+        if case:
+            yield tag("h3", case)
+        for rate, what, (low, high) in figures_of(rates):
+            yield tag("p", tag("strong", f"{rate:.1f}%"), f" {what}", kind="headline")
+            yield bar(high, low)
+            yield tag("p", tag("span", "0%"), tag("span", "100%"), kind="note scale")
+            yield tag("p", f"The true rate is likely {low:.1f}% to {high:.1f}% (the 95% interval).")
+    yield tag("p", "One wrong letter or accent makes a word wrong, so characters show better what is left to correct.")
     if summary.unknown_words:
         fate = "It spells those from pieces of others." if summary.pieces else "It can't write a word that is new."
-        yield tag("p", f"{summary.unknown_words:.1f}% of the test's words counted as new to it. {fate}")
+        yield tag("p", f"{summary.unknown_words:.0f}% of the test's words counted as new to it. {fate}")
     if facts.suspects:
         left_out = f"Training left out {counted(facts.suspects, 'utterance')} whose transcript doesn't fit the audio."
         yield tag("p", f"{left_out} They are listed outside the model's folder.")
-    tuned = "" if facts.command == "adapt" else "The same speech tuned the model, which flatters it a little. "
-    yield tag("p", f"{tuned}Other voices, rooms and topics usually get more errors.", kind="note")
+    forecast = "The figures allow for the test speech having tuned the model, which then learnt from it too. "
+    tuned = "The same speech tuned the model, which flatters it a little. " * (facts.command != "adapt")
+    caveat = forecast if summary.is_forecast else tuned
+    yield tag("p", f"{caveat}Other voices, rooms and topics usually get more errors.", kind="note")
 
 
 def _advice(facts: Facts) -> Iterator[Element]:
@@ -79,7 +78,7 @@ def _advice(facts: Facts) -> Iterator[Element]:
         rows = (
             (cause.value, f"{count:,}", bar(100 * count / total)) for cause, count in facts.errors.causes.most_common()
         )
-        yield table((f"Likely cause of the test's {counted(total, 'error')}", "Errors", ""), rows, figures=[1])
+        yield table((f"Likely cause of the test's {counted(total, 'word error')}", "Errors", ""), rows, figures=[1])
         doubt = " With so few errors, the order could be chance." * (total < FEW_ERRORS)
         yield tag(
             "p",
@@ -101,19 +100,9 @@ def _methods(facts: Facts) -> Iterator[Element]:
     summary = facts.summary
     speech = f"{summary.training_minutes:.1f} minutes of speech" if summary.training_minutes else "no speech"
     yield tag("p", "By the method ", tag("b", summary.method), f", with {summary.features} features and {speech}.")
-    if summary.compared:
-        rows = (
-            (_method(name, chosen=name == summary.method), f"{wer:.1f}%", bar(wer))
-            for name, wer in summary.compared.items()
-        )
-        yield table(("Compared on the test speech", "Word errors", ""), rows, figures=[1])
     if summary.compared and facts.command != "adapt":
-        yield tag(
-            "p",
-            "The first is kept unless another beats it by more than chance. "
-            "Only the winner is then finished, so the figure at the top may differ.",
-            kind="note",
-        )
+        yield table(("Methods tried",), ([_method(name, chosen=name == summary.method)] for name in summary.compared))
+        yield tag("p", "The first is kept unless another beats it on the test speech by more than chance.", kind="note")
     yield from (tag("p", word(note)) for note in summary.notes)
 
 

@@ -168,6 +168,35 @@ def bootstrap_interval(errors: Sequence[int], words: Sequence[int]) -> tuple[flo
     return float(low), float(high)
 
 
+def block_interval(errors: Sequence[int], sizes: Sequence[int], blocks: Sequence[int]) -> tuple[float, float]:
+    """The 95% interval of `100 * sum(errors) / sum(sizes)`, where the utterances of one block may be alike.
+
+    Each block is left out in turn, and Student's t widens the interval if there are few: a bootstrap of five blocks is
+    far too narrow. Blocks may agree by luck, so it is never narrower than single utterances make it.
+    """
+    from scipy.special import stdtrit
+
+    total = max(sum(sizes), 1)
+    rate = sum(errors) / total
+
+    def spread(numbers: Sequence[int]) -> float:
+        """The square of half the width, over the rate, since the variance of a count grows with it."""
+        wrong, size = (np.bincount(numbers, values) for values in (errors, sizes))
+        wrong, size = wrong[size > 0], size[size > 0]
+        if len(size) < 2 or not rate:
+            return 0
+        variance = (len(size) - 1) * np.var((sum(errors) - wrong) / (total - size))
+        return float(stdtrit(len(size) - 1, 0.975) ** 2 * variance / rate)
+
+    if np.count_nonzero(sizes) < 2:
+        return 0, 100 * max(rate, 1)
+    # The score interval of a count, which is longer above than below and stays open when there are no errors.
+    step = max(spread(blocks), spread(range(len(sizes))), 1.96**2 * max(1 - rate, rate / total) / total) / 2
+    reach = (2 * rate * step + step**2) ** 0.5
+    high = rate + step + reach
+    return 100 * (rate + step - reach), 100 * (min(high, 1) if rate <= 1 else high)
+
+
 def sign_flip_test(differences: Iterable[int]) -> float:
     """The exact two-sided p-value of the sum of paired `differences`, if each is as likely to have the other sign."""
     from scipy.signal import convolve

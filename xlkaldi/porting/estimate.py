@@ -1,0 +1,70 @@
+"""The errors to print: those counted on dev, and those to expect of a final model that has learnt dev too."""
+
+from collections.abc import Mapping
+
+from xlkaldi.acoustic.model import AcousticModel
+from xlkaldi.decoding.decoder import Decoder
+from xlkaldi.decoding.graph import Graph
+from xlkaldi.decoding.recognizer import Rates
+from xlkaldi.features.speech import Speech
+from xlkaldi.porting.data import Split, TrainingData, recording_of
+from xlkaldi.porting.tuning import TunedSearch
+from xlkaldi.scoring.edits import count_errors
+from xlkaldi.scoring.scores import Transcripts, block_interval
+from xlkaldi.text.garbage import is_no_word
+
+LEARNING_POWER = 0.2  # errors fall as this power of the minutes; docs/results.md's tables give 0.14 to 0.45
+TUNING_FACTOR = 1.02  # small, since only two weights are tuned, on a smoothed surface
+DRIFT_FACTOR = 1.5  # how much harder the rest of a few long recordings may be than their annotated stretches
+
+
+def words_only(transcripts: Transcripts) -> dict[str, list[str]]:
+    """Without notes and noises, which `xlkaldi score` leaves out too."""
+    return {key: [word for word in words if not is_no_word(word)] for key, words in transcripts.items()}
+
+
+def measured_rates(references: Transcripts, hypotheses: Transcripts, blocks: Mapping[str, int]) -> Rates:
+    heard = words_only(hypotheses)
+    counts = [count_errors(words, heard.get(key, ())) for key, words in words_only(references).items()]
+    numbers = [blocks[key] for key in references]
+
+    def rate(errors: list[int], sizes: list[int]) -> tuple[float, list[float]]:
+        edges = block_interval(errors, sizes, numbers)
+        return round(100 * sum(errors) / max(sum(sizes), 1), 2), [round(edge, 2) for edge in edges]
+
+    cer, cer_interval = rate([each.character_errors for each in counts], [each.characters for each in counts])
+    wer, interval = rate([each.errors for each in counts], [each.words for each in counts])
+    return Rates(cer=cer, cer_interval=cer_interval, wer=wer, interval=interval)
+
+
+def expected_rates(references: Transcripts, hypotheses: Transcripts, split: Split) -> Rates:
+    """For the final model on further speech, if dev was held out. A dev that was given gets its own figures."""
+    rates = measured_rates(references, hypotheses, split.blocks)
+    if not split.dev_is_held_out:
+        return rates
+    factor = TUNING_FACTOR * (split.training.seconds / split.corpus.seconds) ** LEARNING_POWER
+    shares_recordings = {recording_of(each) for each in split.dev} & {recording_of(each) for each in split.training}
+    factors = factor, factor * (DRIFT_FACTOR if shares_recordings else 1)
+    return Rates(
+        cer=_scaled(rates["cer"], factor),
+        cer_interval=list(map(_scaled, rates["cer_interval"], factors)),
+        wer=_scaled(rates["wer"], factor),
+        interval=list(map(_scaled, rates["interval"], factors)),
+    )
+
+
+def _scaled(rate: float, factor: float) -> float:
+    """With `factor` times as many slips. A word that is wrong often has several, so a rate near 100 hardly moves."""
+    return round(100 * (1 - (1 - rate / 100) ** factor), 2) if rate < 100 else rate
+
+
+def heard_with_dictionary(
+    model: AcousticModel, dev: Speech, data: TrainingData, search: TunedSearch
+) -> Transcripts | None:
+    """Dev's words by a graph that has all of the user's dictionary. None if that is the graph that was tuned."""
+    lm = data.lm_with_dictionary()
+    if lm is data.dev_lm or search.pieces:
+        return None
+    graph = Graph.compile(model, data.lexicon, lm).with_word_penalty(search.graph.word_penalty)
+    decoder = Decoder(model, graph, search.settings)
+    return {each.id: [word.text for word in each.words] for each in decoder.transcribe(decoder.prepare(dev))}
