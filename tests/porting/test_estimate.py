@@ -2,6 +2,7 @@ import json
 import re
 from dataclasses import asdict, replace
 
+import numpy as np
 import pytest
 
 import xlkaldi as xk
@@ -37,7 +38,7 @@ def test_a_given_dev_gets_its_own_figures_and_held_out_speech_a_forecast(toy):
     held = split_for_dev(toy.corpus(), None, 0)
     both = misheard(held.dev)
     rates = expected_rates(*both, held)
-    assert 0.9 < rates["cer"] / xk.score(*both).cer < 0.99
+    assert 0.85 < rates["cer"] / xk.score(*both).cer < 0.99
     assert rates["cer_interval"][0] < rates["cer"] < rates["cer_interval"][1]
 
 
@@ -74,6 +75,18 @@ def test_a_dictionary_gets_both_figures(toy, word_error_rate, tmp_path):
     assert summary.with_dictionary["wer"] == pytest.approx(true, abs=3) and summary.wer > true + 3
     for shown in (str(summary), recognizer.report):
         assert "If your lexicon has every word" in shown and f"{summary.with_dictionary['cer']:.1f}%" in shown
+
+
+def test_the_figure_for_a_given_dev_is_that_of_transcribing_it(toy, altered):
+    random = np.random.default_rng(0)
+    dev = altered(toy.corpus("dev"), lambda samples: samples + random.normal(0, samples.std(), len(samples)))
+    recognizer = xk.train(
+        toy.corpus("train"), toy.lexicon, dev=dev, features="mfcc", lm=xk.lm.train([list(toy.lexicon)], 1)
+    )
+    heard = {each.id: each.text.split() for each in recognizer.transcribe_corpus(dev)}
+    scored = xk.score({each.id: each.words for each in dev}, heard)
+    assert scored.errors and not recognizer.summary.is_forecast
+    assert (recognizer.summary.cer, recognizer.summary.wer) == pytest.approx((scored.cer, scored.wer), abs=0.01)
 
 
 def test_characters_come_first_and_no_rival_figure_follows():

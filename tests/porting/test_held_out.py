@@ -117,3 +117,8 @@ def test_dev_audio_is_not_trained_on_even_under_other_ids(toy):
 def test_one_sentence_cannot_be_held_out(toy):
     with pytest.raises(InputError, match="only one sentence"):
         hold_out(recast(toy.corpus(), 1, toy.corpus().sentences[:1]), 0)
+
+
+def test_one_phrase_by_several_speakers_will_do_if_no_text_is_needed(toy):
+    training, dev = hold_out(recast(toy.corpus(), 3, toy.corpus().sentences[:1]), 0, text_needed=False)
+    assert (len(training.speakers), len(dev.speakers)) == (2, 1)

@@ -164,7 +164,8 @@ def _groups(corpus: Corpus, text_needed: bool = False) -> list[list[Utterance]]:
         one_script = text_needed and sentences > 2 * len(set(corpus.sentences))
         if 1 / (shares @ shares) >= MANY and not are_clips and not one_script:
             return groups
-    return grouped(lambda each: each.words)
+    one_phrase = len(set(corpus.sentences)) == 1 and not text_needed
+    return grouped(lambda each: each.speaker if one_phrase else each.words)
 
 
 def recording_of(utterance: Utterance) -> str:

@@ -1,6 +1,7 @@
 """The errors to print: those counted on dev, and those to expect of a final model that has learnt dev too."""
 
 from collections.abc import Mapping
+from typing import NamedTuple
 
 from xlkaldi.acoustic.model import AcousticModel
 from xlkaldi.decoding.decoder import Decoder
@@ -13,9 +14,16 @@ from xlkaldi.scoring.edits import count_errors
 from xlkaldi.scoring.scores import Transcripts, block_interval
 from xlkaldi.text.garbage import is_no_word
 
-LEARNING_POWER = 0.2  # errors fall as this power of the minutes; docs/results.md's tables give 0.14 to 0.45
+LEARNING_POWER = 0.3  # errors fall as this power of the minutes; docs/results.md's tables give 0.14 to 0.45
 TUNING_FACTOR = 1.02  # small, since only two weights are tuned, on a smoothed surface
 DRIFT_FACTOR = 1.5  # how much harder the rest of a few long recordings may be than their annotated stretches
+
+
+class Heard(NamedTuple):
+    """Dev's words by the graph that was tuned and, if the user has a dictionary, by one with all its words."""
+
+    words: Transcripts
+    with_dictionary: Transcripts | None = None
 
 
 def words_only(transcripts: Transcripts) -> dict[str, list[str]]:
@@ -58,13 +66,16 @@ def _scaled(rate: float, factor: float) -> float:
     return round(100 * (1 - (1 - rate / 100) ** factor), 2) if rate < 100 else rate
 
 
-def heard_with_dictionary(
-    model: AcousticModel, dev: Speech, data: TrainingData, search: TunedSearch
-) -> Transcripts | None:
-    """Dev's words by a graph that has all of the user's dictionary. None if that is the graph that was tuned."""
+def heard_on_dev(model: AcousticModel, dev: Speech, data: TrainingData, search: TunedSearch) -> Heard:
+    """Searched as `transcribe` will. Tuning's own hypotheses come from lattices, and may have fewer errors."""
+    prepared = Decoder(model, search.graph, search.settings).prepare(dev)
+
+    def words(graph: Graph) -> Transcripts:
+        transcripts = Decoder(model, graph, search.settings).transcribe(prepared)
+        return {each.id: [word.text for word in each.words] for each in transcripts}
+
     lm = data.lm_with_dictionary()
     if lm is data.dev_lm or search.pieces:
-        return None
-    graph = Graph.compile(model, data.lexicon, lm).with_word_penalty(search.graph.word_penalty)
-    decoder = Decoder(model, graph, search.settings)
-    return {each.id: [word.text for word in each.words] for each in decoder.transcribe(decoder.prepare(dev))}
+        return Heard(words(search.graph))
+    fuller = Graph.compile(model, data.lexicon, lm).with_word_penalty(search.graph.word_penalty)
+    return Heard(words(search.graph), words(fuller))

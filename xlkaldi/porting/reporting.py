@@ -9,7 +9,7 @@ from xlkaldi.corpus import Corpus
 from xlkaldi.decoding.recognizer import Rates, Summary
 from xlkaldi.lexicon import Lexicon
 from xlkaldi.porting.data import Split, TrainingData, unknown_share
-from xlkaldi.porting.estimate import expected_rates, words_only
+from xlkaldi.porting.estimate import Heard, expected_rates, words_only
 from xlkaldi.porting.selection import TARGET_ONLY, Choice
 from xlkaldi.porting.text_model import Sentence
 from xlkaldi.porting.tuning import TunedSearch
@@ -39,16 +39,16 @@ def summarize(method: str, features: str, split: Split, rates: Rates, known: Col
     )
 
 
-def summarize_training(
-    data: TrainingData, choice: Choice, search: TunedSearch, with_dictionary: Transcripts | None = None
-) -> Summary:
-    """`with_dictionary` is what `heard_with_dictionary` gave."""
+def summarize_training(data: TrainingData, choice: Choice, search: TunedSearch, heard: Heard) -> Summary:
     references = choice.dev.transcripts
-    rates = expected_rates(references, search.hypotheses, data)
+    rates = expected_rates(references, heard.words, data)
+    covered = expected_rates(references, heard.with_dictionary, data) if heard.with_dictionary else rates
+    # Where knowing the new words makes no fewer errors, a second figure would show only chance.
+    matters = (covered["cer"] or 0) < (rates["cer"] or 0) and covered["wer"] < rates["wer"]
     return replace(
         summarize(choice.method, str(choice.dev.front_end), data, rates, data.known_words(data.dev_lm)),
         is_forecast=data.dev_is_held_out,
-        with_dictionary=expected_rates(references, with_dictionary, data) if with_dictionary else None,
+        with_dictionary=covered if matters else None,
         pieces=search.pieces,
         notes=["The lexicon was revised:", *choice.revisions] if choice.revisions else [],
         compared={name: round(wer, 2) for name, wer in (choice.compared or {}).items()},
