@@ -104,7 +104,7 @@ def _interpolated(
     result = [NgramTable(tables[0].keys, log10(unigrams), np.zeros(len(unigrams)))]
     for order, table in enumerate(tables[1:], 2):
         histories, own = unpack(table.keys)[0], weights[order - 1] * kept[order - 1]
-        given_up = np.maximum(sum_by(histories, 1.0 * kept[order - 1], len(result[-1])), 1)
+        given_up = np.maximum(sum_by(histories, kept[order - 1].astype(np.float64), len(result[-1])), 1)
         totals = given_up + sum_by(histories, own, len(given_up))
         below = 10 ** conditional(result, all_symbol_ids(tables, order)[:, 1:])
         result[-1] = NgramTable(result[-1].keys, result[-1].log10_probabilities, log10(given_up / totals))

@@ -54,7 +54,7 @@ def expected_rates(references: Transcripts, hypotheses: Transcripts, split: Spli
     shares_recordings = {recording_of(each) for each in split.dev} & {recording_of(each) for each in split.training}
     factors = factor, factor * (DRIFT_FACTOR if shares_recordings else 1)
     return Rates(
-        cer=_scaled(rates["cer"], factor),
+        cer=_scaled(rates["cer"] or 0, factor),
         cer_interval=list(map(_scaled, rates["cer_interval"], factors)),
         wer=_scaled(rates["wer"], factor),
         interval=list(map(_scaled, rates["interval"], factors)),
