@@ -35,12 +35,14 @@ def taking_turns(corpus: xk.Corpus, minutes: float) -> list[Utterance]:
     return turns[: int(np.searchsorted(np.cumsum([each.audio.seconds for each in turns]), 60 * minutes)) + 1]
 
 
-def with_pauses(utterances: Iterable[Utterance], snr: float | None) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+def with_pauses(
+    utterances: Iterable[Utterance], snr: float | None, pauses: tuple[float, float] = PAUSE_SECONDS
+) -> Iterator[tuple[np.ndarray, np.ndarray]]:
     """Each one's samples and the pause after it. White noise, `snr` dB below its speech, runs through both."""
     random = np.random.default_rng(0)
     for each in utterances:
         samples = each.audio.read(RATE)
-        pause = random.normal(0, ROOM_DEVIATION, round(random.uniform(*PAUSE_SECONDS) * RATE))
+        pause = random.normal(0, ROOM_DEVIATION, round(random.uniform(*pauses) * RATE))
         whole = np.append(samples, pause).astype(float)
         if snr is not None:
             levels = frame_levels(samples, len(samples) * 100 // RATE)
@@ -49,11 +51,13 @@ def with_pauses(utterances: Iterable[Utterance], snr: float | None) -> Iterator[
         yield whole[: len(samples)].clip(-1, 1), whole[len(samples) :].clip(-1, 1)
 
 
-def write_both(utterances: Sequence[Utterance], snr: float | None, folder: Path) -> tuple[xk.Corpus, list[float]]:
+def write_both(
+    utterances: Sequence[Utterance], snr: float | None, folder: Path, pauses: tuple[float, float] = PAUSE_SECONDS
+) -> tuple[xk.Corpus, list[float]]:
     """Writes `joined.wav`. Gives the same audio as utterances, and the middle of the pause after each."""
     apart, borders = [], []
     with soundfile.SoundFile(folder / "joined.wav", "w", RATE, 1) as file:
-        for each, (samples, pause) in zip(utterances, with_pauses(utterances, snr), strict=True):
+        for each, (samples, pause) in zip(utterances, with_pauses(utterances, snr, pauses), strict=True):
             start, end = file.frames / RATE, (file.frames + len(samples)) / RATE
             apart.append(each if snr is None else replace(each, audio=Audio(folder / "joined.wav", start, end)))
             borders.append(end + len(pause) / RATE / 2)
