@@ -35,8 +35,9 @@ def test_gmm_latgen_faster_gives_our_transcripts_errors_included(recognizer, noi
     folder = kaldi.folder / "model"
     replace(recognizer, graph=recognizer.graph.with_word_penalty(penalty)).save(folder)
     loaded = xk.Recognizer.load(folder)
-    ours = {each.id: each.text.split() for each in loaded.transcribe_corpus(noisy)}
-    frames = kaldi.frames(prepare(loaded, noisy, workspace)[1])
+    decoder, prepared = prepare(loaded, noisy, workspace)
+    ours = {each.id: each.text.split() for each in replace(decoder, guesses=False).transcribe(prepared)}
+    frames = kaldi.frames(prepared)
     assert decode_with_kaldi(kaldi, folder, frames, loaded.settings.lm_weight) == ours
     assert 5 < xk.score({each.id: each.words for each in noisy}, ours).wer < 90
 

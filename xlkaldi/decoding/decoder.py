@@ -4,9 +4,10 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
+from scipy import ndimage
 
 from xlkaldi.acoustic.gmm.estimation import accumulate
 from xlkaldi.acoustic.gmm.transforms import refit_fmllr
@@ -28,6 +29,11 @@ ADAPTATION_SECONDS = 120  # of each speaker; more hardly improves the transform
 FIRST_PASS_BEAM, FIRST_PASS_ACTIVE = 0.75, 0.25  # of the final pass's
 KEPT_SECONDS = 0.05  # at each edge of a pause
 MARGIN = 10  # of log likelihood; in a pause, some phone's quiet state often scores a little above silence
+# These two are log likelihoods a frame, over the profile's LM weight. The tuned weight would differ during tuning.
+CLEAR_LEAD = 0.6  # of the best phone over silence: the clearest moment of a sentence has 0.75 to 3, and hum seldom 0.5
+PENALTY = 10  # as wide as a beam, so that a few frames outweigh the rarest word
+LEAD_SECONDS = 0.1  # over which a lead is averaged
+WORDLESS_PAUSE_SECONDS, SILENT_SECONDS = 0.5, 0.06  # so long a pause is silence for at least so long
 ROUNDS = 2
 PRIOR_FRAMES = 30
 MOST_SECONDS = 600
@@ -39,14 +45,26 @@ def default_search(model: AcousticModel) -> SearchSettings:
     return SearchSettings(profile.lm_weight, profile.beam, profile.max_active)
 
 
+class Heard(NamedTuple):
+    """One utterance's (frames, pdfs) scores."""
+
+    scores: np.ndarray  # the scorer's
+    steered: np.ndarray  # those that the search gets
+    searched: np.ndarray  # (frames,): all but the middles of pauses
+
+
 @dataclass(frozen=True, eq=False)
 class Decoder(Portable):
-    """Searches `graph` with the scores of `scorer`, or else with the model's own."""
+    """Searches `graph` with the scores of `scorer`, or else with the model's own.
+
+    If it `guesses`, clear speech gets words even where silence would fit the graph better than any of them.
+    """
 
     model: AcousticModel
     graph: Graph
     settings: SearchSettings
     scorer: Scorer | None = None
+    guesses: bool = True
 
     def __post_init__(self) -> None:
         self.graph.check_fits(self.model)
@@ -115,39 +133,45 @@ class Decoder(Portable):
         path = self._searcher.best_path(scores[searched], settings)
         return path._replace(transitions=with_pauses_restored(path.transitions, searched, self.model.hmms))
 
-    def _transcribe(self, shard: Shard, weigh: bool) -> list[tuple[Transcript, np.ndarray]]:
-        model, results = self.model, []
+    def _heard(self, shard: Shard) -> Iterator[tuple[str, Heard | None]]:
+        """Each utterance, with None if nothing in it sounds like speech. Every search for words starts from these."""
         for utterance, frames, span in zip(shard.ids, shard.scorer_inputs(), shard.spans, strict=True):
-            if not shard.active[span].any():
+            if not (active := shard.active[span]).any():
+                yield utterance, None
+                continue
+            scores = self._scorer.scores(frames)
+            searched = frames_to_search(scores, active, self.model)
+            heard = Heard(scores, scores, searched)
+            yield utterance, steered(heard, active, self.model) if self.guesses else heard
+
+    def _transcribe(self, shard: Shard, weigh: bool) -> list[tuple[Transcript, np.ndarray]]:
+        results = []
+        for utterance, heard in self._heard(shard):
+            if heard is None:
                 results.append((Transcript(utterance, ()), NO_EVIDENCE))
                 continue
-            searched = frames_to_search(scores := self._scorer.scores(frames), shard.active[span], model)
-            path = self._best_path(scores, searched, self.settings)
-            words = words_on_path([self.graph.words[word] for word in path.words], path.transitions, model)
-            evidence = self._evidence(words, path.transitions, scores, searched) if weigh and words else NO_EVIDENCE
+            path = self._best_path(heard.steered, heard.searched, self.settings)
+            words = words_on_path([self.graph.words[word] for word in path.words], path.transitions, self.model)
+            evidence = self._evidence(words, path.transitions, heard) if weigh and words else NO_EVIDENCE
             results.append((Transcript(utterance, words), evidence))
         return results
 
-    def _evidence(
-        self, words: Sequence[Word], transitions: np.ndarray, scores: np.ndarray, searched: np.ndarray
-    ) -> np.ndarray:
-        arcs, weight = self._searcher.lattice(scores[searched], self.settings), self.settings.lm_weight
+    def _evidence(self, words: Sequence[Word], transitions: np.ndarray, heard: Heard) -> np.ndarray:
+        arcs, weight = self._searcher.lattice(heard.steered[heard.searched], self.settings), self.settings.lm_weight
         posteriors = word_posteriors([word.text for word in words], arcs, self.graph.words, weight)
-        misfits = shortfalls(scores, self.model.hmms.table.pdf[transitions]) / weight
+        misfits = shortfalls(heard.scores, self.model.hmms.table.pdf[transitions]) / weight
         return evidence_for(words, posteriors, misfits, self.model.space.front_end.frame_rate)
 
     def _lattices(self, shard: Shard) -> dict[str, tuple[LatticeArc, ...]]:
-        search = self._searcher.lattice
         return {
-            utterance: search(self._scorer.scores(frames), self.settings) if shard.active[span].any() else NOTHING_HEARD
-            for utterance, frames, span in zip(shard.ids, shard.scorer_inputs(), shard.spans, strict=True)
+            utterance: self._searcher.lattice(heard.steered, self.settings) if heard else NOTHING_HEARD
+            for utterance, heard in self._heard(shard)
         }
 
     def _words_by_weight(self, shard: Shard, weights: Sequence[tuple[float, float]]) -> dict[str, list[list[str]]]:
-        results = {}
-        for utterance, frames, span in zip(shard.ids, shard.scorer_inputs(), shard.spans, strict=True):
-            searched = frames_to_search(scores := self._scorer.scores(frames), shard.active[span], self.model)
-            paths = self._searcher.best_words_by_weight(scores[searched], self.settings, weights)
+        results, search = {}, self._searcher.best_words_by_weight
+        for utterance, heard in self._heard(shard):
+            paths = search(heard.steered[heard.searched], self.settings, weights) if heard else [[]] * len(weights)
             results[utterance] = [joined(self.graph.words[word] for word in path) for path in paths]
         return results
 
@@ -173,6 +197,25 @@ def frames_to_search(scores: np.ndarray, active: np.ndarray, model: AcousticMode
     sounding[[0, -1]] = True
     reach = round(KEPT_SECONDS * model.space.front_end.frame_rate)
     return np.convolve(np.pad(sounding, reach), np.ones(2 * reach + 1, int), "valid") > 0
+
+
+def steered(heard: Heard, active: np.ndarray, model: AcousticModel) -> Heard:
+    """With a penalty on silence and garbage in clear speech, and on phones at one moment of each long pause.
+
+    Where no word fits, silence costs less than a wrong one, and a word drawn out across a pause less than two.
+    Speech is clear where it is loud, and also sounds much more like some phone than like silence.
+    """
+    front_end, spoken, scores = model.space.front_end, model.spoken_leaves, heard.scores
+    rate, unit = front_end.frame_rate, front_end.profile.lm_weight
+    leads = (scores[:, spoken].max(axis=1) - scores[:, ~spoken].max(axis=1)) / unit
+    leads = ndimage.uniform_filter1d(leads, round(LEAD_SECONDS * rate) | 1)
+    clear, silent, reach = leads > CLEAR_LEAD, np.zeros_like(active), round(SILENT_SECONDS * rate / 2)
+    for (pause,) in ndimage.find_objects(ndimage.label(~active)[0]):
+        if 0 < pause.start <= pause.stop - WORDLESS_PAUSE_SECONDS * rate and pause.stop < len(active):
+            moment = pause.start + reach + leads[pause.start + reach : pause.stop - reach].argmin()
+            silent[moment - reach : moment + reach + 1] = not clear[moment]
+    barred = np.outer(clear & active, ~spoken) | np.outer(silent, spoken)
+    return Heard(scores, scores - np.float32(PENALTY * unit) * barred, heard.searched | silent)
 
 
 def with_pauses_restored(transitions: np.ndarray, searched: np.ndarray, hmms: Hmms) -> np.ndarray:

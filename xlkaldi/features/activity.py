@@ -8,6 +8,7 @@ MARGIN_SECONDS = 0.1
 WIDEST_RANGE_DB = 50  # anything further below the speech is digital silence, not the room
 DIGITAL_SILENCE_DB = -110
 FLAT_DB = 2.5
+JUDGED_SECONDS = 0.2  # a shorter sound may be a consonant alone
 PITCH_HERTZ = 60, 500
 HARMONICS_HERTZ = 150, 2000
 PERIODIC = 0.28  # of the autocorrelation: noise reaches about 0.2, and speech in loud noise 0.35 or more
@@ -48,10 +49,22 @@ def find_speech(levels: np.ndarray, frame_rate: int) -> np.ndarray:
 
 
 def find_spoken(samples: np.ndarray, rate: int, frames: int, frame_rate: int) -> np.ndarray:
-    """As `find_speech`, but false throughout if nothing sounds like a voice or a whisper."""
+    """As `find_speech`, but false throughout if nothing sounds like a voice or a whisper.
+
+    Beside a voice, a sound of its own that is neither, such as a breath or rustling, is false too.
+    """
     levels = frame_levels(samples, frames)
-    spoken = (not is_flat(levels, frame_rate) and has_pitch(samples, rate)) or has_moving_formants(samples, rate)
-    return find_speech(levels, frame_rate) & spoken
+    loud = find_speech(levels, frame_rate)
+    if is_flat(levels, frame_rate) or not has_pitch(samples, rate):
+        return loud & has_moving_formants(samples, rate)
+    spoken, margin = loud.copy(), round(MARGIN_SECONDS * rate)
+    sounds = ndimage.find_objects(ndimage.label(loud)[0])
+    for (sound,) in sounds if len(sounds) > 1 else ():
+        if sound.stop - sound.start >= JUDGED_SECONDS * frame_rate:
+            first, last = (edge * len(samples) // frames for edge in (sound.start, sound.stop))
+            part = samples[max(first - margin, 0) : last + margin]
+            spoken[sound] = has_pitch(part, rate) or has_moving_formants(part, rate)
+    return spoken if spoken.any() else loud
 
 
 def has_moving_formants(samples: np.ndarray, rate: int) -> bool:

@@ -27,7 +27,7 @@ from xlkaldi.runtime.errors import InputError
 from xlkaldi.runtime.workspace import Workspace
 
 UNCACHED_SHARDS = 16  # uncached speech comes a few minutes at a time, and must still fill the cores
-CACHE_VERSION = 3
+CACHE_VERSION = 4
 SHORTEST_SECONDS = 0.1
 ENOUGH_SECONDS = 15
 NAME, PLACE = "samples", "the samples"

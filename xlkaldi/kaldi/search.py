@@ -1,7 +1,7 @@
 """Kaldi's searches: forced alignment, the best path and lattices."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -16,6 +16,8 @@ from xlkaldi.kaldi.objects import Portable, as_file, guarded, matrix
 from xlkaldi.runtime.errors import InputError
 
 START, END = 0, -1
+MOST_ACTIVE = 2**31 - 1  # Kaldi's, which means no limit
+RETRY_WIDENING = 4  # of the beam and of the active states
 
 
 class LatticeArc(NamedTuple):
@@ -81,11 +83,7 @@ class Searcher(Portable):
         return kalpy.fstext.ConstFst(load_fst(self.graph))
 
     def best_path(self, likelihoods: np.ndarray, settings: SearchSettings) -> BestPath:
-        options, graph = kalpy.decoder.FasterDecoderOptions(), self._graph
-        options.beam, options.max_active = settings.beam, settings.max_active
-        options.min_active = settings.min_active
-        decoder = kalpy.decoder.FasterDecoder(graph, options)
-        self._run(decoder, likelihoods, settings)
+        decoder = self._finished(self._one_best_decoder, likelihoods, settings)
         path = _path(decoder.GetBestPath()[1])
         return path if len(path.transitions) else BestPath(np.zeros(len(likelihoods), np.int32), [])
 
@@ -109,11 +107,7 @@ class Searcher(Portable):
         return NOTHING_HEARD if lattice is None else arcs_of(lattice, 1 / settings.lm_weight)
 
     def _lattice(self, likelihoods: np.ndarray, settings: SearchSettings) -> Any:
-        options, graph = kalpy.decoder.LatticeFasterDecoderConfig(), self._graph
-        options.beam, options.max_active = settings.beam, settings.max_active
-        options.min_active, options.lattice_beam = settings.min_active, settings.lattice_beam
-        decoder = kalpy.decoder.LatticeFasterDecoder(graph, options)
-        self._run(decoder, likelihoods, settings)
+        decoder = self._finished(self._lattice_decoder, likelihoods, settings)
         raw, lattice = decoder.GetRawLattice()[1], kalpy.lat.CompactLattice()
         raw.Connect()
         if raw.NumStates() == 0:
@@ -124,11 +118,32 @@ class Searcher(Portable):
         kalpy.lat.TopSortCompactLatticeIfNeeded(lattice)
         return lattice if lattice.NumStates() else None
 
-    def _run(self, decoder: Any, likelihoods: np.ndarray, settings: SearchSettings) -> None:
+    def _one_best_decoder(self, settings: SearchSettings) -> Any:
+        options = kalpy.decoder.FasterDecoderOptions()
+        options.beam, options.max_active, options.min_active = settings.beam, settings.max_active, settings.min_active
+        return kalpy.decoder.FasterDecoder(self._graph, options)
+
+    def _lattice_decoder(self, settings: SearchSettings) -> Any:
+        options = kalpy.decoder.LatticeFasterDecoderConfig()
+        options.beam, options.max_active = settings.beam, settings.max_active
+        options.min_active, options.lattice_beam = settings.min_active, settings.lattice_beam
+        return kalpy.decoder.LatticeFasterDecoder(self._graph, options)
+
+    def _finished(self, new: Callable[[SearchSettings], Any], likelihoods: np.ndarray, settings: SearchSettings) -> Any:
+        """A decoder after its search. A path that stops inside a word may lack its label, so a wider search follows."""
         # Named, because the decodable doesn't keep its arguments alive.
         scores, transitions = matrix(likelihoods), self.hmms.native
-        with guarded("decode"):
-            decoder.Decode(kalpy.decoder.DecodableMatrixScaledMapped(transitions, scores, 1 / settings.lm_weight))
+        wider = replace(
+            settings,
+            beam=RETRY_WIDENING * settings.beam,
+            max_active=min(RETRY_WIDENING * settings.max_active, MOST_ACTIVE),
+        )
+        for decoder in map(new, (settings, wider)):
+            with guarded("decode"):
+                decoder.Decode(kalpy.decoder.DecodableMatrixScaledMapped(transitions, scores, 1 / settings.lm_weight))
+            if decoder.ReachedFinal():
+                break
+        return decoder
 
 
 def _path(linear_lattice: Any) -> BestPath:
