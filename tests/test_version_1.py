@@ -3,27 +3,38 @@
 import json
 import os
 import shutil
+import subprocess
+import sys
 from functools import partial
 from pathlib import Path
 
 import pytest
 
 import xlkaldi as xk
+from tests.conftest import CHECKOUT
 from tests.features.tiny_whisper import write_whisper
 from tests.recipe.conftest import Recipe
 
 STORED = Path(__file__).parent / "version_1"
 RESULTS = json.loads((STORED / "results.json").read_text("utf-8"))
+# That release let silence stand for clear speech, which shows in its confidences and its second-best sentences.
+UNSTEERED = """
+import runpy
+from xlkaldi.decoding import decoder
+decoder.PENALTY = 0
+runpy.run_module("xlkaldi", run_name="__main__")
+"""
 
 
 @pytest.fixture
-def xlkaldi(tmp_path, run_xlkaldi, monkeypatch):
+def xlkaldi(tmp_path, monkeypatch):
     """Gives the lines that a command prints, in a copy of the stored folders that is also the current folder."""
     monkeypatch.chdir(shutil.copytree(STORED, tmp_path / "stored"))
     write_whisper(Path("whisper"))
 
     def run(command):
-        result = run_xlkaldi(*command.split())
+        words, environment = [sys.executable, "-c", UNSTEERED, *command.split()], {"PYTHONPATH": str(CHECKOUT)}
+        result = subprocess.run(words, env=os.environ | environment, capture_output=True, encoding="utf-8")
         assert result.returncode == 0, result.stderr
         return result.stdout.splitlines()
 

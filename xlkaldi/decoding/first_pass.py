@@ -49,7 +49,8 @@ def first_pass_over(
     grammar = lm.train(windows, smoothing="witten-bell", open_vocabulary=False)
     search = default_search(model)
     search = replace(search, lm_weight=TRUST * search.lm_weight, beam=BEAM, max_active=MAX_ACTIVE)
-    decoder = Decoder(model, Graph.compile(model, lexicon, grammar), search)
+    # The transcript may leave speech out, and a guess there could pass for an anchor.
+    decoder = Decoder(model, Graph.compile(model, lexicon, grammar), search, guesses=False)
     front_end, path = model.space.front_end, workspace.new_path(".frames")
     times, activity = [np.zeros(0)], [np.zeros(0, bool)]
 
