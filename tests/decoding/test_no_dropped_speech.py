@@ -6,7 +6,7 @@ import soundfile
 
 from xlkaldi.acoustic.model import AcousticModel
 from xlkaldi.corpus import Corpus
-from xlkaldi.decoding.decoder import Decoder, Heard, steered
+from xlkaldi.decoding.decoder import Decoder, FrameScores, steered
 from xlkaldi.features.activity import find_speech, find_spoken, frame_levels
 from xlkaldi.features.extraction import extract
 from xlkaldi.kaldi import search
@@ -69,7 +69,7 @@ def test_only_clear_loud_speech_and_one_moment_of_a_long_pause_are_steered(model
     part = np.repeat(np.arange(len(plan)), lengths.astype(int))
     active, offsets = loud[part] > 0, random.normal(0, 100, (len(part), 1))
     scores = (np.outer(leads[part] * model.space.front_end.profile.lm_weight, spoken) + offsets).astype(np.float32)
-    heard = steered(Heard(scores, scores, active), active, model)
+    heard = steered(FrameScores(scores, scores, active), active, model)
     no_silence, no_phone = ((heard.steered < scores)[:, leaves].all(axis=1) for leaves in (~spoken, spoken))
     assert set(part[no_silence]) == {0, 4, 6} and no_silence.sum() > 135
     assert set(part[no_phone]) == {1} and no_phone.sum() < 10 and heard.searched[no_phone].all()

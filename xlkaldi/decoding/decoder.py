@@ -45,7 +45,7 @@ def default_search(model: AcousticModel) -> SearchSettings:
     return SearchSettings(profile.lm_weight, profile.beam, profile.max_active)
 
 
-class Heard(NamedTuple):
+class FrameScores(NamedTuple):
     """One utterance's (frames, pdfs) scores."""
 
     scores: np.ndarray  # the scorer's
@@ -133,7 +133,7 @@ class Decoder(Portable):
         path = self._searcher.best_path(scores[searched], settings)
         return path._replace(transitions=with_pauses_restored(path.transitions, searched, self.model.hmms))
 
-    def _heard(self, shard: Shard) -> Iterator[tuple[str, Heard | None]]:
+    def _scored(self, shard: Shard) -> Iterator[tuple[str, FrameScores | None]]:
         """Each utterance, with None if nothing in it sounds like speech. Every search for words starts from these."""
         for utterance, frames, span in zip(shard.ids, shard.scorer_inputs(), shard.spans, strict=True):
             if not (active := shard.active[span]).any():
@@ -141,37 +141,37 @@ class Decoder(Portable):
                 continue
             scores = self._scorer.scores(frames)
             searched = frames_to_search(scores, active, self.model)
-            heard = Heard(scores, scores, searched)
-            yield utterance, steered(heard, active, self.model) if self.guesses else heard
+            scored = FrameScores(scores, scores, searched)
+            yield utterance, steered(scored, active, self.model) if self.guesses else scored
 
     def _transcribe(self, shard: Shard, weigh: bool) -> list[tuple[Transcript, np.ndarray]]:
         results = []
-        for utterance, heard in self._heard(shard):
-            if heard is None:
+        for utterance, scored in self._scored(shard):
+            if scored is None:
                 results.append((Transcript(utterance, ()), NO_EVIDENCE))
                 continue
-            path = self._best_path(heard.steered, heard.searched, self.settings)
+            path = self._best_path(scored.steered, scored.searched, self.settings)
             words = words_on_path([self.graph.words[word] for word in path.words], path.transitions, self.model)
-            evidence = self._evidence(words, path.transitions, heard) if weigh and words else NO_EVIDENCE
+            evidence = self._evidence(words, path.transitions, scored) if weigh and words else NO_EVIDENCE
             results.append((Transcript(utterance, words), evidence))
         return results
 
-    def _evidence(self, words: Sequence[Word], transitions: np.ndarray, heard: Heard) -> np.ndarray:
-        arcs, weight = self._searcher.lattice(heard.steered[heard.searched], self.settings), self.settings.lm_weight
+    def _evidence(self, words: Sequence[Word], transitions: np.ndarray, scored: FrameScores) -> np.ndarray:
+        arcs, weight = self._searcher.lattice(scored.steered[scored.searched], self.settings), self.settings.lm_weight
         posteriors = word_posteriors([word.text for word in words], arcs, self.graph.words, weight)
-        misfits = shortfalls(heard.scores, self.model.hmms.table.pdf[transitions]) / weight
+        misfits = shortfalls(scored.scores, self.model.hmms.table.pdf[transitions]) / weight
         return evidence_for(words, posteriors, misfits, self.model.space.front_end.frame_rate)
 
     def _lattices(self, shard: Shard) -> dict[str, tuple[LatticeArc, ...]]:
         return {
-            utterance: self._searcher.lattice(heard.steered, self.settings) if heard else NOTHING_HEARD
-            for utterance, heard in self._heard(shard)
+            utterance: self._searcher.lattice(scored.steered, self.settings) if scored else NOTHING_HEARD
+            for utterance, scored in self._scored(shard)
         }
 
     def _words_by_weight(self, shard: Shard, weights: Sequence[tuple[float, float]]) -> dict[str, list[list[str]]]:
         results, search = {}, self._searcher.best_words_by_weight
-        for utterance, heard in self._heard(shard):
-            paths = search(heard.steered[heard.searched], self.settings, weights) if heard else [[]] * len(weights)
+        for utterance, scored in self._scored(shard):
+            paths = search(scored.steered[scored.searched], self.settings, weights) if scored else [[]] * len(weights)
             results[utterance] = [joined(self.graph.words[word] for word in path) for path in paths]
         return results
 
@@ -199,13 +199,13 @@ def frames_to_search(scores: np.ndarray, active: np.ndarray, model: AcousticMode
     return np.convolve(np.pad(sounding, reach), np.ones(2 * reach + 1, int), "valid") > 0
 
 
-def steered(heard: Heard, active: np.ndarray, model: AcousticModel) -> Heard:
+def steered(scored: FrameScores, active: np.ndarray, model: AcousticModel) -> FrameScores:
     """With a penalty on silence and garbage in clear speech, and on phones at one moment of each long pause.
 
     Where no word fits, silence costs less than a wrong one, and a word drawn out across a pause less than two.
     Speech is clear where it is loud, and also sounds much more like some phone than like silence.
     """
-    front_end, spoken, scores = model.space.front_end, model.spoken_leaves, heard.scores
+    front_end, spoken, scores = model.space.front_end, model.spoken_leaves, scored.scores
     rate, unit = front_end.frame_rate, front_end.profile.lm_weight
     leads = (scores[:, spoken].max(axis=1) - scores[:, ~spoken].max(axis=1)) / unit
     leads = ndimage.uniform_filter1d(leads, round(LEAD_SECONDS * rate) | 1)
@@ -215,7 +215,7 @@ def steered(heard: Heard, active: np.ndarray, model: AcousticModel) -> Heard:
             moment = pause.start + reach + leads[pause.start + reach : pause.stop - reach].argmin()
             silent[moment - reach : moment + reach + 1] = not clear[moment]
     barred = np.outer(clear & active, ~spoken) | np.outer(silent, spoken)
-    return Heard(scores, scores - np.float32(PENALTY * unit) * barred, heard.searched | silent)
+    return FrameScores(scores, scores - np.float32(PENALTY * unit) * barred, scored.searched | silent)
 
 
 def with_pauses_restored(transitions: np.ndarray, searched: np.ndarray, hmms: Hmms) -> np.ndarray:

@@ -23,7 +23,6 @@ class Profile:
     fmllr: bool  # whether speakers differ enough for speaker-adaptive training
     cmvn_prior: bool  # whether the mean of a brief speaker leans on the mean of all the training speech
     tone_roots: bool  # whether each tone of a phone has its own root in the tree
-    right_context: bool  # whether the tree asks about the next phone, which makes graphs many times larger
     leaves: Callable[[float, bool], float]  # by minutes of speech, and whether the model only lends or aligns
     gaussians: Callable[[float, bool], float]
     variance_smoothing: float  # frames of the pooled variance
@@ -46,7 +45,6 @@ CEPSTRA = Profile(
     fmllr=True,
     cmvn_prior=False,  # a cepstral mean is mostly the channel's
     tone_roots=False,
-    right_context=True,
     leaves=lambda minutes, compact: 130 * minutes**0.45 * _plenty(minutes, compact) ** 0.22,
     gaussians=lambda minutes, compact: 300 * minutes**0.75 * _plenty(minutes, compact) ** 0.34,
     variance_smoothing=50,
@@ -65,7 +63,6 @@ ENCODER = Profile(
     fmllr=False,
     cmvn_prior=True,
     tone_roots=True,  # tone shows faintly, so left to itself the tree would seldom ask about it
-    right_context=False,
     leaves=lambda minutes, compact: 170 * minutes**0.42,
     gaussians=lambda minutes, compact: 600 * minutes**0.6,
     variance_smoothing=25,

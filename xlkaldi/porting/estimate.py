@@ -19,7 +19,7 @@ TUNING_FACTOR = 1.02  # small, since only two weights are tuned, on a smoothed s
 DRIFT_FACTOR = 1.5  # how much harder the rest of a few long recordings may be than their annotated stretches
 
 
-class Heard(NamedTuple):
+class DevHypotheses(NamedTuple):
     """Dev's words by the graph that was tuned and, if the user has a dictionary, by one with all its words."""
 
     words: Transcripts
@@ -32,8 +32,8 @@ def words_only(transcripts: Transcripts) -> dict[str, list[str]]:
 
 
 def measured_rates(references: Transcripts, hypotheses: Transcripts, blocks: Mapping[str, int]) -> Rates:
-    heard = words_only(hypotheses)
-    counts = [count_errors(words, heard.get(key, ())) for key, words in words_only(references).items()]
+    spoken = words_only(hypotheses)
+    counts = [count_errors(words, spoken.get(key, ())) for key, words in words_only(references).items()]
     numbers = [blocks[key] for key in references]
 
     def rate(errors: list[int], sizes: list[int]) -> tuple[float, list[float]]:
@@ -66,7 +66,7 @@ def _scaled(rate: float, factor: float) -> float:
     return round(100 * (1 - (1 - rate / 100) ** factor), 2) if rate < 100 else rate
 
 
-def heard_on_dev(model: AcousticModel, dev: Speech, data: TrainingData, search: TunedSearch) -> Heard:
+def decode_dev(model: AcousticModel, dev: Speech, data: TrainingData, search: TunedSearch) -> DevHypotheses:
     """Searched as `transcribe` will. Tuning's own hypotheses come from lattices, and may have fewer errors."""
     prepared = Decoder(model, search.graph, search.settings).prepare(dev)
 
@@ -76,6 +76,6 @@ def heard_on_dev(model: AcousticModel, dev: Speech, data: TrainingData, search: 
 
     lm = data.lm_with_dictionary()
     if lm is data.dev_lm or search.pieces:
-        return Heard(words(search.graph))
+        return DevHypotheses(words(search.graph))
     fuller = Graph.compile(model, data.lexicon, lm).with_word_penalty(search.graph.word_penalty)
-    return Heard(words(search.graph), words(fuller))
+    return DevHypotheses(words(search.graph), words(fuller))

@@ -9,7 +9,7 @@ from xlkaldi.corpus import Corpus
 from xlkaldi.decoding.recognizer import Recognizer
 from xlkaldi.lexicon import Lexicon
 from xlkaldi.porting.data import prepare_data
-from xlkaldi.porting.estimate import heard_on_dev
+from xlkaldi.porting.estimate import decode_dev
 from xlkaldi.porting.reporting import summarize_training, training_report
 from xlkaldi.porting.selection import TARGET_ONLY, check_methods, choose_method, first_alignments, plan_training
 from xlkaldi.porting.settings import PortSettings, TrainSettings, with_keywords_of
@@ -43,7 +43,7 @@ def port(corpus: Corpus | None, lexicon: Lexicon | None = None, *, method: str =
         if plan.network:
             trained = with_network(trained, start.stages.speech, settings.seed)
         search = tune_search(trained.model, choice.graph, choice.dev, data, settings.pieces, choice.tuning)
-        heard = heard_on_dev(trained.model, choice.dev, data, search)
+        hypotheses = decode_dev(trained.model, choice.dev, data, search)
 
         # 5. Train the winner again on all the speech.
         if data.dev_is_held_out:
@@ -55,7 +55,7 @@ def port(corpus: Corpus | None, lexicon: Lexicon | None = None, *, method: str =
 
         graph = final_graph(trained.model, data, search)
         suspects = suspects_of(trained, start.stages.lang, data.corpus)
-    summary = summarize_training(data, choice, search, heard)
+    summary = summarize_training(data, choice, search, hypotheses)
     return Recognizer(
         trained.model,
         data.lexicon,
@@ -64,7 +64,7 @@ def port(corpus: Corpus | None, lexicon: Lexicon | None = None, *, method: str =
         summary,
         trained.speech.cmvn_prior,
         search.calibration,
-        training_report(summary, data, choice.dev.transcripts, heard.words, len(suspects), start.transfer),
+        training_report(summary, data, choice.dev.transcripts, hypotheses.words, len(suspects), start.transfer),
         suspects,
     )
 

@@ -9,7 +9,7 @@ from xlkaldi.corpus import Corpus
 from xlkaldi.decoding.recognizer import Rates, Summary
 from xlkaldi.lexicon import Lexicon
 from xlkaldi.porting.data import Split, TrainingData, unknown_share
-from xlkaldi.porting.estimate import Heard, expected_rates, words_only
+from xlkaldi.porting.estimate import DevHypotheses, expected_rates, words_only
 from xlkaldi.porting.selection import TARGET_ONLY, Choice
 from xlkaldi.porting.text_model import Sentence
 from xlkaldi.porting.tuning import TunedSearch
@@ -39,10 +39,10 @@ def summarize(method: str, features: str, split: Split, rates: Rates, known: Col
     )
 
 
-def summarize_training(data: TrainingData, choice: Choice, search: TunedSearch, heard: Heard) -> Summary:
+def summarize_training(data: TrainingData, choice: Choice, search: TunedSearch, hypotheses: DevHypotheses) -> Summary:
     references = choice.dev.transcripts
-    rates = expected_rates(references, heard.words, data)
-    covered = expected_rates(references, heard.with_dictionary, data) if heard.with_dictionary else rates
+    rates = expected_rates(references, hypotheses.words, data)
+    covered = expected_rates(references, hypotheses.with_dictionary, data) if hypotheses.with_dictionary else rates
     # Where knowing the new words makes no fewer errors, a second figure would show only chance.
     matters = (covered["cer"] or 0) < (rates["cer"] or 0) and covered["wer"] < rates["wer"]
     return replace(

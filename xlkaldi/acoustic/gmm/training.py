@@ -12,7 +12,7 @@ from xlkaldi.acoustic.hmm.aligner import align
 from xlkaldi.acoustic.hmm.alignment import Alignment
 from xlkaldi.acoustic.hmm.inventory import Inventory
 from xlkaldi.acoustic.hmm.lang import Lang
-from xlkaldi.acoustic.hmm.tree import RIGHT, Tree
+from xlkaldi.acoustic.hmm.tree import Tree
 from xlkaldi.acoustic.hmm.tree_builder import Questions, all_questions, grow_tree
 from xlkaldi.acoustic.model import AcousticModel
 from xlkaldi.features.front_end import FrontEnd
@@ -40,7 +40,6 @@ class TrainingSettings:
     dimension: int  # after LDA
     shrinkage: float = 0.05  # of LDA's within-class covariance towards its diagonal
     seed: int = 0
-    right_context: bool = True  # whether the tree may ask about the next phone
 
     @classmethod
     def for_speech(cls, speech: Speech, seed: int = 0, compact: bool = False) -> "TrainingSettings":
@@ -65,7 +64,6 @@ class TrainingSettings:
             variance_smoothing=profile.variance_smoothing,
             dimension=profile.lda_dimension,
             seed=seed,
-            right_context=profile.right_context or compact,
         )
 
 
@@ -135,11 +133,10 @@ def grown(
     """`tree` with its spoken leaves split, up to `settings.leaves`."""
     if settings.leaves <= tree.pdf_count:
         return tree
-    asked = questions(inventory, statistics)
     return grow_tree(
         tree,
         statistics,
-        {key: sets for key, sets in asked.items() if settings.right_context or key != RIGHT},
+        questions(inventory, statistics),
         max_leaves=settings.leaves,
         min_occupancy=settings.min_occupancy,
         variance_smoothing=settings.variance_smoothing,

@@ -132,9 +132,8 @@ class Tree:
         return Tree(rebuild(self.root))
 
     def to_kaldi(self) -> bytes:
-        """With no more context than it asks about, since graphs of monophones and left biphones build far faster."""
-        keys = {node.key for node in self.nodes() if isinstance(node, Split)}
-        has_context = bool(keys & {LEFT, RIGHT})
+        """A tree that never asks about neighbours is written as a monophone tree, whose graphs build faster."""
+        has_context = any(isinstance(node, Split) and node.key in (LEFT, RIGHT) for node in self.nodes())
 
         def write(node: Node) -> str:
             if isinstance(node, int):
@@ -143,12 +142,12 @@ class Tree:
             values = " ".join(map(str, sorted(node.values)))
             return f"SE {key} [ {values} ]\n{{ {write(node.yes)}{write(node.no)}}}\n"
 
-        width = "3 1" if RIGHT in keys else "2 1" if has_context else "1 0"
+        width = "3 1" if has_context else "1 0"
         return f"ContextDependency {width} ToPdf {write(self.root)}EndContextDependency\n".encode()
 
     @classmethod
     def from_kaldi(cls, text: bytes) -> "Tree":
-        """Read the text form of a monophone, left biphone or triphone tree."""
+        """Read the text form of a monophone or triphone tree."""
         _, _, centre, _, *rest = text.decode().split()
         tokens = iter(rest)
 

@@ -16,6 +16,8 @@ CHUNKS, CHUNK_FRAMES = 16, 32  # a batch is stretches from anywhere in the speec
 LEARNING_RATE, WARM_UP, WEIGHT_DECAY = 3e-3, 0.1, 0.1
 HIDDEN_DROPOUT, FRAME_DROPOUT = 0.1, 0.05
 LABEL_SMOOTHING = 0.1  # towards the priors
+# Products in 16 bits halve the time where the processor has them, and elsewhere are far slower.
+HAS_BFLOAT16 = getattr(torch.cpu, "_is_avx512_bf16_supported", lambda: False)()
 
 
 def train_member(seed: int, examples: Examples, profile: NetworkProfile, steps: int) -> dict[str, np.ndarray]:
@@ -47,7 +49,7 @@ def log_posteriors(
     logits = (
         dropout(functional.layer_norm(hidden, hidden.shape[-1:])) @ parameters["output"] + parameters["output_bias"]
     )
-    return torch.cat([head.log_softmax(-1) for head in logits.split(list(head_sizes), -1)], -1)
+    return torch.cat([head.log_softmax(-1) for head in logits.float().split(list(head_sizes), -1)], -1)
 
 
 def _trained(random: np.random.Generator, examples: Examples, profile: NetworkProfile, steps: int) -> Parameters:
@@ -63,7 +65,8 @@ def _trained(random: np.random.Generator, examples: Examples, profile: NetworkPr
         gains = (random.random((*rows.shape, 1)) >= FRAME_DROPOUT) / np.float32(LEVELS)
         inputs = drop_inputs(torch.from_numpy(frames[rows] * gains))
         targets = torch.from_numpy(examples.outputs_of_pdf.T[examples.pdfs[rows]])
-        outputs = log_posteriors(parameters, profile.dilations, sizes, inputs, drop_hidden)
+        with torch.autocast("cpu", torch.bfloat16, enabled=HAS_BFLOAT16):
+            outputs = log_posteriors(parameters, profile.dilations, sizes, inputs, drop_hidden)
         loss = -((1 - LABEL_SMOOTHING) * outputs.gather(-1, targets) @ weights + outputs @ smoothing).mean()
         optimizer.zero_grad()
         loss.backward()
