@@ -13,7 +13,7 @@ from xlkaldi.acoustic.hmm.inventory import symbol_table
 from xlkaldi.acoustic.hmm.lang import Lang
 from xlkaldi.acoustic.model import AcousticModel
 from xlkaldi.decoding.acceptor import check_size
-from xlkaldi.decoding.grammar import FILE_PATTERNS, Grammar
+from xlkaldi.decoding.grammar import FILE_PATTERNS, Grammar, merged
 from xlkaldi.kaldi.graphs import add_word_penalty, compile_hclg, count_arcs, symbols_of
 from xlkaldi.kaldi.native import pywrapfst
 from xlkaldi.kaldi.objects import as_file
@@ -105,11 +105,13 @@ class Transducers:
         self, model: AcousticModel, lexicon: Lexicon, grammar: Any, slots: Mapping[str, Any] | None = None
     ) -> None:
         self.model, self.lexicon, self.grammar = model, lexicon, Grammar.of(grammar, slots)
-        lexicon = Lexicon({**lexicon, **self.grammar.pieces}) if self.grammar.pieces else lexicon
+        lexicon = merged(lexicon, self.grammar.pieces) if self.grammar.pieces else lexicon
         self.used = lexicon.restricted_to(self.grammar.words_in(lexicon))
         if isinstance(lm := self.grammar.main, LanguageModel):
             check_size(sum(map(len, lm.restricted_to([*self.used, *self.grammar.slots]).tables)), "the language model")
-        self.lang = Lang.build(model.inventory, self.used, mark_count=self.grammar.mark_count)
+        self.lang = Lang.build(
+            model.inventory, self.used, mark_count=self.grammar.mark_count, pieces=self.grammar.pieces
+        )
 
     @cached_property
     def compiled_grammar(self) -> bytes:

@@ -73,5 +73,5 @@ ENCODER = Profile(
     beam=10,
     max_active=600,
     phone_loop_lm_weight=6,
-    methods=lambda minutes: ("bootstrap", "sce"),
+    methods=lambda minutes: ("bootstrap", "sce") if minutes < 4 else ("bootstrap",),
 )

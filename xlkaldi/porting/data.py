@@ -17,7 +17,7 @@ from xlkaldi.porting import checks
 from xlkaldi.porting.settings import TrainSettings
 from xlkaldi.porting.text_model import Sentence, words_in, words_in_pairs
 from xlkaldi.porting.vocabulary import Vocabulary
-from xlkaldi.porting.word_pieces import piece_grammar
+from xlkaldi.porting.word_pieces import open_grammar
 from xlkaldi.runtime.errors import InputError, parameter
 from xlkaldi.text.garbage import is_no_word
 
@@ -25,6 +25,7 @@ SHARE, MOST_SECONDS = 0.2, 600  # of the corpus, to hold out
 LARGEST_SHARE, ENOUGH_SECONDS = 1 / 3, 120  # a fifth of a few minutes is too few sentences to count errors on
 TRIES, TOLERANCE = 50, 0.15  # the first choice that comes this near to the wanted amount is held out
 FEWEST_RUNS, RUN_SECONDS = 5, 30
+FEWEST_NEW_WORDS = 0.01  # of dev; with fewer, as in digits or commands, the vocabulary is closed
 MANY = 6  # speakers or recordings, if all are as long; unequal ones count for less
 
 
@@ -54,6 +55,7 @@ class TrainingData(Split):
     dev_lm: LanguageModel
     texts: Sequence[Sequence[Sentence]]
     lm_is_given: bool
+    is_open: bool  # whether new words are spelt from pieces
 
     def lm_with_dictionary(self) -> LanguageModel:
         """`dev_lm` with the words that it withholds, if the lexicon seems a dictionary that would have had them."""
@@ -71,13 +73,16 @@ class TrainingData(Split):
         """The words that a graph of `lm` can give."""
         return self.lexicon.keys() & lm.vocabulary
 
-    def pieces(self, for_dev: bool) -> Grammar:
-        """Of all the text or, `for_dev`, with no sentence of dev and no word that `dev_lm` withholds."""
-        judged = set(self.dev.sentences if for_dev else ())
-        texts = ((self.training if for_dev else self.corpus).sentences, *self.texts)
+    def grammar(self, lm: LanguageModel) -> Grammar:
+        """With the words of `lm`. Unless that is the final one, the pieces too learn nothing from dev."""
+        if not self.is_open:
+            return Grammar(lm)
+        is_final = lm is self.lm
+        judged = set(() if is_final else self.dev.sentences)
+        texts = ((self.corpus if is_final else self.training).sentences, *self.texts)
         sentences = [sentence for text in texts for sentence in text if sentence not in judged]
-        lexicon = self.lexicon.restricted_to((self.dev_lm if for_dev else self.lm).vocabulary)
-        return piece_grammar(sentences, lexicon)
+        new_share = unknown_share(self.dev, self.known_words(self.lm_with_dictionary() if is_final else lm))
+        return open_grammar(sentences, self.lexicon.restricted_to(lm.vocabulary), lm, new_share)
 
 
 def prepare_data(corpus: Corpus, lexicon: Lexicon | None, settings: TrainSettings) -> TrainingData:
@@ -90,8 +95,15 @@ def prepare_data(corpus: Corpus, lexicon: Lexicon | None, settings: TrainSetting
     lexicon = vocabulary.pronounced(split.corpus, settings.seed).lexicon
     models = vocabulary.models(lexicon)
     dev_lm, final_lm = models.for_dev_and_all(split.training, split.dev, split.corpus)
+    is_open = settings.pieces and lm is None and unknown_share(split.dev, set(dev_lm.vocabulary)) >= FEWEST_NEW_WORDS
     return TrainingData(
-        **vars(split), lexicon=lexicon, lm=final_lm, dev_lm=dev_lm, texts=models.texts, lm_is_given=lm is not None
+        **vars(split),
+        lexicon=lexicon,
+        lm=final_lm,
+        dev_lm=dev_lm,
+        texts=models.texts,
+        lm_is_given=lm is not None,
+        is_open=is_open,
     )
 
 

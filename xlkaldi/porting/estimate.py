@@ -3,13 +3,12 @@
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from xlkaldi.acoustic.model import AcousticModel
 from xlkaldi.decoding.decoder import Decoder
 from xlkaldi.decoding.graph import Graph
 from xlkaldi.decoding.recognizer import Rates
 from xlkaldi.features.speech import Speech
 from xlkaldi.porting.data import Split, TrainingData, recording_of
-from xlkaldi.porting.tuning import TunedSearch
+from xlkaldi.porting.tuning import tuned_like
 from xlkaldi.scoring.edits import count_errors
 from xlkaldi.scoring.scores import Transcripts, block_interval
 from xlkaldi.text.garbage import is_no_word
@@ -66,16 +65,14 @@ def _scaled(rate: float, factor: float) -> float:
     return round(100 * (1 - (1 - rate / 100) ** factor), 2) if rate < 100 else rate
 
 
-def decode_dev(model: AcousticModel, dev: Speech, data: TrainingData, search: TunedSearch) -> DevHypotheses:
-    """Searched as `transcribe` will. Tuning's own hypotheses come from lattices, and may have fewer errors."""
-    prepared = Decoder(model, search.graph, search.settings).prepare(dev)
+def hypotheses_of(decoder: Decoder, dev: Speech) -> dict[str, list[str]]:
+    """As `transcribe` gives them. Those that tuning finds in its lattices may have fewer errors."""
+    return {each.id: [word.text for word in each.words] for each in decoder.transcribe(decoder.prepare(dev))}
 
-    def words(graph: Graph) -> Transcripts:
-        transcripts = Decoder(model, graph, search.settings).transcribe(prepared)
-        return {each.id: [word.text for word in each.words] for each in transcripts}
 
-    lm = data.lm_with_dictionary()
-    if lm is data.dev_lm or search.pieces:
-        return DevHypotheses(words(search.graph))
-    fuller = Graph.compile(model, data.lexicon, lm).with_word_penalty(search.graph.word_penalty)
-    return DevHypotheses(words(search.graph), words(fuller))
+def decode_dev(search: Decoder, dev: Speech, data: TrainingData) -> DevHypotheses:
+    words, lm = hypotheses_of(search, dev), data.lm_with_dictionary()
+    if lm is data.dev_lm:
+        return DevHypotheses(words)
+    fuller = Graph.compile(search.model, data.lexicon, data.grammar(lm))
+    return DevHypotheses(words, hypotheses_of(tuned_like(search, search.model, fuller), dev))

@@ -6,17 +6,22 @@ from typing import Any
 from xlkaldi.acoustic.misfits import suspects_of
 from xlkaldi.acoustic.nnet.training import with_network
 from xlkaldi.corpus import Corpus
+from xlkaldi.decoding.decoder import calibrate
+from xlkaldi.decoding.graph import Graph
 from xlkaldi.decoding.recognizer import Recognizer
+from xlkaldi.features.extraction import extract
 from xlkaldi.lexicon import Lexicon
 from xlkaldi.porting.data import prepare_data
 from xlkaldi.porting.estimate import decode_dev
 from xlkaldi.porting.reporting import summarize_training, training_report
 from xlkaldi.porting.selection import TARGET_ONLY, check_methods, choose_method, first_alignments, plan_training
 from xlkaldi.porting.settings import PortSettings, TrainSettings, with_keywords_of
-from xlkaldi.porting.tuning import final_graph, tune_search
+from xlkaldi.porting.tuning import tune_search, tuned_like
 from xlkaldi.porting.without_speech import port_without_speech
 from xlkaldi.runtime.progress import log
 from xlkaldi.runtime.workspace import open_workspace
+
+CALIBRATION_SECONDS = 120  # of dev: enough words for five weights with a prior
 
 
 @with_keywords_of(PortSettings)
@@ -36,36 +41,37 @@ def port(corpus: Corpus | None, lexicon: Lexicon | None = None, *, method: str =
     with open_workspace(settings.workers) as workspace:
         # 3. Compute features, map the phones, and align the speech with the source.
         start = first_alignments(data.training, data.lexicon, plan, workspace)
+        dev = extract(data.dev, plan.front_end, workspace, start.stages.speech.cmvn_prior)
 
-        # 4. Compare the methods on dev. The winner gets its network, and its search is tuned.
-        choice = choose_method(start, data, plan)
-        data, start, trained = choice.data, choice.start, choice.trained
+        # 4. Compare the methods on dev. The winner gets its network, its search is tuned, and its errors are counted.
+        choice = choose_method(start, data, dev, plan)
+        data, start, trained, search = choice.data, choice.start, choice.trained, choice.search
         if plan.network:
-            trained = with_network(trained, start.stages.speech, settings.seed)
-        search = tune_search(trained.model, choice.graph, choice.dev, data, settings.pieces, choice.tuning)
-        hypotheses = decode_dev(trained.model, choice.dev, data, search)
+            trained, search = with_network(trained, start.stages.speech, settings.seed), None
+        if search is None:
+            graph = Graph.compile(trained.model, data.lexicon, data.grammar(data.dev_lm))
+            search = tune_search(trained.model, graph, dev)
+        calibration = calibrate(search, dev.openings(CALIBRATION_SECONDS))
+        hypotheses = decode_dev(search, dev, data)
 
-        # 5. Train the winner again on all the speech.
+        # 5. Train the winner again on all the speech, and compile a graph that has learnt all the text.
         if data.dev_is_held_out:
             log.info("Training again, on all %.1f min: %s", data.corpus.seconds / 60, choice.method)
             start = first_alignments(data.corpus, data.lexicon, plan, workspace)
             trained = start.train(choice.method)
             if plan.network:
                 trained = with_network(trained, start.stages.speech, settings.seed)
-
-        graph = final_graph(trained.model, data, search)
+        if data.dev_is_held_out or data.lm is not data.dev_lm:
+            search = tuned_like(
+                search, trained.model, Graph.compile(trained.model, data.lexicon, data.grammar(data.lm))
+            )
         suspects = suspects_of(trained, start.stages.lang, data.corpus)
-    summary = summarize_training(data, choice, search, hypotheses)
+
+    summary = summarize_training(data, choice, dev, hypotheses)
+    report = training_report(summary, data, dev.transcripts, hypotheses.words, len(suspects), start.transfer)
+    prior = trained.speech.cmvn_prior
     return Recognizer(
-        trained.model,
-        data.lexicon,
-        graph,
-        search.settings,
-        summary,
-        trained.speech.cmvn_prior,
-        search.calibration,
-        training_report(summary, data, choice.dev.transcripts, hypotheses.words, len(suspects), start.transfer),
-        suspects,
+        trained.model, data.lexicon, search.graph, search.settings, summary, prior, calibration, report, suspects
     )
 
 

@@ -7,12 +7,12 @@ from itertools import chain
 
 from xlkaldi.corpus import Corpus
 from xlkaldi.decoding.recognizer import Rates, Summary
+from xlkaldi.features.speech import Speech
 from xlkaldi.lexicon import Lexicon
 from xlkaldi.porting.data import Split, TrainingData, unknown_share
 from xlkaldi.porting.estimate import DevHypotheses, expected_rates, words_only
 from xlkaldi.porting.selection import TARGET_ONLY, Choice
 from xlkaldi.porting.text_model import Sentence
-from xlkaldi.porting.tuning import TunedSearch
 from xlkaldi.porting.vocabulary import Vocabulary
 from xlkaldi.report.advice import DevErrors, Facts
 from xlkaldi.report.page import report_page
@@ -39,17 +39,17 @@ def summarize(method: str, features: str, split: Split, rates: Rates, known: Col
     )
 
 
-def summarize_training(data: TrainingData, choice: Choice, search: TunedSearch, hypotheses: DevHypotheses) -> Summary:
-    references = choice.dev.transcripts
+def summarize_training(data: TrainingData, choice: Choice, dev: Speech, hypotheses: DevHypotheses) -> Summary:
+    references = dev.transcripts
     rates = expected_rates(references, hypotheses.words, data)
     covered = expected_rates(references, hypotheses.with_dictionary, data) if hypotheses.with_dictionary else rates
     # Where knowing the new words makes no fewer errors, a second figure would show only chance.
     matters = (covered["cer"] or 0) < (rates["cer"] or 0) and covered["wer"] < rates["wer"]
     return replace(
-        summarize(choice.method, str(choice.dev.front_end), data, rates, data.known_words(data.dev_lm)),
+        summarize(choice.method, str(dev.front_end), data, rates, data.known_words(data.dev_lm)),
         is_forecast=data.dev_is_held_out,
         with_dictionary=covered if matters else None,
-        pieces=search.pieces,
+        pieces=data.is_open,
         notes=["The lexicon was revised:", *choice.revisions] if choice.revisions else [],
         compared={name: round(wer, 2) for name, wer in (choice.compared or {}).items()},
     )

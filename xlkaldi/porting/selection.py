@@ -1,24 +1,25 @@
 """How a method is chosen: which front end and source there are, which methods to try, and which wins on dev."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from concurrent.futures import Future
 from dataclasses import dataclass, replace
+from functools import partial
 
 from xlkaldi.acoustic.gmm.stages import Stages
 from xlkaldi.acoustic.gmm.training import Trained
 from xlkaldi.acoustic.hmm.inventory import Inventory
 from xlkaldi.acoustic.nnet.training import network_helps
 from xlkaldi.corpus import Corpus
-from xlkaldi.decoding.decoder import Decoder, default_search
+from xlkaldi.decoding.decoder import Decoder
 from xlkaldi.decoding.graph import Graph
 from xlkaldi.features.extraction import extract
 from xlkaldi.features.front_end import FrontEnd
 from xlkaldi.features.speech import Speech
 from xlkaldi.lexicon import Lexicon
 from xlkaldi.porting.data import TrainingData
+from xlkaldi.porting.estimate import hypotheses_of
 from xlkaldi.porting.pronouncing import revised_lexicon
 from xlkaldi.porting.settings import PortSettings
-from xlkaldi.porting.tuning import Tuning, tune
+from xlkaldi.porting.tuning import tune_search, tuned_like
 from xlkaldi.runtime.errors import InputError, parameter
 from xlkaldi.runtime.progress import log
 from xlkaldi.runtime.workspace import Workspace
@@ -66,9 +67,7 @@ class Choice:
     data: TrainingData
     start: Start
     trained: Trained
-    graph: Graph  # of `data.dev_lm`
-    dev: Speech
-    tuning: Tuning | None = None  # of this model and graph, if the comparison needed it
+    search: Decoder | None = None  # tuned for this very model, if the comparison needed that
     compared: Mapping[str, float] | None = None  # the WER of each method
     revisions: Sequence[str] = ()
 
@@ -127,35 +126,38 @@ def first_alignments(corpus: Corpus, lexicon: Lexicon, plan: Plan, workspace: Wo
     return Start(stages, Transfer.align(stages, plan.source, in_source_features, plan.map_request, spellings))
 
 
-def choose_method(start: Start, data: TrainingData, plan: Plan) -> Choice:
-    """Train each method. The preferred one is tuned on dev, and its rivals are judged with its weights."""
-    workspace, cmvn_prior = start.stages.speech.workspace, start.stages.speech.cmvn_prior
-    models = {method: _train(method, start, data) for method in plan.methods}
-    dev = extract(data.dev, plan.front_end, workspace, cmvn_prior)
-    preferred, *rivals = (
-        Choice(method, data, start, trained, graph.result(), dev) for method, (trained, graph) in models.items()
-    )
-    if not rivals and not plan.revise_lexicon:
-        return preferred
-
-    model = preferred.trained.model
-    tuning = tune(Decoder(model, preferred.graph, default_search(model)), dev)
-    choices = {each.method: each for each in (replace(preferred, tuning=tuning), *rivals)}
-    hypotheses = {preferred.method: tuning.hypotheses} | {each.method: _decode_dev(each, tuning) for each in rivals}
-    best = choices[winner(dev.transcripts, hypotheses)]
+def choose_method(start: Start, data: TrainingData, dev: Speech, plan: Plan) -> Choice:
+    """Train each method, and judge it on the graph that the user gets, with the weights that suit the preferred one."""
+    choices = {method: Choice(method, data, start, _train(method, start, data)) for method in plan.methods}
+    best, hypotheses = choices[plan.methods[0]], dict[str, Transcripts]()
+    tuned = None
+    if len(choices) > 1:
+        tuned, hypotheses = _compare(choices, dev)
+        best = choices[winner(dev.transcripts, hypotheses)]
 
     if plan.revise_lexicon and (revision := revised_lexicon(best.trained, data.lexicon, dev)):
+        if not tuned:
+            tuned, hypotheses = _compare(choices, dev)
         data = replace(data, lexicon=revision.lexicon)
-        start = first_alignments(data.training, data.lexicon, plan, workspace)
-        trained, graph = _train(best.method, start, data, REVISED)
-        revised = Choice(
-            best.method, data, start, trained, graph.result(), dev, revisions=list(map(str, revision.rules))
-        )
-        hypotheses[REVISED] = _decode_dev(revised, tuning)
+        start = first_alignments(data.training, data.lexicon, plan, dev.workspace)
+        trained = _train(best.method, start, data, REVISED)
+        graph = Graph.compile(trained.model, data.lexicon, data.grammar(data.dev_lm))
+        hypotheses[REVISED] = hypotheses_of(tuned_like(tuned, trained.model, graph), dev)
         if winner(dev.transcripts, {name: hypotheses[name] for name in (best.method, REVISED)}) == REVISED:
-            best = revised
+            best = Choice(best.method, data, start, trained, revisions=list(map(str, revision.rules)))
     compared = {name: score(dev.transcripts, words).wer for name, words in hypotheses.items()}
-    return replace(best, compared=compared) if len(compared) > 1 else best
+    return replace(best, compared=compared, search=tuned if tuned and tuned.model is best.trained.model else None)
+
+
+def _compare(choices: Mapping[str, Choice], dev: Speech) -> tuple[Decoder, dict[str, Transcripts]]:
+    """The first method's tuned decoder, and each method's words for dev."""
+    data, models = next(iter(choices.values())).data, [each.trained.model for each in choices.values()]
+    graphs = list(
+        dev.workspace.map(partial(Graph.compile, lexicon=data.lexicon, grammar=data.grammar(data.dev_lm)), models)
+    )
+    tuned = tune_search(models[0], graphs[0], dev)
+    decoders = (tuned_like(tuned, model, graph) for model, graph in zip(models, graphs, strict=True))
+    return tuned, {name: hypotheses_of(decoder, dev) for name, decoder in zip(choices, decoders, strict=True)}
 
 
 def winner(references: Transcripts, hypotheses: Mapping[str, Transcripts]) -> str:
@@ -165,14 +167,6 @@ def winner(references: Transcripts, hypotheses: Mapping[str, Transcripts]) -> st
     return min((name for name in rivals if margins[name] < 0), key=margins.__getitem__, default=preferred)
 
 
-def _train(method: str, start: Start, data: TrainingData, title: str = "") -> tuple[Trained, Future[Graph]]:
-    """A graph takes one core to compile, so the other cores go on with the next method or dev's features."""
+def _train(method: str, start: Start, data: TrainingData, title: str = "") -> Trained:
     log.info("Training on %.1f min of speech: %s", data.training.seconds / 60, title or method)
-    trained = start.train(method)
-    return trained, trained.speech.workspace.started(Graph.compile, trained.model, data.lexicon, data.dev_lm)
-
-
-def _decode_dev(choice: Choice, tuning: Tuning) -> dict[str, list[str]]:
-    model, graph = choice.trained.model, choice.graph.with_word_penalty(tuning.word_penalty)
-    decoder = Decoder(model, graph, replace(default_search(model), lm_weight=tuning.lm_weight))
-    return {each.id: [word.text for word in each.words] for each in decoder.transcribe(decoder.prepare(choice.dev))}
+    return start.train(method)

@@ -1,7 +1,8 @@
-"""Cutting words into pieces, so that a recogniser can spell words that it never saw."""
+"""An open vocabulary: known words, and pieces of words from which to spell those that were never seen."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from itertools import pairwise
 
 from xlkaldi import lm
@@ -14,8 +15,21 @@ from xlkaldi.phonology import Phone
 ORDER, MOST_NGRAMS = 5, 50_000
 MOST_MERGES, FEWEST_USES = 2000, 40
 RAREST_SOUND = 0.2  # of a piece's commonest
+LEAST_WORD_WEIGHT, MOST_WORD_WEIGHT = 0.1, 0.95
 
 Piece = tuple[str, tuple[Phone, ...]]
+
+
+def open_grammar(
+    sentences: Sequence[Sequence[str]], lexicon: Lexicon, of_words: lm.LanguageModel, new_share: float
+) -> Grammar:
+    """The model `of_words`, mixed with one of pieces. The more new words there are, the more the pieces count."""
+    of_pieces = piece_grammar(sentences, lexicon)
+    assert isinstance(of_pieces.main, lm.LanguageModel)
+    # Without <unk>, neither model gives any probability to the other's tokens.
+    parts = [each.restricted_to(each.vocabulary) for each in (of_pieces.main, of_words.restricted_to(lexicon))]
+    weight = min(max(1 - 2 * new_share, LEAST_WORD_WEIGHT), MOST_WORD_WEIGHT)
+    return replace(of_pieces, main=lm.mix(parts, weights=[1 - weight, weight]))
 
 
 def piece_grammar(sentences: Sequence[Sequence[str]], lexicon: Lexicon) -> Grammar:
