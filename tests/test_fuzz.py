@@ -26,7 +26,7 @@ from xlkaldi.decoding.grammar import Grammar
 from xlkaldi.features.encoders.checkpoint import Checkpoint
 from xlkaldi.lexicon.word_lists import read_dictionary
 from xlkaldi.recipe.data_folder import DataFolder
-from xlkaldi.recipe.exp_folder import AliFolder, normalizes_variance
+from xlkaldi.recipe.exp_folder import AliFolder, trained_with_norm_vars
 from xlkaldi.recipe.lang_folder import read_lang
 from xlkaldi.scoring.files import read_categories, read_scored
 from xlkaldi.spelling.rules import Rules
@@ -64,7 +64,7 @@ def data_folder():
 
 def ali_folder():
     Path("ali/ali.1.gz").write_bytes(gzip.compress(Path("ali/ali.1").read_bytes()))
-    return AliFolder.read(Path("ali"), read_lang(Path("lang")).inventory), normalizes_variance(Path("ali"))
+    return AliFolder.read(Path("ali"), read_lang(Path("lang")).inventory), trained_with_norm_vars(Path("ali"))
 
 
 def checkpoint():

@@ -37,7 +37,11 @@ def test_all_problems_are_listed_at_once(folder, run_xlkaldi):
     findings = xk.check_corpus(folder, folder / "lexicon.txt")
     assert (lines_of(findings.errors), lines_of(findings.warnings)) == ([3, 4, 5, 6, 7, 8], [9, 10, 11, 12, 13])
     result = run_xlkaldi("check", folder)
-    assert (result.returncode, result.stdout, result.stderr) == (1, f"{findings}\n", "")
+    assert (result.returncode, result.stdout, result.stderr) == (
+        1,
+        f"{findings}\n".replace("`channel`", "--channel"),
+        "",
+    )
 
 
 def test_the_summary(folder, run_xlkaldi):

@@ -97,7 +97,7 @@ def test_the_encoding_is_the_references_alone(run):
         (TABLE.replace("u2", "day%201"), HEARD, "ref.txt:3: the id 'day%201' is also at ref.txt:2"),
         ("u1\nu2 ...\n", HEARD, "ref.txt: the reference has no words"),
         ("id\ttext\nu2\tcome back\n", "u2 come back", "ref.txt:1: .*'audio' column"),
-        (LINES.encode("cp1252"), HEARD, "ref.txt:1: .*--encoding"),
+        (LINES.encode("cp1252"), HEARD, "ref.txt:1: .*encoding"),
         (LINES, HEARD.encode("cp1252"), "hyp:1: .*Save it as UTF-8"),
     ],
 )

@@ -102,7 +102,7 @@ def test_a_missing_or_damaged_file_is_named(whisper_folder, file, content):
 
 @pytest.mark.parametrize("options", [{"layer": 0}, {"layer": LAYERS + 1}, {"pitch": True}, {"band": "telephone"}])
 def test_options_that_do_not_suit_the_encoder_are_named(whisper_folder, options):
-    with pytest.raises(InputError, match=f"^--{next(iter(options))}"):
+    with pytest.raises(InputError, match=f"^`{next(iter(options))}`"):
         FeatureRequest(whisper_folder, **options).resolve([])
 
 

@@ -67,7 +67,7 @@ def test_words_keep_their_own_pronunciations(mock_espeak):
 
 
 def test_an_unknown_voice_names_the_fix(mock_espeak):
-    with pytest.raises(SetupError, match=r"'xx'.*--lexicon"):
+    with pytest.raises(SetupError, match=r"'xx'.*`lexicon`"):
         espeak_lexicon(["sol"], "xx")
 
 

@@ -94,7 +94,7 @@ def test_too_little_speech_changes_nothing(toy, toy_source, caplog):
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({"adaptation": "map"}, "--source-phones"),
+        ({"adaptation": "map"}, "`source_phones`"),
         ({"adaptation": "best", "source_phones": True}, "no adaptation called"),
         ({"min_count": 0}, "too few"),
         ({"onsets": ["p", "pt"]}, "lacks these phones: pt"),

@@ -15,7 +15,6 @@ from xlkaldi.acoustic.hmm.tree import LEFT, RIGHT, Split
 from xlkaldi.acoustic.hmm.tree_builder import monophone_tree
 from xlkaldi.transfer import methods, target_structure
 from xlkaldi.transfer import target_structure as pooled_training
-from xlkaldi.transfer.maps.methods import MapRequest
 from xlkaldi.transfer.phone_map import PhoneMap
 from xlkaldi.transfer.shared_work import Transfer
 from xlkaldi.transfer.without_speech import METHODS_WITHOUT_SPEECH, TextTransfer
@@ -40,10 +39,8 @@ def transfer_of(tmp_path, workspace, lexicon_of, monkeypatch):
         frames, alignment = babble(OURS, 6000, seed=1, without=unheard)
         speech, lang = planted.speech_of(frames, workspace), Lang.build(UNITS, lexicon_of(*words))
         settings = replace(TrainingSettings.for_speech(speech), leaves=OURS.tree.pdf_count)
-        transfer = Transfer.align(Stages(speech, lang, settings), source, speech, MapRequest(given=SAME))
         mapped = Trained(source.model_of(UNITS, SAME), speech, [alignment])
-        vars(transfer).update(phone_map=SAME, mapped=mapped, adapted=mapped)
-        return transfer
+        return Transfer(Stages(speech, lang, settings), source, SAME, mapped, _adapted=[mapped])
 
     return make
 

@@ -129,8 +129,8 @@ def test_a_rare_root_joins_its_own_language():
     ("options", "message"),
     [
         ({"pooling": "all"}, "mix, tag or separate"),
-        ({"cluster_by": "tree"}, "--clusters N"),
-        ({"clusters": 5}, "--cluster-by agglomerative"),
+        ({"cluster_by": "tree"}, "`clusters` N"),
+        ({"clusters": 5}, "`cluster_by` agglomerative"),
         ({"cluster_by": "kmeans", "clusters": 5}, "agglomerative or tree"),
         ({"cluster_by": "tree", "clusters": 0}, "1 or more"),
         ({"cluster_by": "tree", "clusters": 5, "pooling": "separate"}, "mix or tag"),

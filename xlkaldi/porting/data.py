@@ -71,9 +71,11 @@ def prepare_data(corpus: Corpus, lexicon: Lexicon | None, settings: TrainSetting
     dev, lm, texts = settings.dev, settings.lm, settings.texts
     vocabulary = Vocabulary.gather(lexicon, [corpus, dev], lm, texts, settings.words, settings.spelling)
     corpus = checks.long_enough(transcribed(corpus, vocabulary.spellings))
-    dev = None if dev is None else transcribed(dev, vocabulary.spellings)
+    if dev is not None:
+        dev = transcribed(dev, vocabulary.spellings)
+        corpus = checks.without_dev(corpus, dev)
+    lexicon = vocabulary.pronounced(corpus, settings.seed).lexicon
     split = split_for_dev(corpus, dev, settings.seed, text_needed=lm is None or bool(texts))
-    lexicon = vocabulary.pronounced(split.corpus, settings.seed).lexicon
     models = vocabulary.models(lexicon)
     dev_lm, final_lm = models.for_dev_and_all(split.training, split.dev, split.corpus)
     return TrainingData(
