@@ -6,7 +6,6 @@ and each decoder's weights, so only `test` judges them fairly.
 
 from argparse import ArgumentParser
 from collections.abc import Iterator
-from dataclasses import replace
 from pathlib import Path
 
 import xlkaldi as xk
@@ -16,10 +15,9 @@ from benchmarks.material import Material, read_language
 from benchmarks.pron_corruption import training_of
 from xlkaldi.acoustic.hmm.lang import Lang
 from xlkaldi.adapt.methods import ADAPTATIONS, adapt_to, map_adaptation
-from xlkaldi.decoding.decoder import Decoder, default_search
 from xlkaldi.features.extraction import extract
 from xlkaldi.features.request import FeatureRequest
-from xlkaldi.porting.tuning import tune
+from xlkaldi.porting.tuning import tune_search
 from xlkaldi.runtime.running import run
 from xlkaldi.runtime.workspace import open_workspace
 from xlkaldi.transfer.source import front_end_and_source
@@ -52,10 +50,7 @@ def rows(target: Material, minutes: int, part: str, judges: list[str], features:
                 if adapted:
                     lang = Lang.build(model.inventory, lexicon.restricted_to(speech.vocabulary))
                     model = adapt_to(model, speech, lang, map_adaptation).model
-                graph, search = xk.Graph.compile(model, lexicon, target.lm), default_search(model)
-                tuning = tune(Decoder(model, graph, search), tuned_on)
-                search = replace(search, lm_weight=tuning.lm_weight)
-                decoder = Decoder(model, graph.with_word_penalty(tuning.word_penalty), search)
+                decoder = tune_search(model, xk.Graph.compile(model, lexicon, target.lm), tuned_on)
                 heard = {each.id: each.text.split() for each in decoder.transcribe(decoder.prepare(scored))}
                 difference = str(Difference.between(references, heard, baseline)) if baseline else ""
                 baseline, wer = baseline or heard, xk.score(references, heard).wer

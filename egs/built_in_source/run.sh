@@ -11,6 +11,7 @@ build() {
   xlkaldi source build "${arguments[@]}" --no-frames --out "$checkout/xlkaldi/transfer/built_in/$1" "${@:2}"
 }
 
-if reached 0 "the default encoder"; then build encoder; fi
-if reached 1 "MFCC"; then build mfcc --features mfcc --band wide; fi
-if reached 2 "MFCC in the telephone band"; then build mfcc-telephone --features mfcc --band telephone; fi
+if reached 0 "the default encoder"; then build w2v-bert; fi
+if reached 1 "Whisper"; then build whisper --features openai/whisper-small; fi
+if reached 2 "MFCC"; then build mfcc --features mfcc --band wide; fi
+if reached 3 "MFCC in the telephone band"; then build mfcc-telephone --features mfcc --band telephone; fi

@@ -204,12 +204,12 @@ def test_the_same_weights_at_another_commit_will_do(hub, forget, kept):
 
 @pytest.mark.parametrize("has_history", [True, False])
 def test_a_model_with_no_revision_gets_the_default_encoders_weights(hub, has_history):
-    hub.name, original = request.DEFAULT_FEATURES, Encoder.open(str(hub.folder))
+    hub.name, original = "openai/whisper-small", Encoder.open(str(hub.folder))
     if has_history:
         hub.commit = FIXED_COMMITS[hub.name]
         move_main(hub)
     stored = {"name": hub.name, "layer": original.layer, "digest": original.digest, "frame_rate": 50}
-    assert restore_front_end(stored).verified() == FeatureRequest().resolve([]) == original
+    assert restore_front_end(stored).verified() == FeatureRequest(hub.name).resolve([]) == original
     assert len(list(encoder_folder().glob("*.onnx"))) == 1
 
 

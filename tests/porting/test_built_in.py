@@ -36,11 +36,11 @@ def test_there_is_a_source_for_each_default_front_end(options):
 def test_port_needs_no_options(small, run_xlkaldi, tmp_path, word_error_rate):
     result = run_xlkaldi("port", small.folder / "splits" / "train.txt", "--out", tmp_path)
     assert result.returncode == 0 and NOTICE not in result.stderr, result.stderr
-    assert "whisper-small" in result.stdout
+    assert "w2v-bert-2.0" in result.stdout
     assert word_error_rate(xk.Recognizer.load(tmp_path), small.corpus("test")) < USABLE_WER
 
 
-@pytest.mark.parametrize("features, described", [(None, "whisper-small"), ("mfcc", "telephone band")])
+@pytest.mark.parametrize("features, described", [(None, "w2v-bert-2.0"), ("mfcc", "telephone band")])
 def test_both_front_ends_serve_8_khz_speech(make_toy, caplog, word_error_rate, features, described):
     language = make_toy("narrow", utterances=24, speakers=2, seed=5, rate=8000)
     with caplog.at_level(logging.INFO, "xlkaldi"):

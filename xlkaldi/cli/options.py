@@ -43,7 +43,11 @@ Texts = Annotated[
     list[Path] | None, Option("--text", help="Running text in the language, for the language model. May be repeated.")
 ]
 Features = Annotated[
-    str | None, Option(help="mfcc, plp, or an encoder's folder or Hugging Face name. Default: openai/whisper-small.")
+    str | None,
+    Option(
+        help="mfcc, plp, or an encoder's folder or Hugging Face name. "
+        "Default: facebook/w2v-bert-2.0, and for `lid`, openai/whisper-small."
+    ),
 ]
 Layer = Annotated[int | None, Option(help="The encoder's layer, from 1. Default: about halfway up.")]
 EncoderFolder = Annotated[str | None, Option("--encoder", help="Where the model's encoder is now, if it has moved.")]

@@ -11,7 +11,8 @@ from xlkaldi.features.encoders.encoder import Encoder
 from xlkaldi.features.front_end import FrontEnd
 from xlkaldi.runtime.errors import InputError, parameter
 
-DEFAULT_FEATURES = "openai/whisper-small"
+DEFAULT_FEATURES = "facebook/w2v-bert-2.0"
+LID_FEATURES = "openai/whisper-small"  # the default for identifying languages
 NARROWBAND_SHARE = 1 / 3
 WIDEBAND_RATE = 11025
 

@@ -12,7 +12,7 @@ from scipy.spatial.distance import cdist
 from xlkaldi.corpus import Audio
 from xlkaldi.features.extraction import cached_arrays, fresh_features
 from xlkaldi.features.front_end import FrontEnd, restore_front_end, store_front_end
-from xlkaldi.features.request import FeatureRequest
+from xlkaldi.features.request import LID_FEATURES, FeatureRequest
 from xlkaldi.lid.backend import Fusion, Gaussians
 from xlkaldi.lid.pieces import even_parts
 from xlkaldi.lid.system import Arrays, Clips, Setup, System, group_means, longer_clips
@@ -65,7 +65,7 @@ class EncoderScorer:
 
 
 def _train(clips: Clips, labels: np.ndarray, setup: Setup) -> EncoderScorer:
-    front_end = FeatureRequest(setup.features, setup.layer).resolve(clips.utterances)
+    front_end = FeatureRequest(setup.features or LID_FEATURES, setup.layer).resolve(clips.utterances)
     return EncoderScorer(front_end, *Gaussians.fit(pooled_vectors(clips, front_end), labels).discriminants())
 
 

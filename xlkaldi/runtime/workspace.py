@@ -6,7 +6,7 @@ import threading
 import uuid
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import Executor, Future, ThreadPoolExecutor
+from concurrent.futures import Executor, ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, replace
@@ -111,13 +111,6 @@ class Workspace:
             finally:
                 for future in pending:
                     future.cancel()
-
-    def started(self, function: Callable[..., T], *arguments: Any) -> Future[T]:
-        """One task, which takes a worker while the caller goes on."""
-        waiter = ThreadPoolExecutor(1)
-        future = waiter.submit(lambda: next(self._in_order(function, iter([arguments]))))
-        waiter.shutdown(wait=False)
-        return future
 
     def new_path(self, suffix: str) -> Path:
         return self.folder / f"{uuid.uuid4().hex}{suffix}"

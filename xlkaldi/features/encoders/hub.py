@@ -21,8 +21,11 @@ from xlkaldi.runtime.locks import lock_file
 from xlkaldi.runtime.progress import log, track
 
 WAYS_ON = f"or use {parameter('features')} mfcc, which needs no download"
-# What the default encoder's name means. The built-in source, and models that record no revision, have these weights.
-FIXED_COMMITS = {"openai/whisper-small": "973afd24965f72e36ca33b3055d56a652f456b4d"}
+# What the default encoders' names mean. The built-in sources, and models that record no revision, have these weights.
+FIXED_COMMITS = {
+    "openai/whisper-small": "973afd24965f72e36ca33b3055d56a652f456b4d",
+    "facebook/w2v-bert-2.0": "da985ba0987f70aaeb84a80f2851cfac8c697a7b",
+}
 MOST_FRUITLESS_TRIES = 3
 MOST_REVISIONS_SEARCHED = 10
 _TOKEN = "set HF_TOKEN to an access token"
