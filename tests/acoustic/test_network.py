@@ -1,3 +1,5 @@
+import subprocess
+import sys
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import astuple, replace
 from multiprocessing import get_context
@@ -5,53 +7,65 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
-from scipy.special import log_softmax, logsumexp
 
 import xlkaldi as xk
 from xlkaldi.acoustic.gmm.training import Trained
 from xlkaldi.acoustic.gmm.transforms import align_adapting
 from xlkaldi.acoustic.hmm.alignment import Alignment
 from xlkaldi.acoustic.hmm.lang import Lang
-from xlkaldi.acoustic.nnet.network import Network
-from xlkaldi.acoustic.nnet.training import LEAF_SHARE, PRIOR_SHARE, STATE_SHARE, Classes, gradients, with_network
+from xlkaldi.acoustic.nnet.network import Network, ShallowNetwork
+from xlkaldi.acoustic.nnet.training import with_network
 from xlkaldi.decoding.decoder import Decoder
 from xlkaldi.features.extraction import extract
 from xlkaldi.features.profile import ENCODER
 from xlkaldi.features.space import FeatureSpace, splice
-from xlkaldi.features.speech import Item, Speech
+from xlkaldi.features.speech import Frames, Item, Speech
 from xlkaldi.runtime.workspace import open_workspace
 
 
-def test_gradient_matches_finite_differences():
-    random = np.random.default_rng(0)
-    parameters = [random.normal(size=shape) for shape in [(4, 6), 6, (6, 5), 5]]
-    inputs, leaves = random.normal(size=(9, 4)), random.integers(5, size=9)
-    classes = Classes(random.dirichlet(np.ones(5)), np.array([3, 3, 7, 3, 1]))
+@pytest.mark.parametrize("length", [1, 2, 30])
+def test_scores_are_those_of_pytorchs_own_layers(length, torch):
+    random, functional, sizes = np.random.default_rng(length), torch.nn.functional, [4, 3]
+    shapes = {
+        "projection": (2, 5, 6),
+        "projection_bias": (2, 6),
+        "convolutions": (2, 2, 18, 6),
+        "convolution_bias": (2, 2, 6),
+        "output": (2, 6, 7),
+        "output_bias": (2, 7),
+    }
+    arrays = {name: random.normal(size=shape).astype(np.float32) for name, shape in shapes.items()}
+    frames, log_priors = random.normal(size=(length, 5)).astype(np.float32), random.normal(size=7).astype(np.float32)
+    outputs_of_pdf, weights = np.array([[0, 1, 2, 3, 3], [4, 4, 5, 5, 6]]), np.float32([1, 0.5])
+    heads = {"head_sizes": np.array(sizes), "head_weights": weights, "outputs_of_pdf": outputs_of_pdf}
+    network = Network(np.array([1, 3]), **arrays, **heads, log_priors=log_priors, mix=weights, reads_front_end=False)
 
-    def loss():
-        first, first_bias, second, second_bias = parameters
-        logs = log_softmax(np.maximum(inputs @ first + first_bias, 0) @ second + second_bias, 1)
-        return -sum(
-            LEAF_SHARE * row[leaf]
-            + STATE_SHARE * logsumexp(row[classes.states == classes.states[leaf]])
-            + PRIOR_SHARE * row @ classes.priors
-            for row, leaf in zip(logs, leaves, strict=True)
-        )
+    from xlkaldi.acoustic.nnet.autograd import log_posteriors
 
-    for parameter, gradient in zip(parameters, gradients(parameters, inputs, leaves, classes), strict=True):
-        for index in np.ndindex(parameter.shape):
-            before = loss()
-            parameter[index] += 1e-7
-            assert gradient[index] == pytest.approx((loss() - before) / 1e-7, abs=1e-4)
+    members = []
+    for member in range(2):
+        own = {name: torch.from_numpy(values[member]) for name, values in arrays.items()}
+        hidden = torch.from_numpy(frames) @ own["projection"] + own["projection_bias"]
+        for gap, kernel, bias in zip([1, 3], own["convolutions"], own["convolution_bias"], strict=True):
+            normed, kernel = functional.layer_norm(hidden, [6]).T, kernel.view(3, 6, 6).permute(2, 1, 0)
+            convolved = functional.conv1d(normed, kernel, bias, padding=gap, dilation=gap).T
+            hidden = hidden + functional.gelu(convolved, approximate="tanh")
+        logits = functional.layer_norm(hidden, [6]) @ own["output"] + own["output_bias"]
+        members.append(torch.cat([head.log_softmax(1) for head in logits.split(sizes, 1)], 1).numpy())
+        in_training = log_posteriors(own, [1, 3], sizes, torch.from_numpy(frames)[None])[0]
+        np.testing.assert_allclose(in_training, members[-1], atol=1e-3)
+    likelihoods = np.mean(members, 0) - log_priors
+    expected = likelihoods[:, outputs_of_pdf[0]] + 0.5 * likelihoods[:, outputs_of_pdf[1]]
+    np.testing.assert_allclose(network.scores(Frames(frames, None)), expected, atol=1e-3)
 
 
 @pytest.mark.parametrize("length", [1, 2, 30])
-def test_scores_are_those_of_spliced_frames(length):
+def test_a_shallow_networks_scores_are_those_of_spliced_frames(length):
     random = np.random.default_rng(length)
     first, bias, second, last, frames = (random.normal(size=each) for each in [(5, 3, 6), 6, (6, 4), 4, (length, 3)])
     expected = np.maximum(splice(frames, 2) @ first.reshape(15, 6) + bias, 0) @ second + last
-    network = Network(np.arange(-2, 3), first, bias, second, last, np.array([2.0, 0.5]))
-    np.testing.assert_allclose(network.log_likelihoods(frames), expected)
+    network = ShallowNetwork(np.arange(-2, 3), first, bias, second, last, np.array([2.0, 0.5]), False)
+    np.testing.assert_allclose(network.scores(Frames(frames, None)), expected)
 
 
 def test_classes_planted_in_learned_frames_reach_the_decoder(toy_recognizer, toy_aligned, workspace):
@@ -75,7 +89,8 @@ def test_classes_planted_in_learned_frames_reach_the_decoder(toy_recognizer, toy
     speech = planted()
     alignments = [Alignment.join([truth[key] for key in shard.ids]) for shard in speech.shards]
     model = with_network(Trained(model, speech.in_space(model.space), alignments), speech, 0).model
-    decoder, unheard = Decoder(model, toy_recognizer.graph, toy_recognizer.settings), planted()
+    graph = xk.Graph.compile(model, toy_recognizer.lexicon, toy_recognizer.graph.grammar)
+    decoder, unheard = Decoder(model, graph, toy_recognizer.settings), planted()
     heard = {each.id: each.text.split() for each in decoder.transcribe(decoder.prepare(unheard))}
     assert xk.score(words, heard).wer < 5
 
@@ -94,7 +109,11 @@ def train_network(toy, toy_recognizer):
 
 @pytest.fixture(scope="module")
 def hybrid(toy_recognizer, train_network):
-    return replace(toy_recognizer, acoustic_model=train_network(2, split="train"))
+    model = train_network(2, split="train")
+    graph = xk.Graph.compile(model, toy_recognizer.lexicon, toy_recognizer.graph.grammar)
+    return replace(
+        toy_recognizer, acoustic_model=model, graph=graph.with_word_penalty(toy_recognizer.graph.word_penalty)
+    )
 
 
 def with_mix(recognizer, *mix):
@@ -116,11 +135,12 @@ def test_the_network_recognises_alone_and_mixed(toy, hybrid, word_error_rate):
     assert word_error_rate(with_mix(hybrid, 4, 0), toy.corpus("test")) < 10
 
 
-def test_every_search_uses_the_network_and_alignment_does_not(toy, toy_recognizer, hybrid, workspace):
+def test_every_search_uses_the_network_and_alignment_does_not(toy, hybrid, workspace):
     corpus, settings = toy.corpus("dev"), hybrid.settings
     speech, results = extract(corpus, hybrid.acoustic_model.space.front_end, workspace), []
     contrary = with_mix(hybrid, -4, 0)
-    for recognizer in (toy_recognizer, with_mix(hybrid, 0, 1), contrary):
+    gaussians = replace(hybrid, acoustic_model=replace(hybrid.acoustic_model, network=None))
+    for recognizer in (gaussians, with_mix(hybrid, 0, 1), contrary):
         decoder = Decoder(recognizer.acoustic_model, recognizer.graph, settings)
         prepared = decoder.prepare(speech)
         paths = [each.units.tolist() for each in decoder.best_paths(prepared)]
@@ -128,14 +148,29 @@ def test_every_search_uses_the_network_and_alignment_does_not(toy, toy_recognize
         results.append((list(decoder.transcribe(prepared)), paths, tuned))
     for plain, unweighted, misled in zip(*results, strict=True):
         assert plain == unweighted != misled
-    assert contrary.align(corpus) == toy_recognizer.align(corpus)
+    assert contrary.align(corpus) == gaussians.align(corpus)
 
 
-def test_the_folder_holds_the_network_beside_the_same_gaussians(toy, hybrid, toy_model_folder, contents, tmp_path):
+def test_the_folder_holds_the_network_and_transcribes_without_pytorch(toy, hybrid, tmp_path):
     alone = with_mix(hybrid, 4, 0)
     alone.save(tmp_path / "model")
     loaded, corpus = xk.Recognizer.load(tmp_path / "model"), toy.corpus("dev")
     np.testing.assert_equal(astuple(loaded.acoustic_model.network), astuple(alone.acoustic_model.network))
     assert loaded.transcribe_corpus(corpus) == alone.transcribe_corpus(corpus)
-    changed = dict(contents(tmp_path / "model").items() ^ contents(toy_model_folder).items())
-    assert {name for name in changed if not name.endswith(".json")} == {"network.bin"}
+    script = "import sys, xlkaldi as xk; print(xk.Recognizer.load(sys.argv[1]).transcribe(sys.argv[2]).text); "
+    arguments = [script + "assert 'torch' not in sys.modules", tmp_path / "model", corpus.utterances[0].audio.path]
+    assert subprocess.run([sys.executable, "-c", *arguments], capture_output=True, check=True).stdout.strip()
+
+
+def test_each_pdf_has_one_word_position_and_the_gaussians_that_it_was_split_from(toy_recognizer, toy_aligned, hybrid):
+    old, new = toy_recognizer.acoustic_model, hybrid.acoustic_model
+    table = new.hmms.table
+    positions = {
+        (pdf, new.inventory.unit(unit).position) for pdf, unit in zip(table.pdf[1:], table.unit[1:], strict=True)
+    }
+    assert len(positions) == new.tree.pdf_count > old.tree.pdf_count
+    frames, alignment = toy_aligned.speech.shards[0].frames(), toy_aligned.alignments[0]
+    on_path = [
+        each.mixtures.log_likelihoods(frames)[np.arange(len(frames)), alignment.pdfs(each.tree)] for each in (old, new)
+    ]
+    np.testing.assert_allclose(*on_path, rtol=1e-5)

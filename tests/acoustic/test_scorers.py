@@ -56,7 +56,8 @@ def scorer(request, scorers):
 
 
 def decoded(scorer, trained, recognizer):
-    decoder = Decoder(trained.model, recognizer.graph, recognizer.settings, scorer)
+    graph = xk.Graph.compile(trained.model, recognizer.lexicon, recognizer.graph.grammar)
+    decoder = Decoder(trained.model, graph, recognizer.settings, scorer)
     return [Calibration().applied(*each) for each in decoder.with_evidence(trained.speech)]
 
 

@@ -63,6 +63,6 @@ def test_a_network_is_saved_loaded_and_kept_by_adaptation(porting, toy, toy_sour
     assert loaded.transcribe_corpus(test) == made.transcribe_corpus(test)
     xk.adapt_recognizer(loaded, toy.corpus("dev"), dev=test).save(tmp_path / "adapted")
     adapted = xk.Recognizer.load(tmp_path / "adapted")
-    assert (tmp_path / "adapted/network.bin").read_bytes() == (tmp_path / "made/network.bin").read_bytes()
+    assert (tmp_path / "adapted/nnet.bin").read_bytes() == (tmp_path / "made/nnet.bin").read_bytes()
     assert not np.allclose(adapted.acoustic_model.mixtures.means, loaded.acoustic_model.mixtures.means)
     assert word_error_rate(adapted, test) < 15

@@ -78,8 +78,35 @@ def few_sentences(toy, lexicon):
 
 def test_dev_gives_nothing_to_the_pieces_that_it_judges(toy):
     job = few_sentences(toy, None)
-    expected = word_pieces.piece_grammar(job.training.sentences, job.lexicon.restricted_to(list(toy.lexicon)[:5]))
-    assert job.pieces(for_dev=True).main.to_arpa() == expected.main.to_arpa()
+    lexicon = job.lexicon.restricted_to(list(toy.lexicon)[:5])
+    expected = word_pieces.open_grammar(job.training.sentences, lexicon, job.dev_lm, unknown_share(job.dev, lexicon))
+    assert job.grammar(job.dev_lm).main.to_arpa() == expected.main.to_arpa()
+
+
+def test_one_graph_writes_a_known_word_as_the_lexicon_says_it_and_spells_new_ones(toy, toy_recognizer, unseen):
+    """No piece could spell the irregular word, which has no letter of its sounds."""
+    counts = Counter(word for words in toy.corpus("test").sentences for word in words if word not in unseen)
+    regular = max(counts, key=lambda word: (len(word) > 3, counts[word]))
+    lexicon = xk.Lexicon({"qx" if word == regular else word: toy.lexicon[word] for word in set(toy.lexicon) - unseen})
+    text = [
+        ["qx" if word == regular else word for word in words if word not in unseen]
+        for words in toy.corpus("train").sentences
+    ]
+    grammar = word_pieces.open_grammar(text, lexicon, xk.lm.train(text, vocabulary=lexicon), new_share=0.25)
+    recognizer = replace(toy_recognizer, lexicon=lexicon).edited(grammar=grammar)
+    written = Counter(word.text for each in recognizer.transcribe_corpus(toy.corpus("test")) for word in each.words)
+    assert written["qx"] > counts[regular] / 2 and unseen & written.keys()
+
+
+@pytest.mark.parametrize("closing", [{"pieces": False}, {"lm": xk.lm.train([["ma"]])}])
+def test_the_vocabulary_is_closed_on_request(toy, closing):
+    job = few_sentences(toy, None)
+    closed = prepare_data(
+        job.corpus,
+        xk.Lexicon({**toy.lexicon, "ma": toy.lexicon[min(toy.lexicon)]}),
+        TrainSettings(dev=job.dev, **closing),
+    )
+    assert job.grammar(job.lm).pieces and closed.grammar(closed.lm).pieces is None
 
 
 def test_a_dictionarys_words_do_not_count_as_new(toy):

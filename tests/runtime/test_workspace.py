@@ -57,12 +57,3 @@ def test_tasks_start_only_a_few_ahead_of_the_reader():
         for number, _ in enumerate(workspace.map(started.append, range(200))):
             assert len(started) <= number + 2 * TASKS_A_WORKER
     assert sorted(started) == list(range(200))
-
-
-def test_a_started_task_runs_while_its_caller_goes_on(workspace):
-    import threading
-
-    go = threading.Event()
-    task = workspace.started(go.wait, 60)
-    go.set()
-    assert task.result() is True
