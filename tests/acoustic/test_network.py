@@ -82,7 +82,7 @@ def test_classes_planted_in_learned_frames_reach_the_decoder(toy_recognizer, toy
     def planted():
         items = []
         for key, alignment in truth.items():
-            loaded = random.normal(centres[alignment.pdfs(model.tree)], 0.5) * spread, alignment.aligned
+            loaded = random.normal(centres[alignment.pdfs(toy_aligned.model.tree)], 0.5) * spread, alignment.aligned
             items.append(Item(key, "all", (), 1.0, lambda _, loaded=loaded: loaded))
         return Speech.gather(items, front_end, workspace, centre=False)
 

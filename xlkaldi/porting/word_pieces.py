@@ -5,11 +5,14 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from itertools import pairwise
 
+import numpy as np
+
 from xlkaldi import lm
-from xlkaldi.acoustic.hmm.lang import CONTINUES
+from xlkaldi.acoustic.hmm.lang import CONTINUES, continues
 from xlkaldi.decoding.grammar import Grammar
 from xlkaldi.g2p.letter_alignment import align_letters
 from xlkaldi.lexicon import Lexicon, Pronunciation
+from xlkaldi.lm.ngrams import all_symbol_ids
 from xlkaldi.phonology import Phone
 
 ORDER, MOST_NGRAMS = 5, 50_000
@@ -29,7 +32,16 @@ def open_grammar(
     # Without <unk>, neither model gives any probability to the other's tokens.
     parts = [each.restricted_to(each.vocabulary) for each in (of_pieces.main, of_words.restricted_to(lexicon))]
     weight = min(max(1 - 2 * new_share, LEAST_WORD_WEIGHT), MOST_WORD_WEIGHT)
-    return replace(of_pieces, main=lm.mix(parts, weights=[1 - weight, weight]))
+    mixed = lm.mix(parts, weights=[1 - weight, weight])
+    # The mixture charges each piece for choosing pieces, but a word should pay only once, at its first.
+    refunds = -np.log10(1 - weight) * np.array(list(map(continues, mixed.symbols)))
+    tables = [
+        replace(
+            table, log10_probabilities=table.log10_probabilities + refunds[all_symbol_ids(mixed.tables, order)[:, -1]]
+        )
+        for order, table in enumerate(mixed.tables, 1)
+    ]
+    return replace(of_pieces, main=lm.LanguageModel(mixed.symbols, tables))
 
 
 def piece_grammar(sentences: Sequence[Sequence[str]], lexicon: Lexicon) -> Grammar:
