@@ -57,7 +57,7 @@ Network = Annotated[
     bool | None,
     Option("--network/--no-network", help="End with a small network. Default: with an encoder and 4 minutes or more."),
 ]
-Pieces = Annotated[bool, Option(help="Spell new words from pieces, where dev prefers that to whole words.")]
+Pieces = Annotated[bool, Option(help="Spell new words from pieces, beside the known words.")]
 Seed = Annotated[int, Option(min=0, help="The same input and seed give the same model.")]
 Jobs = Annotated[int | None, Option(min=1, help="Worker threads. Default: one a core.")]
 Cluster = Annotated[
