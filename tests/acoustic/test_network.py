@@ -1,6 +1,6 @@
 import subprocess
 import sys
-from concurrent.futures import ProcessPoolExecutor
+from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from dataclasses import astuple, replace
 from multiprocessing import get_context
 from types import SimpleNamespace
@@ -174,3 +174,21 @@ def test_each_pdf_has_one_word_position_and_the_gaussians_that_it_was_split_from
         each.mixtures.log_likelihoods(frames)[np.arange(len(frames)), alignment.pdfs(each.tree)] for each in (old, new)
     ]
     np.testing.assert_allclose(*on_path, rtol=1e-5)
+
+
+def test_members_that_overlap_leave_pytorchs_thread_count_as_it_was(torch):
+    from xlkaldi.acoustic.nnet.autograd import _on_one_thread
+
+    before = torch.get_num_threads()
+    torch.set_num_threads(3)
+    try:
+        with ThreadPoolExecutor(1) as first, ThreadPoolExecutor(1) as second, ThreadPoolExecutor(1) as later:
+            limits = {first: _on_one_thread(), second: _on_one_thread()}
+            for thread, limit in limits.items():
+                thread.submit(limit.__enter__).result()
+            for thread, limit in limits.items():
+                assert thread.submit(torch.get_num_threads).result() == 1
+                thread.submit(limit.__exit__, None, None, None).result()
+            assert later.submit(torch.get_num_threads).result() == 3
+    finally:
+        torch.set_num_threads(before)

@@ -1,6 +1,8 @@
 """Training one member of a `Network` in PyTorch. No other module of the acoustic model imports it."""
 
-from collections.abc import Callable, Mapping, Sequence
+import threading
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 
 import numpy as np
 
@@ -19,18 +21,29 @@ LABEL_SMOOTHING = 0.1  # towards the priors
 # Products in 16 bits halve the time where the processor has them, and elsewhere are far slower.
 HAS_BFLOAT16 = getattr(torch.cpu, "_is_avx512_bf16_supported", lambda: False)()
 
+_lock, _counts_to_restore = threading.Lock(), list[int]()
+
 
 def train_member(seed: int, examples: Examples, profile: NetworkProfile, steps: int) -> dict[str, np.ndarray]:
     """On one thread and its own random numbers, so that the result doesn't depend on the workers."""
-    threads = torch.get_num_threads()
-    torch.set_num_threads(1)
-    try:
-        with torch.enable_grad():
-            parameters = _trained(np.random.default_rng(seed), examples, profile, steps)
-    finally:
-        torch.set_num_threads(threads)
+    with _on_one_thread(), torch.enable_grad():
+        parameters = _trained(np.random.default_rng(seed), examples, profile, steps)
     arrays = {name: values.detach().numpy() for name, values in parameters.items()}
     return arrays | {"projection": arrays["projection"] * examples.scale[:, None] / LEVELS}
+
+
+@contextmanager
+def _on_one_thread() -> Iterator[None]:
+    """A new thread inherits the count that was set last, so members that overlap all restore what the first found."""
+    with _lock:
+        found = torch.get_num_threads()
+        _counts_to_restore.append(_counts_to_restore[0] if _counts_to_restore else found)
+        torch.set_num_threads(1)
+    try:
+        yield
+    finally:
+        with _lock:
+            torch.set_num_threads(_counts_to_restore.pop())
 
 
 def log_posteriors(
