@@ -82,3 +82,14 @@ def test_the_command_says_a_new_word_as_the_corpus_lexicon_does(toy, toy_model_f
     monkeypatch.setattr(xk, "adapt_recognizer", adapt_recognizer, raising=False)
     app(["adapt", str(toy_model_folder), str(tmp_path / "c"), "--out", str(tmp_path / "new")], standalone_mode=False)
     assert [str(phone) for phone in given["lexicon"]["zzz"][0].phones] == ["m", "a"]
+
+
+def test_the_errors_after_adapting_are_of_a_model_that_no_longer_adapts_itself(toy, toy_recognizer, monkeypatch):
+    tested, transcribe = [], xk.Recognizer.transcribe_corpus
+    monkeypatch.setattr(
+        xk.Recognizer, "transcribe_corpus", lambda *given: tested.append(given[0].adapts_itself) or transcribe(*given)
+    )
+    adapted = xk.adapt_recognizer(
+        replace(toy_recognizer, adapts_itself=True), toy.corpus("test"), dev=toy.corpus("dev")
+    )
+    assert sorted(tested) == [False, True] and not adapted.adapts_itself

@@ -65,7 +65,7 @@ def adapt_recognizer(
         before=before,
     )
     report = adaptation_report(summary, recognizer.lexicon, known, split.corpus, references, hypotheses)
-    return replace(adapted, summary=summary, report=report, adapts_itself=False)
+    return replace(adapted, summary=summary, report=report)
 
 
 def _adapted(
@@ -78,7 +78,7 @@ def _adapted(
         trained = adapt_to(prior, speech, lang, adaptation)
     # The graph holds the old transition probabilities, and a large one takes minutes to compile again.
     model = replace(trained.model, hmms=prior.hmms)
-    return replace(recognizer, acoustic_model=model, suspects=suspects_of(trained, lang, corpus))
+    return replace(recognizer, acoustic_model=model, suspects=suspects_of(trained, lang, corpus), adapts_itself=False)
 
 
 def _tested(recognizer: Recognizer, dev: Corpus, workers: Workers) -> tuple[Transcripts, Transcripts]:
