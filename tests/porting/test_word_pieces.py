@@ -114,3 +114,12 @@ def test_a_dictionarys_words_do_not_count_as_new(toy):
     job = few_sentences(toy, xk.Lexicon({**toy.lexicon, **{"ta" * n: entry for n in range(5, 99)}}))
     with_dictionary, without = (job.known_words(lm) for lm in (job.lm_with_dictionary(), job.dev_lm))
     assert unknown_share(job.dev, with_dictionary) == 0 < unknown_share(job.dev, without)
+
+
+def test_a_word_too_long_to_cut_into_pieces_stays_a_whole_word(toy):
+    """Its accents count as letters."""
+    long, lexicon = "pá" * 80, toy.lexicon
+    lexicon = xk.Lexicon({**lexicon, long: lexicon[min(lexicon)]})
+    text = [*toy.corpus("dev").sentences, [long]]
+    grammar = word_pieces.open_grammar(text, lexicon, xk.lm.train(text, vocabulary=lexicon), new_share=0.25)
+    assert long in grammar.main.vocabulary and not any("á" in piece for piece in grammar.pieces)

@@ -149,6 +149,11 @@ class _Lattices:
         return cuts.T
 
 
+def can_be_aligned(word: str, phones: Sequence[Phone]) -> bool:
+    """Whether the entry is short enough for `align_letters`."""
+    return max(sum(len(_letters(cluster)) for cluster in with_their_marks(word)), len(phones)) <= LONGEST_ENTRY
+
+
 def align_letters(lexicon: Lexicon) -> dict[str, list[tuple[str, tuple[Phone, ...]]]]:
     """Each word's first pronunciation in chunks. Joined, the chunks give the word and its phones exactly.
 

@@ -10,7 +10,7 @@ import numpy as np
 from xlkaldi import lm
 from xlkaldi.acoustic.hmm.lang import CONTINUES, continues
 from xlkaldi.decoding.grammar import Grammar
-from xlkaldi.g2p.letter_alignment import align_letters
+from xlkaldi.g2p.letter_alignment import align_letters, can_be_aligned
 from xlkaldi.lexicon import Lexicon, Pronunciation
 from xlkaldi.lm.ngrams import all_symbol_ids
 from xlkaldi.phonology import Phone
@@ -46,6 +46,7 @@ def open_grammar(
 
 def piece_grammar(sentences: Sequence[Sequence[str]], lexicon: Lexicon) -> Grammar:
     """An n-gram model of the pieces of `sentences`, and of each other word of `lexicon` once."""
+    lexicon = lexicon.restricted_to(word for word in lexicon if can_be_aligned(word, lexicon[word][0].phones))
     counts = Counter(word for sentence in sentences for word in sentence if word in lexicon)
     letters = align_letters(lexicon)
     cut = merged_pieces(letters, counts)
