@@ -1,3 +1,6 @@
+from dataclasses import replace
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 
@@ -66,3 +69,26 @@ def test_a_network_is_saved_loaded_and_kept_by_adaptation(porting, toy, toy_sour
     assert (tmp_path / "adapted/nnet.bin").read_bytes() == (tmp_path / "made/nnet.bin").read_bytes()
     assert not np.allclose(adapted.acoustic_model.mixtures.means, loaded.acoustic_model.mixtures.means)
     assert word_error_rate(adapted, test) < 15
+
+
+def test_target_only_with_a_source_is_refused_before_another_method_trains(toy):
+    with pytest.raises(InputError, match="borrows from no source"):
+        next(xk.port_each(toy.corpus(), toy.lexicon, ["sce", "target-only"], features="mfcc", languages=["es"]))
+
+
+def test_pytorch_is_installed_before_any_features_are_computed(toy, monkeypatch):
+    def fail():
+        raise xk.XlkaldiError("no download")
+
+    monkeypatch.setattr("xlkaldi.porting.selection.own_pytorch", lambda: None)
+    monkeypatch.setattr("xlkaldi.porting.selection.PYTORCH", SimpleNamespace(install=fail))
+    monkeypatch.setattr(Speech, "gather", lambda *_, **__: pytest.fail("features were computed"))
+    with pytest.raises(xk.XlkaldiError, match="no download"):
+        xk.train(toy.corpus(), toy.lexicon, features="mfcc", network=True)
+
+
+def test_a_dev_of_nothing_but_notes_is_refused(toy):
+    dev = toy.corpus("dev")
+    notes = xk.Corpus([replace(each, words=("[laughs]",)) for each in dev], "toy", dev.origin)
+    with pytest.raises(InputError, match="no words to count errors on"):
+        xk.train(toy.corpus("train"), toy.lexicon, dev=notes, features="mfcc")

@@ -58,7 +58,10 @@ class TrainingData(Split):
     is_open: bool  # whether new words are spelt from pieces
 
     def lm_with_dictionary(self) -> LanguageModel:
-        """`dev_lm` with the words that it withholds, if the lexicon seems a dictionary that would have had them."""
+        """`dev_lm`, plus the lexicon's words that only dev has if the lexicon seems to be a dictionary.
+
+        It seems so if its words that are never spoken outnumber those that only dev has.
+        """
         spoken = words_in([self.corpus.sentences, self.dev.sentences])
         given = [word for word in self.lm.vocabulary if word in self.lexicon]
         if self.lm_is_given:
@@ -74,7 +77,7 @@ class TrainingData(Split):
         return self.lexicon.keys() & lm.vocabulary
 
     def grammar(self, lm: LanguageModel) -> Grammar:
-        """With the words of `lm`. Unless that is the final one, the pieces too learn nothing from dev."""
+        """`lm`, mixed with a model of pieces if `is_open`. Only with the final `lm` do the pieces learn from dev."""
         if not self.is_open:
             return Grammar(lm)
         is_final = lm is self.lm
@@ -115,6 +118,9 @@ def split_for_dev(corpus: Corpus, dev: Corpus | None, seed: int, text_needed: bo
         blocks = _blocks(_groups(corpus, text_needed), _wanted_seconds(corpus))
         training, dev = hold_out(corpus, seed, text_needed)
         return Split(corpus, training, dev, {each.id: blocks[each.id] for each in dev})
+    if all(is_no_word(word) for words in dev.sentences for word in words):
+        problem = "dev has only notes and noises, so no words to count errors on"
+        raise InputError(dev.origin, problem, f"Give speech with its words, or leave {parameter('dev')} out")
     corpus = checks.without_dev(corpus, dev)
     return Split(corpus, corpus, dev, _blocks(_groups(dev), dev.seconds))
 
@@ -152,7 +158,7 @@ def _wanted_seconds(corpus: Corpus) -> float:
 
 
 def _groups(corpus: Corpus, text_needed: bool = False) -> list[list[Utterance]]:
-    """What stays together, with neighbours side by side. It differs from the rest as further speech is likely to.
+    """The groups of utterances to hold out whole, in order. Dev should be as new to the model as further speech is.
 
     Further speech is from new speakers if there are many already, or else from new recordings if there are many of
     those. Otherwise it is new sentences in the same voices.

@@ -21,6 +21,7 @@ from xlkaldi.porting.pronouncing import revised_lexicon
 from xlkaldi.porting.settings import PortSettings
 from xlkaldi.porting.tuning import tune_search, tuned_like
 from xlkaldi.runtime.errors import InputError, parameter
+from xlkaldi.runtime.prefixes import PYTORCH, own_pytorch
 from xlkaldi.runtime.progress import log
 from xlkaldi.runtime.workspace import Workspace
 from xlkaldi.scoring import paired_interval, score
@@ -43,7 +44,7 @@ class Plan:
     source: Source | None  # none for a model of the target's speech alone
     map_request: MapRequest
     methods: Sequence[str]  # the first is preferred
-    revise_lexicon: bool  # whether the winner also meets itself on a lexicon that the speech has corrected
+    revise_lexicon: bool  # whether to try the winning method again with a lexicon that the speech has corrected
     network: bool
     seed: int
 
@@ -75,8 +76,7 @@ class Choice:
 def plan_training(data: TrainingData, method: str, settings: PortSettings) -> Plan:
     map_request, minutes = MapRequest.parse(settings.phone_map), data.corpus.seconds / 60
     if method == TARGET_ONLY:
-        if settings.source or settings.languages or settings.phone_map:
-            raise InputError(f"{parameter('method')} {method}", "this borrows from no source", "Choose another method")
+        _check_nothing_is_borrowed(settings)
         front_end, source, methods = settings.feature_request.resolve(data.corpus), None, [method]
     else:
         front_end, source = _front_end_and_source(data.corpus, settings)
@@ -86,6 +86,8 @@ def plan_training(data: TrainingData, method: str, settings: PortSettings) -> Pl
             notice = "%s has no model of %s features, so it gives only the first alignments, on %s."
             log.info(notice, "The source" if settings.source else "The built-in source", front_end, other)
     network = network_helps(front_end, minutes) if settings.network is None else settings.network
+    if network and not own_pytorch():
+        PYTORCH.install()  # now, so that a failed download wastes no training
     return Plan(front_end, source, map_request, methods, method == AUTO, network, settings.seed)
 
 
@@ -101,8 +103,15 @@ def methods_to_try(method: str, front_end: FrontEnd, source: Source, minutes: fl
 def check_methods(methods: Iterable[str], corpus: Corpus, settings: PortSettings) -> None:
     front_end, source = _front_end_and_source(corpus.readable(), settings)
     for method in methods:
-        if method != TARGET_ONLY:
+        if method == TARGET_ONLY:
+            _check_nothing_is_borrowed(settings)
+        else:
             methods_to_try(method, front_end, source, minutes=0)
+
+
+def _check_nothing_is_borrowed(settings: PortSettings) -> None:
+    if settings.source or settings.languages or settings.phone_map:
+        raise InputError(f"{parameter('method')} {TARGET_ONLY}", "this borrows from no source", "Choose another method")
 
 
 def _front_end_and_source(corpus: Corpus, settings: PortSettings) -> tuple[FrontEnd, Source]:
@@ -110,7 +119,7 @@ def _front_end_and_source(corpus: Corpus, settings: PortSettings) -> tuple[Front
 
 
 def first_alignments(corpus: Corpus, lexicon: Lexicon, plan: Plan, workspace: Workspace) -> Start:
-    """With no source there are none yet, since the flat start makes them."""
+    """The features of `corpus`, aligned by the source's model. With no source, training makes the first alignments."""
     speech = extract(corpus, plan.front_end, workspace)
     if speech.active_seconds < LEAST_VOICED * corpus.seconds:
         raise InputError(
