@@ -62,7 +62,7 @@ class Reason(str, Enum):
 
 
 def without_misfits(trained: Trained, lang: Lang) -> Trained:
-    """With those utterances unaligned, and left out of its speech for good. Raises if most don't fit."""
+    """`trained` without the utterances whose transcript doesn't fit, here or later. Raises if most don't fit."""
     speech = trained.speech
     found = _misfits(trained, lang) if speech.active_seconds >= LEAST_SECONDS else set()
     return Trained(trained.model, *leaving_out(speech.left_out | found, speech, trained.alignments))
@@ -120,8 +120,9 @@ def _misfits(trained: Trained, lang: Lang) -> set[str]:
 
 
 def _worst(scaled: Mapping[str, float], total: int) -> set[str]:
-    """Short of WRONG lie both hard speech and the better half of the wrong transcripts. So few of those go, unless
-    wrong transcripts are common.
+    """The ids to leave out. `scaled` is 0 for the usual misfit and 1 for that of a wrong transcript.
+
+    All above WRONG go. Below it, hard speech can't be told from wrong transcripts, so few go unless those are common.
     """
     has_hard_speech = sum(GOOD < value < FAIR for value in scaled.values()) > RARE * total
     limit = POOR if has_hard_speech else FAIR

@@ -14,7 +14,7 @@ from xlkaldi.features.profile import Profile
 
 
 class FrontEnd(Protocol):
-    """Turns samples into frames. Equal front ends give equal frames."""
+    """Turns samples into frames. Equal front ends give equal frames, and `str` of one names it in the summary."""
 
     @property
     def name(self) -> str:
@@ -43,7 +43,10 @@ class FrontEnd(Protocol):
         """(frames, dimensions) from mono samples in [-1, 1] at `sample_rate`."""
 
     def settings(self) -> dict[str, Any]:
-        """Everything that the frames depend on: stored with a model, and part of the cache key."""
+        """Everything that the frames depend on, as JSON values. They are stored with a model and passed to `KINDS`.
+
+        Cached features are found by these alone, so include a name that no other front end has.
+        """
 
     def kaldi_configs(self) -> dict[str, str]:
         """By file name, the options with which Kaldi's programs compute the same frames, if they can."""

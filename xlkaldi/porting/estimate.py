@@ -61,12 +61,15 @@ def expected_rates(references: Transcripts, hypotheses: Transcripts, split: Spli
 
 
 def _scaled(rate: float, factor: float) -> float:
-    """With `factor` times as many slips. A word that is wrong often has several, so a rate near 100 hardly moves."""
+    """The error rate if mistakes came `factor` times as often.
+
+    A word that is wrong often has several mistakes, so a rate near 100 hardly moves.
+    """
     return round(100 * (1 - (1 - rate / 100) ** factor), 2) if rate < 100 else rate
 
 
 def hypotheses_of(decoder: Decoder, dev: Speech) -> dict[str, list[str]]:
-    """As `transcribe` gives them. Those that tuning finds in its lattices may have fewer errors."""
+    """Dev's words as `transcribe` gives them. Those that tuning finds in its lattices may have fewer errors."""
     return {each.id: [word.text for word in each.words] for each in decoder.transcribe(decoder.prepare(dev))}
 
 
