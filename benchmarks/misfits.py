@@ -1,14 +1,14 @@
-"""A training split with some transcripts swapped: how many are found, and what they cost."""
+"""A training split with some transcripts swapped: how many are found, and how many others are left out."""
 
 import argparse
 from dataclasses import replace
+from itertools import product
 from pathlib import Path
 
 import numpy as np
 
 import xlkaldi as xk
 from benchmarks.markdown import table
-from benchmarks.protocol import Target
 from xlkaldi.runtime.running import run
 
 
@@ -24,34 +24,21 @@ def with_swaps(corpus: xk.Corpus, share: float, seed: int) -> tuple[xk.Corpus, s
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("corpus", type=Path)
+    parser.add_argument("corpora", type=Path, nargs="+")
     parser.add_argument("--split", default="train15")
-    parser.add_argument("--part", default="dev", help="the split to score")
-    parser.add_argument("--command", choices=("port", "train"), default="port")
     parser.add_argument("--features")
     parser.add_argument("--shares", type=float, nargs="+", default=[0, 0.1])
     parser.add_argument("--seed", type=int, default=1)
-    parser.add_argument("--keep", type=Path, help="a folder for the model of the clean split")
-    parser.add_argument("--closed", action="store_true", help="give the corpus's lexicon and bigram model")
-    options = parser.parse_args()
-    target, rows = Target(options.corpus), []
-    lexicon = xk.Lexicon.read(target.lexicon) if options.closed else None
-    lm = xk.LanguageModel.read(options.corpus / "bigram.arpa") if options.closed else None
-    clean, dev, scored = (xk.Corpus.read(target.split(name)) for name in (options.split, "dev", options.part))
-    for share in options.shares:
-        corpus, changed = with_swaps(clean, share, options.seed)
-        recognizer = getattr(xk, options.command)(corpus, lexicon, dev=dev, lm=lm, features=options.features)
-        if options.keep and not share:
-            recognizer.save(options.keep)
-        references = {each.id: each.words or () for each in scored.normalized(recognizer.lexicon)}
-        flagged = {each.id for each in recognizer.suspects}
-        heard = {each.id: each.text.split() for each in recognizer.transcribe_corpus(scored)}
+    options, rows = parser.parse_args(), []
+    for folder, share in product(options.corpora, options.shares):
+        corpus, changed = with_swaps(xk.Corpus.read(folder, split=options.split), share, options.seed)
+        dev = xk.Corpus.read(folder, split="dev")
+        # Misfits are found before the network and the graph are made, so those are kept as cheap as can be.
+        cheap = {"dev": dev.subset(each.id for each in dev.utterances[:10]), "network": False, "pieces": False}
+        flagged = {each.id for each in xk.port(corpus, method="bootstrap", features=options.features, **cheap).suspects}
         found, others = f"{len(flagged & changed)} of {len(changed)}", len(corpus) - len(changed)
-        result = xk.score(references, heard)
-        rows.append(
-            [f"{share:.0%}", found, f"{len(flagged - changed)} of {others}", f"{result.cer:.1f}", f"{result.wer:.1f}"]
-        )
-    print(table(["swapped", "found", "others flagged", "CER", "WER"], rows))
+        rows.append([folder.name, f"{share:.0%}", found, f"{len(flagged - changed)} of {others}"])
+    print(table(["corpus", "swapped", "found", "others left out"], rows))
 
 
 if __name__ == "__main__":
