@@ -4,6 +4,7 @@ import argparse
 from dataclasses import replace
 from itertools import product
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -34,7 +35,11 @@ def main() -> None:
         corpus, changed = with_swaps(xk.Corpus.read(folder, split=options.split), share, options.seed)
         dev = xk.Corpus.read(folder, split="dev")
         # Misfits are found before the network and the graph are made, so those are kept as cheap as can be.
-        cheap = {"dev": dev.subset(each.id for each in dev.utterances[:10]), "network": False, "pieces": False}
+        cheap: dict[str, Any] = {
+            "dev": dev.subset(each.id for each in dev.utterances[:10]),
+            "network": False,
+            "pieces": False,
+        }
         flagged = {each.id for each in xk.port(corpus, method="bootstrap", features=options.features, **cheap).suspects}
         found, others = f"{len(flagged & changed)} of {len(changed)}", len(corpus) - len(changed)
         rows.append([folder.name, f"{share:.0%}", found, f"{len(flagged - changed)} of {others}"])

@@ -8,7 +8,7 @@ import numpy as np
 from xlkaldi.acoustic.gmm.estimation import accumulate, maximum_likelihood, single_gaussians, split_gaussians
 from xlkaldi.acoustic.gmm.mixtures import Mixtures
 from xlkaldi.acoustic.gmm.statistics import EventStatistics, Moments
-from xlkaldi.acoustic.hmm.aligner import align
+from xlkaldi.acoustic.hmm.aligner import TRAINING_BEAMS, align
 from xlkaldi.acoustic.hmm.alignment import Alignment
 from xlkaldi.acoustic.hmm.inventory import Inventory
 from xlkaldi.acoustic.hmm.lang import Lang
@@ -107,7 +107,7 @@ def iterate(
             mixtures = update(model.mixtures, moments, done / schedule.iterations)
             model = replace(model, mixtures=mixtures, occupancy=model.mixtures.sum_by_pdf(moments.occupancy))
         if done in schedule.realign_after:
-            alignments = align(model, lang, speech)
+            alignments = align(model, lang, speech, beams=TRAINING_BEAMS)
         if done in schedule.transform_after and refit:
             model, speech = refit(model, speech, alignments)
     return with_transitions(Trained(model, speech, alignments), transition_prior)

@@ -22,17 +22,22 @@ from xlkaldi.runtime.files import atomic_file
 from xlkaldi.runtime.progress import log, some_of
 
 BEAMS = (12.0, 100.0)
+TRAINING_BEAMS = (12.0, 1000.0)  # hard speech is worth a slow second try, since misfits are found in another way
 # Of the usual way from the best leaf's log likelihood to the median one's; chosen on dev.
 WILDCARD_PENALTY, LARGEST_PENALTY = 0.15, 0.5
 PAUSE_FREEDOM = 0.85  # under 1, so that training still finds each state of silence on its own frames
 
 
-def align(model: AcousticModel, lang: Lang, speech: Speech, scorer: Scorer | None = None) -> list[Alignment]:
+def align(
+    model: AcousticModel, lang: Lang, speech: Speech, scorer: Scorer | None = None, beams: tuple[float, float] = BEAMS
+) -> list[Alignment]:
     """An alignment for each shard, by `scorer` or else by the model's Gaussians.
 
     Raises if most utterances fail, since a model of the rest would mislead.
     """
-    alignments = list(speech.map(align_shard, model=model, lang=lang, left_out=speech.left_out, scorer=scorer))
+    alignments = list(
+        speech.map(align_shard, model=model, lang=lang, left_out=speech.left_out, scorer=scorer, beams=beams)
+    )
     require_most_aligned(speech, alignments)
     return alignments
 
@@ -88,7 +93,12 @@ def require_most_aligned(speech: Speech, alignments: Sequence[Alignment]) -> Non
 
 
 def align_shard(
-    shard: Shard, model: AcousticModel, lang: Lang, left_out: frozenset[str] = frozenset(), scorer: Scorer | None = None
+    shard: Shard,
+    model: AcousticModel,
+    lang: Lang,
+    left_out: frozenset[str] = frozenset(),
+    scorer: Scorer | None = None,
+    beams: tuple[float, float] = BEAMS,
 ) -> Alignment:
     graphs, transitions = _graphs(shard, model.hmms, lang), np.zeros(shard.offsets[-1], np.int32)
     for key, words, graph, frames, span in zip(
@@ -96,7 +106,7 @@ def align_shard(
     ):
         if key not in left_out:
             transitions[span] = align_utterance(
-                scorer or model.mixtures, model.hmms, lang, words, graph, frames, shard.active[span]
+                scorer or model.mixtures, model.hmms, lang, words, graph, frames, shard.active[span], beams
             )
     return Alignment.from_transitions(transitions, shard.offsets, model.hmms)
 
