@@ -118,6 +118,6 @@ def test_processes_give_the_scores_that_threads_do(trained, speech):
 
 
 def test_a_source_on_an_encoder_is_refused(speech):
-    source = Source.read(BUILT_IN / "encoder")
+    source = Source.read(BUILT_IN / "w2v-bert")
     with pytest.raises(InputError, match="`features` mfcc"):
         CHAPTER_SYSTEMS["pprlm"].train(*speech[0], Setup(source))
