@@ -24,7 +24,7 @@ def test_the_sources_are_small_and_hold_only_parameters():
     files = [path for path in BUILT_IN.rglob("*") if path.is_file()]
     assert sum(path.stat().st_size for path in files) < 15e6
     assert {path.name for path in files} == {"manifest.json", "parameters.npz", "source.json"}
-    assert [xk.Source.read(folder).aligned_frames() for folder in BUILT_IN.iterdir()] == [[], [], []]
+    assert [xk.Source.read(folder).aligned_frames() for folder in BUILT_IN.iterdir()] == [[], [], [], []]
 
 
 @pytest.mark.parametrize("options", [{}, {"name": "mfcc"}, {"name": "mfcc", "band": "telephone"}], ids=str)

@@ -123,3 +123,14 @@ def test_a_word_too_long_to_cut_into_pieces_stays_a_whole_word(toy):
     text = [*toy.corpus("dev").sentences, [long]]
     grammar = word_pieces.open_grammar(text, lexicon, xk.lm.train(text, vocabulary=lexicon), new_share=0.25)
     assert long in grammar.main.vocabulary and not any("á" in piece for piece in grammar.pieces)
+
+
+def test_with_many_phones_a_new_word_begins_and_ends_as_known_words_do(lexicon_of, monkeypatch):
+    from xlkaldi.decoding import graph
+
+    words = lexicon_of("ta\tt a")
+    pieces = word_pieces.piece_grammar([["ta"]], words).pieces
+    assert set(graph._piece_ends(pieces, words).values()) == {(True, False)}
+    monkeypatch.setattr(graph, "MANY_PHONES", 1)
+    expected = {"t": (False,), "a": (), f"{CONTINUES}t": (False,), f"{CONTINUES}a": (True, False)}
+    assert graph._piece_ends(pieces, words) == expected

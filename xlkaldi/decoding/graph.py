@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from xlkaldi.acoustic.hmm.inventory import symbol_table
-from xlkaldi.acoustic.hmm.lang import Lang
+from xlkaldi.acoustic.hmm.lang import Lang, continues
 from xlkaldi.acoustic.model import AcousticModel
 from xlkaldi.decoding.acceptor import check_size
 from xlkaldi.decoding.grammar import FILE_PATTERNS, Grammar, merged
@@ -23,6 +23,7 @@ from xlkaldi.runtime.errors import InputError, SetupError, XlkaldiError
 from xlkaldi.runtime.folders import MANIFEST, check_no_part, read_json
 
 LARGEST_PENALTY = 1000
+MANY_PHONES = 60  # with their tones; a graph of pieces grows with the cube of them
 MOST_ARCS = 500
 
 
@@ -110,7 +111,10 @@ class Transducers:
         if isinstance(lm := self.grammar.main, LanguageModel):
             check_size(sum(map(len, lm.restricted_to([*self.used, *self.grammar.slots]).tables)), "the language model")
         self.lang = Lang.build(
-            model.inventory, self.used, mark_count=self.grammar.mark_count, pieces=self.grammar.pieces
+            model.inventory,
+            self.used,
+            mark_count=self.grammar.mark_count,
+            piece_ends=self.grammar.pieces and _piece_ends(self.grammar.pieces, self.lexicon),
         )
 
     @cached_property
@@ -148,6 +152,23 @@ class Transducers:
 
     def _labelled(self, content: bytes, inputs: Any) -> Any:
         return pywrapfst.Fst.read_from_string(content).set_input_symbols(inputs).set_output_symbols(self.words)
+
+
+def _piece_ends(pieces: Lexicon, words: Lexicon) -> dict[str, tuple[bool, ...]]:
+    """Whether each piece ends a word, is continued, or may do either.
+
+    With many phones, a new word begins and ends only with phones that some known word begins or ends with.
+    """
+    if len(pieces.phones) <= MANY_PHONES:
+        return dict.fromkeys(pieces, (True, False))
+    firsts, lasts = ({each.phones[edge] for variants in words.values() for each in variants} for edge in (0, -1))
+
+    def choices(piece: str) -> tuple[bool, ...]:
+        if piece not in words and not continues(piece) and not any(each.phones[0] in firsts for each in pieces[piece]):
+            return ()
+        return (True, False) if piece in words or any(each.phones[-1] in lasts for each in pieces[piece]) else (False,)
+
+    return {piece: choices(piece) for piece in pieces}
 
 
 def to_dot(fst: Any) -> str:

@@ -3,7 +3,7 @@
 import math
 import re
 from collections import Counter
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import product
@@ -56,11 +56,12 @@ class Lang:
         pause_probability: float = PAUSE_PROBABILITY,
         mark_count: int = 1,
         spare: Lexicon | None = None,
-        pieces: Collection[str] | None = None,
+        piece_ends: Mapping[str, Sequence[bool]] | None = None,
     ) -> "Lang":
         """The words of `spare` come last, so the others' ids are the same without them.
 
-        If some entries continue a word, `pieces` are those that may be continued; by default all may.
+        If some entries continue a word, each may end a word or be continued. `piece_ends` narrows that: it has the
+        choices of each piece, and any other entry is a whole word.
         """
         marks = [f"#{n}" for n in range(mark_count)]
         words = ("<eps>", UNKNOWN, *lexicon, BACK_OFF, "<s>", "</s>", *marks[1:], *(spare or ()))
@@ -68,9 +69,8 @@ class Lang:
         entries, in_pieces = [Entry(1, (inventory.ids[GARBAGE],), 0.0)], any(map(continues, lexicon))
         for word, variants in (*lexicon.items(), *(spare or {}).items()):
             _check_entry(word, variants)
-            for each, ends in product(
-                variants, (True, False) if in_pieces and (pieces is None or word in pieces) else (True,)
-            ):
+            usual = (True, False) if in_pieces and piece_ends is None else (True,)
+            for each, ends in product(variants, (piece_ends or {}).get(word, usual)):
                 units = spelt(word, each, inventory, ends)
                 cost = -math.log(each.probability) - WORD_END_BONUS * (in_pieces and ends)
                 entries.append(Entry(ids[word], units, cost, not continues(word), ends))
