@@ -3,7 +3,7 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Hashable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import compress
 
 import numpy as np
@@ -25,7 +25,7 @@ SHARE, MOST_SECONDS = 0.2, 600  # of the corpus, to hold out
 LARGEST_SHARE, ENOUGH_SECONDS = 1 / 3, 120  # a fifth of a few minutes is too few sentences to count errors on
 TRIES, TOLERANCE = 50, 0.15  # the first choice that comes this near to the wanted amount is held out
 FEWEST_RUNS, RUN_SECONDS = 5, 30
-FEWEST_NEW_WORDS = 0.01  # of dev; with fewer, as in digits or commands, the vocabulary is closed
+FEW_NEW_WORDS = 0.05  # of dev; with so few, pieces spoil more known words than they spell new ones
 MANY = 6  # speakers or recordings, if all are as long; unequal ones count for less
 
 
@@ -55,7 +55,7 @@ class TrainingData(Split):
     dev_lm: LanguageModel
     texts: Sequence[Sequence[Sentence]]
     lm_is_given: bool
-    is_open: bool  # whether new words are spelt from pieces
+    is_open: bool = False  # whether new words are spelt from pieces
 
     def lm_with_dictionary(self) -> LanguageModel:
         """`dev_lm`, plus the lexicon's words that only dev has if the lexicon seems to be a dictionary.
@@ -100,16 +100,11 @@ def prepare_data(corpus: Corpus, lexicon: Lexicon | None, settings: TrainSetting
     split = split_for_dev(corpus, dev, settings.seed, text_needed=lm is None or bool(texts))
     models = vocabulary.models(lexicon)
     dev_lm, final_lm = models.for_dev_and_all(split.training, split.dev, split.corpus)
-    is_open = settings.pieces and lm is None and unknown_share(split.dev, set(dev_lm.vocabulary)) >= FEWEST_NEW_WORDS
-    return TrainingData(
-        **vars(split),
-        lexicon=lexicon,
-        lm=final_lm,
-        dev_lm=dev_lm,
-        texts=models.texts,
-        lm_is_given=lm is not None,
-        is_open=is_open,
+    data = TrainingData(
+        **vars(split), lexicon=lexicon, lm=final_lm, dev_lm=dev_lm, texts=models.texts, lm_is_given=lm is not None
     )
+    new_share = unknown_share(split.dev, data.known_words(data.lm_with_dictionary()))
+    return replace(data, is_open=settings.pieces and lm is None and new_share > FEW_NEW_WORDS)
 
 
 def split_for_dev(corpus: Corpus, dev: Corpus | None, seed: int, text_needed: bool = False) -> Split:

@@ -18,7 +18,7 @@ from xlkaldi.phonology import Phone
 ORDER, MOST_NGRAMS = 5, 50_000
 MOST_MERGES, FEWEST_USES = 2000, 40
 RAREST_SOUND = 0.2  # of a piece's commonest
-LEAST_WORD_WEIGHT, MOST_WORD_WEIGHT = 0.1, 0.95
+LEAST_WORD_WEIGHT, MOST_WORD_WEIGHT = 0.1, 0.9
 
 Piece = tuple[str, tuple[Phone, ...]]
 
