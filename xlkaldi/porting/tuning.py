@@ -15,10 +15,13 @@ from xlkaldi.scoring.edits import count_errors
 
 WEIGHT_FACTORS = 1.2 ** np.arange(-4, 5)
 PENALTIES = np.arange(-2.25, 1.6, 0.75)
+CHARACTER_WEIGHT = 4  # of a point of CER against a point of WER, since characters are what a user corrects
+# A move of one spread from the usual weights must save as many errors as this many of dev's words have.
+PRIOR_WORDS, WEIGHT_SPREAD, PENALTY_SPREAD = 9, 0.7, 1.5
 
 
 def tune_search(model: AcousticModel, graph: Graph, dev: Speech) -> Decoder:
-    """The decoder whose weights give the fewest word and character errors on `dev`, which holds front-end frames.
+    """The decoder whose weights give the fewest character and word errors on `dev`, which holds front-end frames.
 
     One search gives lattices, on which a grid around the front end's usual LM weight is tried.
     """
@@ -27,7 +30,7 @@ def tune_search(model: AcousticModel, graph: Graph, dev: Speech) -> Decoder:
     grid = list(product(weights.tolist(), PENALTIES.tolist()))
     hypotheses, references = decoder.words_by_weight(decoder.prepare(dev), grid), dev.transcripts
     spoken = [word for words in references.values() for word in words]
-    per_character = len(spoken) / sum(map(len, spoken))
+    per_character = CHARACTER_WEIGHT * len(spoken) / sum(map(len, spoken))
 
     @cache
     def cost(reference: tuple[str, ...], words: tuple[str, ...]) -> float:
@@ -37,8 +40,9 @@ def tune_search(model: AcousticModel, graph: Graph, dev: Speech) -> Decoder:
     errors = np.sum([[cost(references[key], tuple(words)) for words in hypotheses[key]] for key in references], 0)
     # A few minutes of dev make a rough surface, whose lowest point is mostly luck.
     smoothed = convolve(errors.reshape(len(weights), -1), np.outer([1, 2, 1], [1, 2, 1]) / 16, mode="nearest")
-    from_usual = [abs(np.log(weight / usual.lm_weight)) + abs(penalty) / 5 for weight, penalty in grid]
-    weight, penalty = grid[int(np.argmin(smoothed.ravel() + from_usual))]
+    spreads = [(np.log(weight / usual.lm_weight) / WEIGHT_SPREAD, penalty / PENALTY_SPREAD) for weight, penalty in grid]
+    prior = 1 + PRIOR_WORDS / len(spoken) * np.square(spreads).sum(1)
+    weight, penalty = grid[int(np.argmin((smoothed.ravel() + 1) * prior))]
     # A lower weight spreads the paths' costs, so the beam widens to keep those that the lattices had.
     settings = replace(usual, lm_weight=weight, beam=round(usual.beam * max(usual.lm_weight / weight, 1), 1))
     return Decoder(model, graph.with_word_penalty(penalty), settings)
