@@ -114,7 +114,7 @@ class Transducers:
             model.inventory,
             self.used,
             mark_count=self.grammar.mark_count,
-            piece_ends=self.grammar.pieces and _piece_ends(self.grammar.pieces, self.lexicon),
+            piece_ends=_piece_ends(self.grammar.pieces, self.lexicon) if self.grammar.pieces else None,
         )
 
     @cached_property
