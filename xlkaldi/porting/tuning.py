@@ -7,6 +7,7 @@ from itertools import product
 import numpy as np
 from scipy.ndimage import convolve
 
+from xlkaldi.acoustic.hmm.lang import continues
 from xlkaldi.acoustic.model import AcousticModel
 from xlkaldi.decoding.decoder import Decoder, default_search
 from xlkaldi.decoding.graph import Graph
@@ -29,8 +30,10 @@ def tune_search(model: AcousticModel, graph: Graph, dev: Speech) -> Decoder:
     weights = (usual.lm_weight * WEIGHT_FACTORS).round(1)
     grid = list(product(weights.tolist(), PENALTIES.tolist()))
     hypotheses, references = decoder.words_by_weight(decoder.prepare(dev), grid), dev.transcripts
+    # In a closed vocabulary, counting characters would reward short words that sound like parts of the new ones.
+    is_open = any(map(continues, graph.words))
     spoken = [word for words in references.values() for word in words]
-    per_character = CHARACTER_WEIGHT * len(spoken) / sum(map(len, spoken))
+    per_character = CHARACTER_WEIGHT * len(spoken) / sum(map(len, spoken)) if is_open else 0
 
     @cache
     def cost(reference: tuple[str, ...], words: tuple[str, ...]) -> float:
@@ -41,7 +44,7 @@ def tune_search(model: AcousticModel, graph: Graph, dev: Speech) -> Decoder:
     # A few minutes of dev make a rough surface, whose lowest point is mostly luck.
     smoothed = convolve(errors.reshape(len(weights), -1), np.outer([1, 2, 1], [1, 2, 1]) / 16, mode="nearest")
     spreads = [(np.log(weight / usual.lm_weight) / WEIGHT_SPREAD, penalty / PENALTY_SPREAD) for weight, penalty in grid]
-    prior = 1 + PRIOR_WORDS / len(spoken) * np.square(spreads).sum(1)
+    prior = 1 + (PRIOR_WORDS if is_open else 1) / len(spoken) * np.square(spreads).sum(1)
     weight, penalty = grid[int(np.argmin((smoothed.ravel() + 1) * prior))]
     # A lower weight spreads the paths' costs, so the beam widens to keep those that the lattices had.
     settings = replace(usual, lm_weight=weight, beam=round(usual.beam * max(usual.lm_weight / weight, 1), 1))
